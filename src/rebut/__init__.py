@@ -1,0 +1,1 @@
+"""Independent, adversarial review of changes, plans and documents."""

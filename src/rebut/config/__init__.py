@@ -1,0 +1,1 @@
+"""Settings and policy, parsed from the text that is given."""

@@ -1,0 +1,47 @@
+"""A repository's `.rebut.toml`."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rebut.config.toml import parse
+from rebut.core.plain import digest, plain
+from rebut.core.signal import Severity
+
+POLICY_FILE = ".rebut.toml"
+
+
+@dataclass(frozen=True)
+class GatePolicy:
+    require: Literal["probes", "quick", "strict", "bugfix", "full"] = "quick"
+    full_above: int | None = None
+    fail_on: Severity = "P1"
+    final_say: Literal["verifier", "author"] = "verifier"
+    independent: bool = False
+    exact: bool = False
+
+
+@dataclass(frozen=True)
+class Policy:
+    exclude: list[str] = field(default_factory=list)
+    notes: str = ""
+    gate: GatePolicy = field(default_factory=GatePolicy)
+
+    @property
+    def id(self) -> str:
+        """A pass holds only under the policy that it was given under. Defaults are left out, so that a release
+        which adds a key voids no stored pass."""
+        return digest(_changed(plain(self), plain(Policy())))
+
+
+def parse_policy(text: str) -> Policy:
+    remedy = "commit a corrected file to the base branch, or pass --base with a commit that has one"
+    return parse(Policy, text, f"the base's {POLICY_FILE}", remedy)
+
+
+def _changed(values: dict[str, object], defaults: object) -> dict[str, object]:
+    known = defaults if isinstance(defaults, dict) else {}
+    return {
+        key: _changed(value, known.get(key)) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if value != known.get(key)
+    }

@@ -1,0 +1,91 @@
+"""What a path says about a file. Paths are relative to the repository's root and use `/`."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+
+_SUFFIXES = {
+    "Python": "py pyi",
+    "JavaScript": "js jsx mjs cjs",
+    "TypeScript": "ts tsx mts cts",
+    "Go": "go",
+    "Rust": "rs",
+    "Java": "java",
+    "Kotlin": "kt kts",
+    "Scala": "scala",
+    "C": "c h",
+    "C++": "cc cpp cxx hh hpp",
+    "C#": "cs",
+    "Swift": "swift",
+    "Objective-C": "m mm",
+    "Ruby": "rb",
+    "PHP": "php",
+    "Perl": "pl pm",
+    "Lua": "lua",
+    "Dart": "dart",
+    "Elixir": "ex exs",
+    "Haskell": "hs",
+    "Zig": "zig",
+    "R": "r",
+    "Shell": "sh bash zsh",
+    "PowerShell": "ps1",
+    "SQL": "sql",
+    "Vue": "vue",
+    "Svelte": "svelte",
+    "Terraform": "tf",
+}
+_LANGUAGES = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+
+_TEST = (
+    r"(^|/)(tests?|__tests__|testdata|spec)/|(^|/)(test_[^/]*|conftest|tests?)\.py$"
+    r"|_(test|spec)\.\w+$|\.(test|spec)\.\w+$"
+)
+_SECRET = (
+    r"(^|/)(\.env(\.[^/]+)?|[^/]+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
+    r"|id_(rsa|dsa|ecdsa|ed25519)|credentials(\.json)?|secrets?\.(json|ya?ml|toml))$"
+    r"|\.(pem|key|p12|pfx|jks|keystore|tfstate)$"
+)
+_TEMPLATE = r"\.(example|sample|template|dist)$"
+_LOCK = (
+    r"\.lockb?$|(^|/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|go\.sum|packages\.lock\.json"
+    r"|pylock(\.[^/]+)?\.toml|gradle\.lockfile)$"
+)
+_GENERATED = r"\.min\.(js|css)$|\.(js|css)\.map$|_pb2(_grpc)?\.pyi?$|\.pb\.(go|cc|h)$|\.pyc$"
+_AGENT = (
+    r"^((agents|agents\.override|claude|claude\.local|gemini|copilot-instructions)\.md"
+    r"|\.(claude|codex|gemini|agents|cursor|cursorrules|windsurfrules|mcp\.json))$"
+)
+
+
+def language(path: str) -> str | None:
+    return _LANGUAGES.get(posixpath.splitext(path)[1].lower())
+
+
+def is_test(path: str) -> bool:
+    return bool(re.search(_TEST, path))
+
+
+def is_secret(path: str) -> bool:
+    return bool(re.search(_SECRET, path, re.IGNORECASE)) and not re.search(_TEMPLATE, path) and not language(path)
+
+
+def is_lock(path: str) -> bool:
+    return bool(re.search(_LOCK, path))
+
+
+def is_generated(path: str) -> bool:
+    return bool(re.search(_GENERATED, path))
+
+
+def steers_agents(name: str) -> bool:
+    """Whether a coding agent obeys a file or folder of this name when it finds one."""
+    return bool(re.match(_AGENT, name, re.IGNORECASE))
+
+
+def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
+    """A test of paths against patterns written as in `.gitignore`."""
+    if not patterns:
+        return lambda path: False
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(patterns).match_file

@@ -1,0 +1,65 @@
+"""Records to and from plain data. The gate reads policy and findings, and must start without pydantic."""
+
+import dataclasses
+import hashlib
+import json
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+
+T = TypeVar("T")
+
+_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false", list: "a list", dict: "a table"}
+
+
+class MisfitError(ValueError):
+    """Data does not fit its record. The message names the key."""
+
+
+def build(kind: type[T], data: object) -> T:
+    return cast(T, _build(kind, data, ""))
+
+
+def plain(record: Any) -> dict[str, Any]:
+    return dataclasses.asdict(record)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _build(kind: Any, data: Any, where: str) -> Any:
+    origin, args = get_origin(kind), get_args(kind)
+    if kind is Any:
+        return data
+    if origin in (Union, UnionType):
+        (only,) = (arg for arg in args if arg is not NoneType)
+        return None if data is None else _build(only, data, where)
+    if origin is Literal:
+        if data not in args:
+            raise MisfitError(f"`{where}` must be one of {', '.join(map(str, args))}, not {data!r}")
+        return data
+    if dataclasses.is_dataclass(kind):
+        return _record(kind, _checked(dict, data, where), where)
+    if origin is list:
+        return [_build(args[0], item, f"{where}[{n}]") for n, item in enumerate(_checked(list, data, where))]
+    if origin is dict:
+        return {key: _build(args[1], item, f"{where}.{key}") for key, item in _checked(dict, data, where).items()}
+    return _checked(kind, data, where)
+
+
+def _checked(kind: type, data: Any, where: str) -> Any:
+    if type(data) is not kind and (kind, type(data)) != (float, int):
+        raise MisfitError(f"`{where}` must be {_NAMES[kind]}")
+    return data
+
+
+def _record(kind: Any, data: dict[str, Any], where: str) -> Any:
+    fields = {field.name: field for field in dataclasses.fields(kind)}
+    prefix = f"{where}." if where else ""
+    for name in data:
+        if name not in fields:
+            raise MisfitError(f"`{prefix}{name}` is not a known key (known: {', '.join(fields)})")
+    for name, field in fields.items():
+        if name not in data and field.default is field.default_factory is dataclasses.MISSING:
+            raise MisfitError(f"`{prefix}{name}` is missing")
+    return kind(**{name: _build(fields[name].type, value, prefix + name) for name, value in data.items()})

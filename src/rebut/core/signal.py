@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["P1", "P2", "P3"]
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What a probe noticed. A P1 is certainly broken and blocks with no second opinion."""
+
+    title: str
+    description: str
+    severity: Severity | None
+    """None makes it a hint: the reviewer reads it, and it is no finding."""
+    confidence: int
+    file: str
+    line: int
+    """In the head tree; in the base tree if the file was deleted."""
+    subject: str
+    """Tells this signal from the probe's others in the same file. It holds no line number, so it survives edits."""
+    suggestion: str = ""

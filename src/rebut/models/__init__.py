@@ -1,0 +1,1 @@
+"""Asking a model: channels, consent and the recorded call."""

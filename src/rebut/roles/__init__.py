@@ -1,0 +1,1 @@
+"""What reviewers are told: roles as Markdown files, and the prompts around them."""

@@ -1,0 +1,1 @@
+"""What rebut remembers, in SQLite."""

@@ -1,0 +1,1 @@
+"""Freeze what is reviewed into git trees, and read from them."""

@@ -1,0 +1,101 @@
+"""Turn the work tree, the index or loose files into a git tree, through a temporary index."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from rebut.core import paths
+from rebut.core.change import SUBMODULE, Covered
+from rebut.core.errors import UserError
+from rebut.target.git import Git, nul_joined
+from rebut.target.repo import Repo
+from rebut.target.tree import MAX_FILE_BYTES
+
+
+class Frozen(NamedTuple):
+    tree: str
+    left_out: list[Covered]
+    """What is in the work tree and not in the frozen tree."""
+
+
+def freeze_work_tree(repo: Repo) -> Frozen:
+    with scratch_index(repo) as git:
+        git.run("add", "--update", "--sparse")
+        taken, left_out = [], []
+        own = repo.relative(repo.state)
+        for path in git.fields("ls-files", "-z", "--others", "--exclude-standard"):
+            if own and path.startswith(f"{own}/"):
+                continue
+            if reason := _withheld(repo, path):
+                left_out.append(reason)
+            else:
+                taken.append(path)
+        if taken:
+            git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(taken))
+        return Frozen(git.line("write-tree"), left_out + _edited_submodules(repo, git))
+
+
+def freeze_index(repo: Repo) -> Frozen:
+    with scratch_index(repo) as git:
+        if git.run("ls-files", "--unmerged"):
+            raise UserError("The index has unresolved conflicts; resolve and stage them, then review again.")
+        return Frozen(git.line("write-tree"), [])
+
+
+def with_files(repo: Repo, tree: str, files: Mapping[str, bytes | None]) -> str:
+    """`tree` with these files written, or removed where the content is None."""
+    rows = [
+        f"0 {'0' * len(tree)}\t{path}"
+        if data is None
+        else f"100644 {repo.git.line('hash-object', '-w', '--no-filters', '--stdin', stdin=data)}\t{path}"
+        for path, data in files.items()
+    ]
+    with scratch_index(repo, tree) as git:
+        git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
+        return git.line("write-tree")
+
+
+@contextmanager
+def scratch_index(repo: Repo, tree: str | None = None) -> Iterator[Git]:
+    """git with an index of its own, which holds `tree` or else a copy of the user's."""
+    index = repo.folder / f"index-{os.urandom(8).hex()}"
+    git = repo.git.with_env(GIT_INDEX_FILE=str(index))
+    try:
+        if tree:
+            git.run("read-tree", "--no-sparse-checkout", tree)
+        elif repo.index and repo.index.exists():
+            # git tells an edit of the same size in the same second by the index's own mtime, which copy2 keeps.
+            shutil.copy2(repo.index, index)
+        yield git
+    finally:
+        index.unlink(missing_ok=True)
+
+
+def _withheld(repo: Repo, path: str) -> Covered | None:
+    if path.endswith("/"):
+        return Covered(path, "skipped", "a repository of its own, not covered")
+    if paths.is_secret(path):
+        return Covered(path, "skipped", "secret file")
+    try:
+        size = (repo.root / path).lstat().st_size
+    except FileNotFoundError:
+        return None
+    return too_large(path) if size > MAX_FILE_BYTES else None
+
+
+def too_large(path: str) -> Covered:
+    unread_code = paths.language(path) and not paths.is_generated(path)
+    return Covered(path, "failed" if unread_code else "skipped", f"larger than {MAX_FILE_BYTES // 1_000_000} MB")
+
+
+def _edited_submodules(repo: Repo, git: Git) -> list[Covered]:
+    if not (repo.root / ".gitmodules").exists():
+        return []
+    fields = git.fields("diff-files", "-z", "--raw", "--ignore-submodules=none")
+    return [
+        Covered(path, "failed", "edits inside this submodule are not covered; review and commit them there")
+        for meta, path in zip(fields[::2], fields[1::2], strict=True)
+        if meta.split()[1] == SUBMODULE
+    ]

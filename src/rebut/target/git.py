@@ -1,0 +1,78 @@
+"""Run git, deaf to the variables that a hook sets and to settings that run programs or write into `.git`."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from rebut.core.errors import UserError
+
+# These say where git and the user's own settings are. Freezing needs the settings: autocrlf and filters shape the id.
+_KEPT = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_CEILING_DIRECTORIES")
+_OVERRIDES = (
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.safecrlf=false",
+    f"core.hooksPath={os.devnull}",
+    "gc.auto=0",
+    "color.ui=false",
+    "log.showSignature=false",
+    "submodule.recurse=false",
+)
+
+
+class GitError(UserError):
+    def __init__(self, command: str, stderr: bytes) -> None:
+        lines = [line for line in stderr.decode(errors="replace").splitlines() if not line.startswith("warning:")]
+        self.detail = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "no message"
+        super().__init__(f"`git {command}` failed ({self.detail}); mend that and run rebut again.")
+
+
+class Git:
+    def __init__(self, cwd: Path, env: Mapping[str, str] | None = None, settings: tuple[str, ...] = ()) -> None:
+        self.cwd, self._extra, self._settings = cwd, dict(env or {}), settings
+        self._env = {
+            **{key: value for key, value in os.environ.items() if not key.startswith("GIT_") or key.startswith(_KEPT)},
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_NO_REPLACE_OBJECTS": "1",
+            "GIT_TERMINAL_PROMPT": "0",
+            "LANGUAGE": "en",
+            **self._extra,
+        }
+
+    def with_env(self, **env: str) -> "Git":
+        return Git(self.cwd, self._extra | env, self._settings)
+
+    def start(self, *args: str, stderr: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
+        options = [part for setting in (*_OVERRIDES, *self._settings) for part in ("-c", setting)]
+        pipe = subprocess.PIPE
+        try:
+            return subprocess.Popen(
+                ["git", *options, *args], cwd=self.cwd, env=self._env, stdin=pipe, stdout=pipe, stderr=stderr
+            )
+        except FileNotFoundError:
+            raise UserError("git was not found; install it and put it on PATH.") from None
+
+    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        process = self.start(*args, stderr=subprocess.PIPE)
+        out, err = process.communicate(stdin)
+        if process.returncode not in ok:
+            raise GitError(args[0], err)
+        return out
+
+    def line(self, *args: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin)).removesuffix("\n")
+
+    def maybe(self, *args: str) -> str | None:
+        try:
+            return self.line(*args)
+        except GitError:
+            return None
+
+    def fields(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+
+def nul_joined(items: list[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\0" for item in items))
