@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from rebut.core import paths
 from rebut.core.signal import Signal
+from rebut.probes import injection
 from rebut.probes.probe import Probe, Scene
 
-PROBES: tuple[Probe, ...] = ()
+PROBES: tuple[Probe, ...] = (Probe("injection", (), injection.check),)
 
 
 @dataclass

@@ -1,0 +1,33 @@
+import pytest
+
+from rebut.probes.probe import Scene
+from rebut.probes.static import run_static
+from rebut.target.repo import Repo
+
+
+@pytest.fixture
+def probe(repo, home):
+    """Commit `before`, then `after`, and give each signal of the change with its probe's name."""
+
+    def run(before, after):
+        base, head = repo.tree(repo.commit(before)), repo.tree(repo.commit(after))
+        frozen = Repo(repo.root, home / "rebut")
+        try:
+            diff = frozen.diff(base, head)
+            result = run_static(Scene(diff, diff.files, lambda path: False))
+        finally:
+            frozen.close()
+        assert not result.failed
+        return result.signals
+
+    return run
+
+
+@pytest.fixture
+def found(probe):
+    """The same as `probe priority file:line`, without hints."""
+    return lambda before, after: [
+        f"{name} {signal.severity} {signal.file}:{signal.line}"
+        for name, signal in probe(before, after)
+        if signal.severity
+    ]
