@@ -1,42 +1,71 @@
-"""When two findings are the same defect."""
+"""Which findings are the same defect, and which defects deserve attention first."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import groupby
 
-from rebut.core.wording import terms
+from rebut.core.likeness import NEAR, Remark, canonical, likeness
+from rebut.core.linkage import cluster
+
+__all__ = ["AGREEMENT", "ALIKE", "Group", "Remark", "best_match", "group", "rank"]
+
+ALIKE = 0.2
+"""The mean likeness at which two groups are one."""
+AGREEMENT = 0.4
+"""The share of all sources that must report a defect for it to be recommended."""
 
 
 @dataclass(frozen=True)
-class Remark:
-    source: str
-    text: str
-    file: str | None = None
-    line: int | None = None
-    quote: str = ""
+class Group:
+    members: tuple[int, ...]
+    representative: int
+    """The member that gives the fullest account."""
+    sources: tuple[str, ...]
+    recommended: bool
 
 
-def group(remarks: Sequence[Remark]) -> list[list[int]]:
+def group(remarks: Sequence[Remark], alike: float = ALIKE) -> list[list[int]]:
     """Partition the indices by defect. The order of the remarks does not matter."""
-    groups: list[list[int]] = []
-    for index in sorted(range(len(remarks)), key=lambda i: repr(remarks[i])):
-        found = best_match(remarks[index], [remarks[members[0]] for members in groups])
-        if found is None:
-            groups.append([index])
-        else:
-            groups[found].append(index)
-    return sorted(sorted(members) for members in groups)
+    copies: defaultdict[Remark, list[int]] = defaultdict(list)
+    for index, remark in enumerate(remarks):
+        copies[remark].append(index)
+    # The cost is square, so take one file at a time, unless some remark could belong to any file.
+    by_file = all(remark.file for remark in copies)
+
+    def block_of(remark: Remark) -> str:
+        return (remark.file or "") if by_file else ""
+
+    blocks = [sorted(block, key=canonical) for _, block in groupby(sorted(copies, key=block_of), block_of)]
+    return sorted(
+        sorted(index for item in items for index in copies[block[item]])
+        for block in blocks
+        for items in cluster(likeness(block), len(block), alike)
+    )
 
 
 def best_match(remark: Remark, known: Sequence[Remark]) -> int | None:
-    """The known finding that this one restates."""
-    scores = [_likeness(remark, other) for other in known]
-    return scores.index(max(scores)) if scores and max(scores) >= 0.3 else None
+    """The known finding that this one restates. Code moves between rounds, so an equal quote is an equal place."""
+    candidates = []
+    for index, other in enumerate(known):
+        if remark.file and other.file and remark.file != other.file:
+            continue
+        moved = remark.quote.strip() and remark.quote.split() == other.quote.split()
+        # In a later round, a source does repeat itself.
+        pair = [replace(remark, source="now"), replace(other, source="then", line=remark.line if moved else other.line)]
+        _, (score,) = likeness(sorted(pair, key=canonical))
+        if score >= ALIKE:
+            distance = abs((remark.line or 0) - (other.line or 0))
+            candidates.append((distance if moved and distance > NEAR else 0, -score, distance, canonical(other), index))
+    return min(candidates)[-1] if candidates else None
 
 
-def _likeness(a: Remark, b: Remark) -> float:
-    if a.file and b.file and a.file != b.file:
-        return 0
-    if a.line and b.line and abs(a.line - b.line) > 10 and not (a.quote and a.quote == b.quote):
-        return 0
-    ours, theirs = terms(a.text), terms(b.text)
-    return len(ours & theirs) / (len(ours | theirs) or 1)
+def rank(remarks: Sequence[Remark], alike: float = ALIKE, agreement: float = AGREEMENT) -> list[Group]:
+    """The defects, those that most sources agree on first."""
+    panel = len({remark.source for remark in remarks})
+    groups = []
+    for members in group(remarks, alike):
+        sources = tuple(sorted({remarks[index].source for index in members}))
+        fullest = max(members, key=lambda index: (len(remarks[index].text), canonical(remarks[index])))
+        groups.append(Group(tuple(members), fullest, sources, len(sources) / panel >= agreement))
+    return sorted(groups, key=lambda each: (-len(each.sources), canonical(remarks[each.representative])))

@@ -1,43 +1,101 @@
-"""The terms of a review remark, in English and Chinese."""
+"""The terms of a review remark, in English and Chinese, and how much each says about the defect."""
 
+import math
 import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_HAN = re.compile(r"[\u3400-\u9fff]+")
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "can",
-        "for",
-        "from",
-        "if",
-        "in",
-        "is",
-        "it",
-        "of",
-        "on",
-        "or",
-        "so",
-        "that",
-        "the",
-        "this",
-        "to",
-        "when",
-        "which",
-        "will",
-        "with",
+from rebut.core import vocabulary
+
+WEAK = 0.4
+"""The weight of a term that remarks on different defects share too, where another weighs 1."""
+
+_HAN = "\u3400-\u9fff"
+_TOKEN = re.compile(rf"[^\W{_HAN}]+")
+_HAN_RUN = re.compile(f"[{_HAN}]+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_CODE = re.compile(r"`[^`\n]+`|\b\w{2,}(?:\.[A-Za-z_]\w+)+|\b\w*(?:_\w|[a-z][A-Z]|\w\()\w*", re.ASCII)
+_ENDINGS = [
+    (re.compile(ending), instead)
+    for ending, instead in [
+        (r"(?<=..)ie[sd]$", "y"),
+        (r"(?<=..[^s])s$", ""),
+        (r"(?<=...)(?:ing|ed|ion|ly)$", ""),
+        (r"(?<=..)e$", ""),
+        (r"(?<=..)([a-z])\1$", r"\1"),
     ]
-)
+]
 
 
-def terms(text: str) -> set[str]:
-    words = {word.lower() for word in _WORD.findall(text)} - _FILLER
-    pairs = {run[i : i + 2] for run in _HAN.findall(text) for i in range(len(run) - 1)}
-    return {word[:6] for word in words} | pairs
+def _stem(word: str) -> str:
+    for ending, instead in _ENDINGS:
+        word = ending.sub(instead, word)
+    return word
+
+
+_FILLER = {*vocabulary.FILLER.split(), *vocabulary.FILLER_ZH.split()}
+_COMMON = {*map(_stem, vocabulary.COMMON.split()), *vocabulary.COMMON_ZH.split()}
+_KINDS = {
+    tuple(map(_stem, phrase.split())): f"#{kind}"
+    for kind, phrases in vocabulary.KINDS.items()
+    for phrase in phrases.split(",")
+}
+_OPENERS = {phrase[0] for phrase in _KINDS}
+_KNOWN_HAN = {word for word in (*_FILLER, *_COMMON, *_OPENERS) if not word.isascii()}
+_NO_NAMES = {"self", *(_FILLER - {"a"}), *vocabulary.KINDS["null"].split(", ")}
+_HAN_WORD = re.compile(f"({'|'.join(sorted(_KNOWN_HAN, key=len, reverse=True))})")
+
+
+def terms(text: str, code: str = "", kind: float = 1) -> dict[str, float]:
+    """Weigh the words, identifiers and kinds of defect in a text. What repeats `code` says where, and not what."""
+    text = unicodedata.normalize("NFKC", text)
+    words = list(_words(text))
+    stems = [stem for stem, _ in words]
+    counts: defaultdict[str, float] = defaultdict(float)
+    for stem, count in words:
+        counts[stem] += count
+    quoted = {stem for stem, _ in _words(code)}
+    weights = {
+        stem: math.sqrt(count) * (WEAK if stem in _COMMON or stem in quoted else 1)
+        for stem, count in counts.items()
+        if count
+    }
+    phrases = (tuple(stems[i : i + size]) for i, stem in enumerate(stems) if stem in _OPENERS for size in (1, 2, 3, 4))
+    weights |= {_KINDS[phrase]: kind for phrase in phrases if phrase in _KINDS}
+    return weights or {text: 1}
+
+
+def names(text: str) -> set[str]:
+    """The identifiers that a text mentions: what stands in backticks or looks like code."""
+    return {token for code in _CODE.findall(text) for token in subjects(code)}
+
+
+def subjects(text: str) -> set[str]:
+    """The tokens that could name a thing in the code."""
+    return {token for token in _TOKEN.findall(text) if token.lower() not in _NO_NAMES}
+
+
+def blank_out(text: str, tokens: frozenset[str]) -> str:
+    return _TOKEN.sub(lambda match: "" if match[0] in tokens else match[0], text)
+
+
+def _words(text: str) -> Iterator[tuple[str, float]]:
+    """Each word's stem, and how many mentions it counts for."""
+    for token in _TOKEN.findall(text):
+        yield from _parts(token)
+    # Chinese has no spaces: cut at the words that we know, and take each two neighbours in the rest for a word.
+    for run in _HAN_RUN.findall(text):
+        for piece in _HAN_WORD.split(run):
+            words = [piece] if piece in _KNOWN_HAN else [piece[i : i + 2] for i in range(len(piece) - 1)]
+            yield from ((word, word not in _FILLER) for word in words)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parts(token: str) -> tuple[tuple[str, float], ...]:
+    """An identifier stands for itself and for its words, each as half a mention, lest one name outweigh the rest."""
+    parts = [part.lower() for part in _PART.findall(token)]
+    words = [*parts, "".join(parts)] if len(parts) > 1 else parts
+    count = 0.5 if len(parts) > 1 else 1
+    return tuple((_stem(word), 0 if word in _FILLER else count) for word in words if len(word) > 1 or word.isdigit())
