@@ -4,10 +4,18 @@ from dataclasses import dataclass, field
 
 from rebut.core import paths
 from rebut.core.signal import Signal
-from rebut.probes import injection
+from rebut.probes import injection, missing_import, missing_name, only_tested, stale_caller, stub, weakened
 from rebut.probes.probe import Probe, Scene
 
-PROBES: tuple[Probe, ...] = (Probe("injection", (), injection.check),)
+PROBES: tuple[Probe, ...] = (
+    Probe("missing-name", ("Python",), missing_name.check),
+    Probe("missing-import", ("Python",), missing_import.check),
+    Probe("stale-caller", ("Python",), stale_caller.check),
+    Probe("test-only", ("Python",), only_tested.check),
+    Probe("stub", ("Python",), stub.check),
+    Probe("weakened-test", ("Python",), weakened.check),
+    Probe("injection", (), injection.check),
+)
 
 
 @dataclass

@@ -1,0 +1,61 @@
+"""An import, or an attribute of an imported module, that never existed."""
+
+import ast
+import difflib
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rebut.core.signal import Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.excuses import is_shared_namespace, may_exist
+from rebut.probes.python.faults import Fault, existed, introduced
+from rebut.probes.python.project import Module, Project, projects
+from rebut.probes.python.values import Missing, Standard
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(projects)
+    for fault in scene.shared(introduced):
+        match fault.target:
+            case Missing(Standard() as owner, name) if not may_exist(head, fault):
+                yield _standard(head, fault, owner, name)
+            case Missing(Module() as owner, name) if not existed(scene, fault):
+                shared = is_shared_namespace(head, fault)
+                if (not shared or _is_used_as_own(head, fault, owner)) and not may_exist(head, fault):
+                    yield _own(head, fault, owner, name, sure=owner.sure and not shared)
+
+
+def _own(head: Project, fault: Fault, owner: Module, name: str, sure: bool) -> Signal:
+    path = head.file_of(owner.stem)
+    source = head.source(path or "")
+    close = difflib.get_close_matches(name, sorted(source.names), 1) if source else []
+    # A script such as `redis.py` may bear the name of the dependency that is meant.
+    namesake = path == f"{owner.stem}.py" and not head.is_package(posixpath.dirname(owner.stem))
+    return fault.signal(
+        f"`{fault.subject}` does not exist",
+        f"There is no `{name}` in {path or owner.stem + '/'}.",
+        f"Did you mean `{close[0]}`?" if close else f"Add `{name}`, or use something that exists.",
+        sure and not (namesake and head.declares(posixpath.basename(owner.stem))),
+    )
+
+
+def _is_used_as_own(head: Project, fault: Fault, owner: Module) -> bool:
+    """Whether the file imports something else that does lie in this bare folder."""
+    folder = re.escape(owner.stem.rpartition("/")[2])
+    others = re.findall(rf"\b{folder}(?:\.| import )(\w+)", fault.place.source.text)
+    return not isinstance(fault.node, ast.Attribute) and any(head.has(f"{owner.stem}/{name}") for name in others)
+
+
+def _standard(head: Project, fault: Fault, owner: Standard, name: str) -> Signal:
+    signal = fault.signal(
+        f"`{owner.dotted}.{name}` is not in the standard library",
+        f"Python 3.{sys.version_info.minor} has no `{name}` in `{owner.dotted}`, though another version may.",
+        "Check the name against the documentation of the Python versions that the project supports.",
+        sure=False,
+    )
+    floors = re.findall(r"python\w*[\"']? *= *[\"']? *(?:>=|==|~=|\^) *3\.(\d+)", head.manifests)
+    needs_newer = any(int(minor) > sys.version_info.minor for minor in floors)
+    return replace(signal, severity=None) if needs_newer else signal

@@ -1,0 +1,178 @@
+"""A name that is not defined, and a file that no longer parses."""
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python import ruff
+from rebut.probes.python.excuses import defined_somewhere
+from rebut.probes.python.faults import dotted, existed, introduced, resolvers
+from rebut.probes.python.places import Place, walk
+from rebut.probes.python.project import changed
+from rebut.probes.python.resolve import Resolver
+from rebut.probes.python.source import Source, may_never_run
+from rebut.probes.python.values import Class, Instance, Missing
+
+# Built into newer Pythons or other systems, or put there by gettext, notebooks and documentation builds.
+_GIVEN = """PythonFinalizationError WindowsError frozendict sentinel __annotate__ __IPYTHON__ reveal_type _ ngettext
+get_ipython display get_config spark dbutils"""
+_WAIVED = re.compile(r"#\s*noqa(?!:)|#\s*noqa:.*F(821|405)|#\s*type: *ignore|undefined-variable", re.IGNORECASE)
+_FILE_WAIVED = re.compile(r"^#\s*((flake8|ruff): *noqa(?!:)|.*(noqa.*F821|disable=.*undefined-variable))", re.MULTILINE)
+_TEMPLATE = re.compile(r"\{%.*%\}|\{\{ *[\w.]+ *(\|.*)?\}\}|\$\{\w+\}|<%|@[A-Z_]+@")
+
+
+class Use(NamedTuple):
+    line: int
+    typing: bool
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    base, head = scene.shared(resolvers)
+    pairs = changed(scene)
+    for old, new in pairs:
+        if new is None:
+            continue
+        if new.tree is None and (error := _syntax_error(new)):
+            if old is None or old.tree or not _syntax_error(old):
+                yield _unparsable(new, error, is_new=old is None)
+            continue
+        for name, use in _undefined(head, new).items():
+            # The line may have come from another file, with its fault.
+            text = new.lines[use.line - 1].strip()
+            origins = (source for source, _ in pairs if source and (source is old or text in source.text))
+            if not any(name in _undefined(base, source) for source in origins) and not _is_injected(head, name):
+                yield _undefined_signal(new, name, use)
+    yield from _members(scene)
+
+
+def _syntax_error(source: Source) -> ruff.Complaint | None:
+    if re.search(r"\A(.*\n)?#.*coding[:=]", source.text) and "\ufffd" in source.text:
+        return None
+    return next((complaint for complaint in ruff.complaints(source.text) if complaint.is_syntax), None)
+
+
+def _unparsable(source: Source, error: ruff.Complaint, is_new: bool) -> Signal:
+    line = max(1, min(error.line, len(source.text.rstrip("\n").split("\n"))))
+    template = _TEMPLATE.search(source.lines[line - 1]) or re.match(r"\s*[%!]\w", source.lines[line - 1])
+    severity: Severity | None = "P1"
+    if template or may_never_run(source.path):
+        severity = None if is_new else "P2"
+    return Signal(
+        "The file is not valid Python",
+        f"{error.message.rstrip('.')}. Python raises SyntaxError when the file is loaded.",
+        severity,
+        10 if severity == "P1" else 6,
+        source.path,
+        line,
+        "syntax",
+        "Mend the syntax.",
+    )
+
+
+def _undefined(resolver: Resolver, source: Source) -> dict[str, Use]:
+    """Each undefined name with its first use, one that runs if there is one."""
+    if _FILE_WAIVED.search(source.text):
+        return {}
+    found: dict[str, Use] = {}
+    for name, use in sorted(_uses(resolver, source), key=lambda pair: (pair[1].typing, pair[1].line)):
+        if name.isidentifier() and name not in _GIVEN.split() and not _WAIVED.search(source.lines[use.line - 1]):
+            found.setdefault(name, use)
+    return found
+
+
+def _uses(resolver: Resolver, source: Source) -> Iterator[tuple[str, Use]]:
+    from pyflakes import checker, messages
+
+    if source.tree is None:
+        for complaint in ruff.complaints(source.text):
+            if not complaint.is_syntax:
+                yield complaint.message.split("`")[1], Use(complaint.line, typing=False)
+        return
+    for message in checker.Checker(source.tree, source.path, withDoctest=False).messages:
+        if not isinstance(message, messages.UndefinedName | messages.ImportStarUsage):
+            continue
+        name, line = message.message_args[0], message.lineno
+        if isinstance(message, messages.ImportStarUsage) and not isinstance(resolver.starred(source, name), Missing):
+            continue
+        place = _place(source, name, line)
+        # Where a name is bound but may be unset or deleted, only a run can tell.
+        bound = name in source.rebound or (place.scopes and name in source.names and not _only_annotated(source, name))
+        in_loop = _is_set_by_loop(source, name, line)
+        if not (place.expects("NameError") or bound or in_loop):
+            yield name, Use(line, place.typing)
+
+
+def _only_annotated(source: Source, name: str) -> bool:
+    return all(isinstance(node, ast.AnnAssign) and node.value is None for node in source.names[name])
+
+
+def _is_set_by_loop(source: Source, name: str, line: int) -> bool:
+    """An earlier turn of a loop may have set a name that the text sets only later."""
+    loops = (node for node, _ in walk(source, [line]) if isinstance(node, ast.For | ast.AsyncFor | ast.While))
+    return any(name in source.bindings(loop) for loop in loops)
+
+
+def _place(source: Source, name: str, line: int) -> Place:
+    """A name that has no node stands in a quoted annotation."""
+    uses = (
+        place
+        for node, place in walk(source, [line])
+        if isinstance(node, ast.Name) and (node.id, node.lineno) == (name, line)
+    )
+    return next(uses, Place(source, typing=True))
+
+
+def _is_injected(resolver: Resolver, name: str) -> bool:
+    return bool(resolver.project.mentions(rf"builtins_*(\.{name} *=|.*[\"']{name}[\"'])"))
+
+
+def _undefined_signal(source: Source, name: str, use: Use) -> Signal:
+    severity: Severity | None = "P1"
+    outcome = "Python raises NameError when this line runs."
+    if use.typing and (source.tree is None or not _is_evaluated(source, name, use.line)):
+        severity, outcome = "P3", "It is only used as a type: type checkers and `get_type_hints` will fail on it."
+    elif source.tree is None or may_never_run(source.path) or source.path.endswith("/conf.py"):
+        severity = "P2"
+    if (
+        source.tree
+        and source.is_dynamic
+        and re.search(r"\b(globals|locals|vars|exec)\(|setattr\(|global_enum", source.text)
+    ):
+        severity = None
+    return Signal(
+        f"`{name}` is not defined",
+        f"Nothing defines or imports `{name}` before it is used here. {outcome}",
+        severity,
+        10 if severity == "P1" else 7,
+        source.path,
+        use.line,
+        name,
+        f"Import or define `{name}`, or correct its spelling.",
+    )
+
+
+def _is_evaluated(source: Source, name: str, line: int) -> bool:
+    """Before Python 3.14, `def` evaluates the annotations that are not quoted."""
+    if "annotations" in source.names or "TYPE_CHECKING" in source.text:
+        return False
+    signatures = (
+        annotation
+        for node, _ in walk(source, [line])
+        for annotation in (getattr(node, "returns", None), node.annotation if isinstance(node, ast.arg) else None)
+    )
+    names = (inner for annotation in signatures if annotation for inner in ast.walk(annotation))
+    return name not in source.names and any(isinstance(inner, ast.Name) and inner.id == name for inner in names)
+
+
+def _members(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(resolvers)
+    for fault in scene.shared(introduced):
+        match fault.target:
+            case Missing(Instance(of=cls) | (Class() as cls), name) if not existed(scene, fault):
+                texts = "".join(one.place.source.text for one in head.lineage(cls) if one)
+                if not re.search(r"setattr|__dict__|vars\(", texts) and not defined_somewhere(head.project, name):
+                    cause = f"Neither `{dotted(cls)}` nor any other class of the project defines `{name}`."
+                    yield fault.signal(f"`{dotted(cls)}` has no `{name}`", cause, f"Add `{name}`.", sure=False)

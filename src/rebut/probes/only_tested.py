@@ -1,0 +1,141 @@
+"""New code that was written and tested, and never wired in."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.faults import resolvers
+from rebut.probes.python.places import Place, walk
+from rebut.probes.python.project import Project, ancestors, changed, stem_of
+from rebut.probes.python.resolve import Resolver
+from rebut.probes.python.source import Source, is_among_tests, may_never_run
+from rebut.probes.python.syntax import PLAIN_DECORATORS, Definition, decorators, last_name
+from rebut.probes.python.values import Class
+
+_PROSE = (".md", ".rst", ".txt", ".adoc")
+_FOR_TESTS = re.compile(r"(?i)(^|[/_])(test(s|ing)?|fakes?|mocks?|examples?|migrations|bench\w*|scripts)([/_.]|$)")
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
+_PACKAGED = re.compile(r"\[build-system\]|\bsetup\(|\[metadata\]")
+_PROGRAM = re.compile(r"\.scripts\]|console_scripts")
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(resolvers)
+    pairs = changed(scene)
+    known = {name for old, _ in pairs if old for name in old.definitions}
+    fresh = [
+        (new, name, node, old is None)
+        for old, new in pairs
+        if new and not (is_among_tests(new.path) or may_never_run(new.path) or _FOR_TESTS.search(new.path))
+        if old is None or old.tree
+        for name, node in new.definitions.items()
+        if name not in known and not _is_called_from_outside(head, new, name, node)
+    ]
+    holders = head.project.tree.files_with(sorted({node.name for _, _, node, _ in fresh}))
+    texts = {path: head.project.tree.text(path) or "" for path in holders}
+    reported: set[tuple[str, str]] = set()
+    for source, name, node, in_new_file in fresh:
+        word = re.compile(rf"\b{node.name}\b")
+        users = [path for path, text in texts.items() if node.name in text and word.search(text)]
+        tests = [path for path in users if is_among_tests(path)]
+        others = (path for path in users if path not in tests and not path.endswith(_PROSE))
+        if not tests or (source.path, name.partition(".")[0]) in reported:
+            continue
+        if not any(_uses(head.project, path, node, word) for path in others):
+            reported.add((source.path, name))
+            yield _signal(source, name, node, tests[0], _severity(head.project, source, name, in_new_file))
+
+
+def _is_called_from_outside(resolver: Resolver, source: Source, name: str, node: Definition) -> bool:
+    """By Python, a framework, a base class or a look-up by name."""
+    if node.name.startswith("__") or node.name == "main" or _FOR_TESTS.search(node.name):
+        return True
+    if not decorators(node) <= (PLAIN_DECORATORS | {"property", "cached_property"}) - {"abstractmethod", "override"}:
+        return True
+    owner = node if isinstance(node, ast.ClassDef) else source.definitions.get(name.rpartition(".")[0])
+    if isinstance(owner, ast.ClassDef):
+        cls = Class(owner, Place(source))
+        parents = resolver.lineage(cls)[1:]
+        if None in parents or any(last_name(base) == "Protocol" for base in owner.bases):
+            return True
+        hooks = ("__init_subclass__",) if owner is node else (node.name,)
+        if any(resolver.defines(parent, hook) for parent in parents if parent for hook in hooks):
+            return True
+        if owner is node and any(parent and parent.node.keywords for parent in parents):
+            return True
+    return bool(re.search(r"getattr\(\w+, *(f[\"']|[\"']\w*[\"'] *[+%.]|\w)|globals\(\)|__subclasses__", source.text))
+
+
+def _uses(project: Project, path: str, definition: Definition, word: re.Pattern[str]) -> bool:
+    source, name = project.source(path), definition.name
+    if source is None or source.tree is None:
+        return True
+    lines = [n for n, line in enumerate(source.lines, 1) if name in line]
+    prose: set[ast.AST] = set()
+    for node, place in walk(source, lines):
+        match node:
+            case _ if definition in place.scopes:
+                pass
+            case ast.Expr(value=ast.Constant() as docstring):
+                prose.add(docstring)
+            case ast.Name() | ast.Attribute() if last_name(node) == name:
+                return True
+            case ast.Constant(value=str(text)) if node not in prose and word.search(text):
+                return True
+            case ast.alias() if node.name == name and (node.asname or path.endswith("__init__.py")):
+                return True
+    return False
+
+
+def _severity(project: Project, source: Source, name: str, in_new_file: bool) -> Severity | None:
+    """Only a hint where the callers may live in other projects."""
+    stem = stem_of(source.path)
+    if any(part.startswith("_") for part in name.split(".")):
+        return "P2"
+    module = re.escape(posixpath.basename(stem))
+    package = project.source(posixpath.join(posixpath.dirname(source.path), "__init__.py"))
+    if package and (package is source or re.search(rf"\b{module} import \*", package.text)):
+        return None
+    if "." in name and package and name.partition(".")[0] in package.names:
+        return None
+    if _PACKAGED.search(project.manifests) and ("." in name or not _has_command(project, source.path)):
+        return "P2" if "/_" in f"/{stem}" and "." not in name else None
+    if in_new_file:
+        code = (path for path in project.tree.entries if path.endswith(".py") and not is_among_tests(path))
+        return "P2" if any(path != source.path and not path.endswith("__init__.py") for path in code) else None
+    importers = project.mentions(rf"^ *(from|import) (.*[ .])?{module}([ .,]|$)")
+    in_use = "__main__" in source.text or any(not is_among_tests(path) for path, _ in importers)
+    if not in_use and not _is_used_within(source):
+        return None
+    return "P3" if "." in name else "P2"
+
+
+def _has_command(project: Project, path: str) -> bool:
+    files = (posixpath.join(folder, name) for folder in ancestors(path) for name in _MANIFESTS)
+    return any(_PROGRAM.search(project.tree.text(file) or "") for file in files)
+
+
+def _is_used_within(source: Source) -> bool:
+    """Whether the file is a program in itself: one of its functions calls another, or is a handler."""
+    return any(
+        not decorators(node) <= PLAIN_DECORATORS or len(re.findall(rf"\b{name}\(", source.text)) > 1
+        for name, node in source.definitions.items()
+        if "." not in name
+    )
+
+
+def _signal(source: Source, name: str, node: Definition, test: str, severity: Severity | None) -> Signal:
+    return Signal(
+        f"Only tests use `{name}`",
+        f"`{name}` is new and {test} tests it, but no other code uses it. The tests pass while the program never "
+        "runs it.",
+        severity,
+        7 if severity == "P2" else 5,
+        source.path,
+        node.lineno,
+        name,
+        "Call it where the feature needs it, export it if it is public, or remove it.",
+    )

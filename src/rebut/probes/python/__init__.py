@@ -1,0 +1,1 @@
+"""What the Python probes know about a tree, from its text alone."""

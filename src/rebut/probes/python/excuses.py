@@ -1,0 +1,47 @@
+"""Ways in which a name that the text does not show may still exist at run time."""
+
+import ast
+import posixpath
+import re
+
+from rebut.probes.python.faults import Fault
+from rebut.probes.python.project import Module, Project, ancestors
+from rebut.probes.python.syntax import last_name
+from rebut.probes.python.values import Missing
+
+
+def may_exist(project: Project, fault: Fault) -> bool:
+    assert isinstance(fault.target, Missing)
+    owner, name = fault.target.owner, fault.target.name
+    if re.search(rf"(hasattr|getattr|setattr|patch|patch\.object)\([^)]*[\"'.]{name}[\"']", fault.place.source.text):
+        return True
+    if owner is None:
+        moved = any(re.search(rf"(^|/){name}(\.py$|/.*\.py$)", path) for path in project.tree.entries)
+        return moved or project.declares(name) or project.may_be_built(name)
+    holders = {last_name(fault.node.value)} if isinstance(fault.node, ast.Attribute) else set()
+    if isinstance(owner, Module):
+        holders.add(posixpath.basename(owner.stem))
+        is_folder = project.file_of(owner.stem) != f"{owner.stem}.py"
+        if is_folder and project.may_be_built(posixpath.join(owner.stem, name)):
+            return True
+        if not is_folder and f"{owner.stem}.pyi" in project.tree.entries and project.may_be_built(owner.stem):
+            return re.search(rf"\b{name}\b", project.tree.text(f"{owner.stem}.pyi") or "") is not None
+    any_of = "|".join(sorted(holder for holder in holders if holder.isidentifier() and holder != "self")) or "cls"
+    set_elsewhere = rf"({any_of})\.{name} *=[^=]|setattr\(.*[\"']{name}[\"']"
+    if isinstance(owner, Module):
+        set_elsewhere += rf"|setattr\(({any_of}), *[^\"' ]|({any_of})\.__dict__|modules\[.*\.{name}[\"']"
+    return bool(project.mentions(set_elsewhere))
+
+
+def is_shared_namespace(project: Project, fault: Fault) -> bool:
+    """Whether the owner is a bare folder, to which an installed package of that name may add modules."""
+    assert isinstance(fault.target, Missing)
+    owner = fault.target.owner
+    if not isinstance(owner, Module) or (fault.subject.startswith(".")):
+        return False
+    return not project.file_of(owner.stem) and not any(map(project.is_package, ancestors(owner.stem)))
+
+
+def defined_somewhere(project: Project, name: str) -> bool:
+    """Whether any class might supply an attribute of this name."""
+    return bool(project.mentions(rf"(def|class) {name}[^[:alnum:]_]|(^ +|\.){name} *(:|=[^=])|[\"']{name}[\"']"))

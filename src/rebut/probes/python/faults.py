@@ -1,0 +1,174 @@
+"""References that lead nowhere and calls that do not fit, where the change is the cause."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.places import Place, walk
+from rebut.probes.python.project import Module, changed, projects
+from rebut.probes.python.reach import reached
+from rebut.probes.python.resolve import Resolver
+from rebut.probes.python.signatures import misfit, signature
+from rebut.probes.python.source import Source, may_never_run
+from rebut.probes.python.syntax import last_name
+from rebut.probes.python.values import Class, Function, Missing, Value
+
+_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+_WAIVED = re.compile(r"#\s*(type|pyright|ty): *ignore|#\s*pylint: *disable=.*(no-member|no-name|import-error)")
+
+
+@dataclass(frozen=True)
+class Fault:
+    node: ast.expr | ast.stmt | ast.alias
+    place: Place
+    subject: str
+    target: Missing | Function | Class
+    misfit: str = ""
+
+    @property
+    def line(self) -> int:
+        return self.node.lineno
+
+    @property
+    def error(self) -> str:
+        if self.misfit:
+            return "TypeError"
+        return "AttributeError" if isinstance(self.node, ast.Attribute) else "ImportError"
+
+    @property
+    def outcome(self) -> str:
+        if self.place.typing:
+            return "Type checkers, and anything that evaluates annotations, will fail here."
+        when = "this line runs" if self.place.scopes else "the file is loaded"
+        return f"Python raises {self.error} when {when}."
+
+    def signal(self, title: str, cause: str, suggestion: str, sure: bool = True) -> Signal:
+        source = self.place.source
+        waived = _WAIVED.search(source.lines[self.line - 1])
+        certain = sure and not (self.place.typing or waived or may_never_run(source.path))
+        severity: Severity = "P1" if certain else "P2"
+        description = f"{cause} {self.outcome}"
+        return Signal(
+            title, description, severity, 10 if certain else 6, source.path, self.line, self.subject, suggestion
+        )
+
+
+def resolvers(scene: Scene) -> tuple[Resolver, Resolver]:
+    """Base and head. Ask through `Scene.shared`."""
+    base, head = scene.shared(projects)
+    return Resolver(base), Resolver(head)
+
+
+def introduced(scene: Scene) -> list[Fault]:
+    """The first fault of each subject in each file, unless the base had it. Ask through `Scene.shared`."""
+    base, head = scene.shared(resolvers)
+    pairs = changed(scene)
+    suspects: dict[str, Sequence[int] | None] = {**reached(scene), **{new.path: None for _, new in pairs if new}}
+    old_faults: dict[str, list[Fault]] = {}
+
+    def before(path: str) -> list[Fault]:
+        if path not in old_faults:
+            old_faults[path] = list(_faults(base, base.project.source(path), suspects.get(path)))
+        return old_faults[path]
+
+    found: dict[tuple[str, str], Fault] = {}
+    for path, lines in suspects.items():
+        for fault in _faults(head, head.project.source(path), lines):
+            if isinstance(fault.target, Missing) and fault.target.owner is None and not existed(scene, fault):
+                continue
+            if any(_same(fault, old) for old in before(old_path(scene, path))):
+                continue
+            moved = (
+                old for source, _ in pairs if source and _text(fault) in source.text for old in before(source.path)
+            )
+            if not any(_same(fault, old) and _text(fault) == _text(old) for old in moved):
+                found.setdefault((path, fault.subject), fault)
+    return list(found.values())
+
+
+def old_path(scene: Scene, path: str) -> str:
+    file = scene.diff.by_path.get(path)
+    return file.old_path if file else path
+
+
+def on_base(scene: Scene, now: Class | Function) -> Value:
+    """The same class or function as the base had it."""
+    base, _ = scene.shared(resolvers)
+    source = base.project.source(old_path(scene, now.place.source.path))
+    if source is None:
+        return None
+    first, *rest = (getattr(node, "name", "") for node in (*now.place.scopes, now.node))
+    found = base.value(ast.Name(first), Place(source))
+    for name in rest:
+        found = base.member(found, name)
+    return found
+
+
+def existed(scene: Scene, fault: Fault) -> bool:
+    """Whether what is missing now was there on the base."""
+    base, _ = scene.shared(resolvers)
+    assert isinstance(fault.target, Missing)
+    owner, name = fault.target.owner, fault.target.name
+    if owner is None:
+        was = base.project.top(name, old_path(scene, fault.place.source.path))
+        return was is not None
+    if isinstance(owner, Module):
+        return base.project.has(owner.stem) and not isinstance(base.member(owner, name), Missing)
+    cls = getattr(owner, "of", owner)
+    old = on_base(scene, cls) if isinstance(cls, Class) else None
+    return isinstance(old, Class) and base.defines(old, name)
+
+
+def _text(fault: Fault) -> str:
+    return fault.place.source.lines[fault.line - 1].strip()
+
+
+def _same(new: Fault, old: Fault) -> bool:
+    # An import that was never the project's is no old fault.
+    foreign = isinstance(old.target, Missing) and old.target.owner is None
+    return new.subject == old.subject and not foreign
+
+
+def _faults(resolver: Resolver, source: Source | None, lines: Sequence[int] | None) -> Iterator[Fault]:
+    for node, place in walk(source, lines) if source else ():
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            if not place.expects(*_IMPORT_ERRORS):
+                yield from _imports(resolver, node, place)
+        elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
+            target = resolver.value(node, place)
+            if isinstance(target, Missing) and not place.expects("AttributeError"):
+                yield Fault(node, place, f"{last_name(node.value)}.{node.attr}", target)
+        elif isinstance(node, ast.Call) and not place.expects("TypeError"):
+            callee = resolver.value(node.func, place)
+            expected = signature(resolver, callee)
+            if expected is not None and (reason := misfit(node, expected)):
+                assert isinstance(callee, Function | Class)
+                yield Fault(node, place, f"{dotted(callee)}()", callee, reason)
+
+
+def dotted(value: Function | Class) -> str:
+    return ".".join(getattr(node, "name", "") for node in (*value.place.scopes, value.node))
+
+
+def _imports(resolver: Resolver, node: ast.Import | ast.ImportFrom, place: Place) -> Iterator[Fault]:
+    path = place.source.path
+    if isinstance(node, ast.Import):
+        for alias in node.names:
+            if isinstance(target := resolver.module(alias.name, 0, path), Missing):
+                yield Fault(alias, place, alias.name, target)
+        return
+    written = "." * node.level + (node.module or "")
+    module = resolver.module(node.module or "", node.level, path)
+    if isinstance(module, Missing):
+        yield Fault(node, place, written, module)
+    for alias in node.names:
+        target = None if alias.name == "*" else resolver.member(module, alias.name)
+        if isinstance(module, Module) and resolver.project.file_of(module.stem) == path:
+            # A package that imports from itself binds the very name that it asks for.
+            own = len(place.source.names.get(alias.name, [])) == 1 and not alias.asname and not place.scopes
+            target = resolver.module(alias.name, 1, path) if own and "*" not in place.source.names else target
+        if isinstance(target, Missing):
+            yield Fault(alias, place, f"{written}{'.' if node.module else ''}{alias.name}", target)

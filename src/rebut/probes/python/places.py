@@ -1,0 +1,102 @@
+"""Walk a file, knowing for each node its scopes and what protects it from failing."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rebut.probes.python.source import Source
+from rebut.probes.python.syntax import Comprehension, Def, identifiers, last_name
+
+ANY = "*"
+_CHECKS_FIRST = re.compile(
+    r"(?i)^(hasattr|getattr|find_spec|dir|platform|implementation)$|version|^_?(is_?)?py(py|\d+)"
+)
+_EXPECTS = ("raises", "assertRaises", "assertRaisesRegex", "suppress")
+
+
+class Place(NamedTuple):
+    source: Source
+    scopes: tuple[ast.AST, ...] = ()
+    """The functions, classes and comprehensions around it, outermost first."""
+    caught: frozenset[str] = frozenset()
+    """The exceptions that are expected here; `ANY` in a branch for another version or platform."""
+    typing: bool = False
+    """In an annotation or under `TYPE_CHECKING`, so perhaps never evaluated."""
+
+    def expects(self, *errors: str) -> bool:
+        return not self.caught.isdisjoint((ANY, *errors))
+
+    def catching(self, errors: set[str]) -> "Place":
+        return self._replace(caught=self.caught | errors) if errors else self
+
+
+def walk(source: Source, lines: Sequence[int] | None = None) -> Iterator[tuple[ast.AST, Place]]:
+    """In the order of the text. With `lines`, only the statements that hold one of them."""
+    pending: list[tuple[ast.AST, Place]] = [(source.tree, Place(source))] if source.tree else []
+    while pending:
+        node, place = pending.pop()
+        if lines is not None and isinstance(node, ast.stmt) and not _holds(node, lines):
+            continue
+        yield node, place
+        if not isinstance(node, ast.Name | ast.Constant):
+            pending += reversed(list(_children(node, place)))
+
+
+def _holds(node: ast.stmt, lines: Sequence[int]) -> bool:
+    first = min(inner.lineno for inner in (node, *getattr(node, "decorator_list", ())))
+    return any(first <= line <= (node.end_lineno or first) for line in lines)
+
+
+def _children(node: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Place]]:
+    for field, value in ast.iter_fields(node):
+        if value and field != "ctx" and isinstance(value, list | ast.AST):
+            inner = _enter(node, field, place)
+            yield from (
+                (child, inner)
+                for child in (value if isinstance(value, list) else [value])
+                if isinstance(child, ast.AST)
+            )
+
+
+def _enter(node: ast.AST, field: str, place: Place) -> Place:
+    if field in ("annotation", "returns"):
+        return place._replace(typing=True)
+    if isinstance(node, Comprehension):
+        return place._replace(scopes=(*place.scopes, node))
+    if isinstance(node, ast.BoolOp):
+        return place.catching(_checked(node.values[0]))
+    if field not in ("body", "orelse"):
+        return place
+    if isinstance(node, Def | ast.ClassDef | ast.Lambda):
+        marks = {name for mark in getattr(node, "decorator_list", ()) for name in identifiers(mark)}
+        skipped = {ANY} if marks & {"skip", "skipif", "skipIf", "skipUnless", "xfail", "expectedFailure"} else set()
+        return place._replace(scopes=(*place.scopes, node)).catching(skipped)
+    if isinstance(node, ast.If | ast.IfExp):
+        if field == "body" and last_name(node.test) in ("TYPE_CHECKING", "MYPY"):
+            return place._replace(typing=True)
+        return place.catching(_checked(node.test))
+    return place.catching(_expected(node)) if field == "body" else place
+
+
+def _checked(test: ast.expr) -> set[str]:
+    """Code may ask first whether a thing exists, or which Python or system this is."""
+    names = identifiers(test)
+    asks = isinstance(test, ast.Constant) or {"os", "name"} <= names or any(map(_CHECKS_FIRST.search, names))
+    return {ANY} if asks else set()
+
+
+def _expected(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.Try | ast.TryStar):
+        return {
+            name for handler in node.handlers for name in (identifiers(handler.type) if handler.type else ["Exception"])
+        }
+    if isinstance(node, ast.ExceptHandler) and node.type:
+        # The fallback for a failed import is for another version.
+        return {"ImportError"} if identifiers(node.type) & {"ImportError", "ModuleNotFoundError"} else set()
+    if isinstance(node, ast.With | ast.AsyncWith):
+        calls = [item.context_expr for item in node.items if last_name(item.context_expr) in _EXPECTS]
+        if any(last_name(call) != "suppress" for call in calls):
+            return {ANY}
+        return {name for call in calls for name in identifiers(call)}
+    return set()

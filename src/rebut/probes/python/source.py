@@ -1,0 +1,81 @@
+"""One Python file, parsed when first needed."""
+
+import ast
+import re
+import warnings
+from functools import cached_property
+
+from rebut.core import paths
+from rebut.probes.python.syntax import Bindings, Definition, bindings, definitions
+
+_DYNAMIC = re.compile(
+    r"\b(?:globals|vars)\(\)(?!\.get\(|\.items\(|\.keys\()|^\S.*\blocals\(\)|^(?: {4})?(?:for .*)?locals\(\)[.\[]"
+    r"|(?<![.\w])exec\(|\bsys\.modules\b|\bglobal_enum\b|\._convert_\(|\bf_globals\b|\bsys\.meta_path\b",
+    re.MULTILINE,
+)
+_SPECIMEN = re.compile(
+    r"(^|/)(\w*fixtures?|test_?data|test-data|\w*templates?|snippets|__snapshots__|corpus)/|\{[{%]"
+    r"|(^|/)(tests?|testing)/(.*/)?(data|\w*cases|samples?|examples?|resources|inputs?|expected|golden)/"
+)
+_RUN_BY_TESTS = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
+
+
+class Source:
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+        self._bindings: dict[ast.AST, Bindings] = {}
+
+    @cached_property
+    def tree(self) -> ast.Module | None:
+        """None if it is broken, or newer than the Python that runs rebut."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return re.split(r"\r|\n", self.text)
+
+    @cached_property
+    def definitions(self) -> dict[str, Definition]:
+        return definitions(self.tree) if self.tree else {}
+
+    @cached_property
+    def names(self) -> Bindings:
+        return self.bindings(self.tree) if self.tree else {}
+
+    @cached_property
+    def rebound(self) -> set[str]:
+        """The names that a function sets from afar."""
+        rows = re.findall(r"\b(?:global|nonlocal) +([\w, \\\n]+?) *(?:#|;|(?<!\\)$)", self.text, re.MULTILINE)
+        return set(re.findall(r"\w+", " ".join(rows)))
+
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether it may hold names that its text does not show."""
+        return self.tree is None or bool(_DYNAMIC.search(self.text))
+
+    def bindings(self, scope: ast.AST) -> Bindings:
+        if scope not in self._bindings:
+            self._bindings[scope] = bindings(scope)
+        return self._bindings[scope]
+
+
+def is_specimen(path: str) -> bool:
+    """A template, or input for a test: it may be broken on purpose."""
+    return bool(_SPECIMEN.search(path))
+
+
+def is_test_module(path: str) -> bool:
+    return bool(_RUN_BY_TESTS.search(path)) and not is_specimen(path)
+
+
+def is_among_tests(path: str) -> bool:
+    return paths.is_test(path) or bool(re.search(r"(^|/)(test_?suites?|(unit|integration)_?tests)/", path))
+
+
+def may_never_run(path: str) -> bool:
+    aside = is_among_tests(path) or re.search(r"(^|/)(docs?|docs_src|testing)/", path)
+    return bool(aside) and not is_test_module(path)

@@ -1,0 +1,71 @@
+"""Code that still uses a name, a module or a signature as it was before the change."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import replace
+
+from rebut.core.signal import Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.excuses import defined_somewhere, may_exist
+from rebut.probes.python.faults import Fault, dotted, existed, introduced, on_base, resolvers
+from rebut.probes.python.project import Module
+from rebut.probes.python.signatures import misfit, signature
+from rebut.probes.python.syntax import statements
+from rebut.probes.python.values import Class, Function, Instance, Missing
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(resolvers)
+    for fault in scene.shared(introduced):
+        if not isinstance(fault.target, Missing):
+            yield _misfit(scene, fault, fault.target)
+        elif existed(scene, fault) and not may_exist(head.project, fault):
+            yield _removed(scene, fault, fault.target)
+
+
+def _removed(scene: Scene, fault: Fault, missing: Missing) -> Signal:
+    _, head = scene.shared(resolvers)
+    owner, name = missing.owner, missing.name
+    cls = owner.of if isinstance(owner, Instance) else owner
+    if isinstance(cls, Class):
+        where = f" from `{dotted(cls)}`"
+    else:
+        where = f" from {head.project.file_of(cls.stem) or cls.stem + '/'}" if isinstance(cls, Module) else ""
+    # A subclass, or whoever holds the object, may supply the attribute now.
+    supplied = isinstance(owner, Instance) and not owner.exact and defined_somewhere(head.project, name)
+    return fault.signal(
+        f"`{name}` is gone, but still used",
+        f"The change removes `{name}`{where}, or renames it, and this line still uses it.",
+        f"Update this use, or keep `{name}`.",
+        sure=not supplied,
+    )
+
+
+def _misfit(scene: Scene, fault: Fault, callee: Function | Class) -> Signal:
+    base, head = scene.shared(resolvers)
+    assert isinstance(fault.node, ast.Call)
+    old = on_base(scene, callee)
+    if isinstance(old, Function) and isinstance(callee, Function):
+        old = replace(old, bound=callee.bound)
+    before, now = signature(base, old), signature(head, callee)
+    fitted = before is not None and not misfit(fault.node, before)
+    if isinstance(callee, Class):
+        sure = fitted or None not in head.lineage(callee)
+    else:
+        sure = callee.exact or _is_only_version(scene, callee) or (fitted and not _is_placeholder(callee))
+    name, shown = dotted(callee), str(now).replace("=Ellipsis", "=...")
+    return fault.signal(
+        f"Call does not fit {'the new signature of ' if fitted else ''}`{name}`",
+        f"`{name}{shown}` in {callee.place.source.path} rejects this call: {fault.misfit}.",
+        "Update the call, or keep the old form working." if fitted else "Pass the arguments that it takes.",
+        sure,
+    )
+
+
+def _is_only_version(scene: Scene, method: Function) -> bool:
+    _, head = scene.shared(resolvers)
+    return not _is_placeholder(method) and len(head.project.mentions(rf"def {method.node.name}\(")) == 1
+
+
+def _is_placeholder(method: Function) -> bool:
+    return all(isinstance(statement, ast.Raise) for statement in statements(method.node))

@@ -1,0 +1,114 @@
+"""A function that looks finished and does nothing."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.project import Project, changed, projects
+from rebut.probes.python.source import Source, is_among_tests, may_never_run
+from rebut.probes.python.syntax import PLAIN_DECORATORS, Def, decorators, identifiers, last_name, statements
+
+_UNFINISHED = re.compile(
+    r"\b(TODO|FIXME|XXX)\b|(?i:\b(not implemented yet|not yet implemented|implement (this|me|later)"
+    r"|in a real (implementation|app|system))\b|#\s*(placeholder|stub)\b)|待实现|暂未实现"
+)
+_MEANT = re.compile(
+    r"(?i)overrid|overwrit|subclass|\bhooks?\b|no-?op|do(es)? nothing|nothing to|abstract|intentional|on purpose"
+    r"|not supported|unsupported|not support|deprecated|compatib|by default|\bdefault\b|must implement"
+)
+_HOOK = re.compile(
+    r"_*(on|before|after|pre|post|visit)_|__\w+__$|.*(_hook|noop|no_op)$|_*(setup|teardown|close|flush)$"
+)
+_SHELL_CLASS = re.compile(r"Base|Abstract|Mixin|Interface|Null|No[Oo]p|Dummy|Fake|Stub|Hook|Listener|Spec")
+_DOES = {
+    "raises": "only raises NotImplementedError, so every call fails",
+    "empty": "has an empty body, so a call does nothing and returns None",
+    "constant": "returns the same value whatever it is given",
+}
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(projects)
+    pairs = changed(scene)
+    for old, new in pairs:
+        if new is None or is_among_tests(new.path) or may_never_run(new.path) or (old and old.tree is None):
+            continue
+        for name, node in new.definitions.items():
+            if not isinstance(node, Def) or not (kind := _kind(node)):
+                continue
+            before = old.definitions.get(name) if old else None
+            earlier = [before] if before else [source.definitions.get(name) for source, _ in pairs if source]
+            if any(isinstance(was, Def) and _kind(was) == kind for was in earlier):
+                continue
+            worked = isinstance(before, Def) and not _kind(before) and (kind != "constant" or _uses_input(before))
+            if signal := _judge(head, new, name, node, kind, worked):
+                yield signal
+
+
+def _kind(node: Def) -> str | None:
+    match statements(node):
+        case [] | [ast.Return(value=None | ast.Constant(value=None))]:
+            return "empty"
+        case [ast.Raise(exc=error)] if last_name(error) == "NotImplementedError":
+            return "raises"
+        case [ast.Return(value=ast.expr() as value)]:
+            return None if any(isinstance(inner, ast.Name) for inner in ast.walk(value)) else "constant"
+    return None
+
+
+def _judge(head: Project, source: Source, name: str, node: Def, kind: str, worked: bool) -> Signal | None:
+    owner = source.definitions.get(name.rpartition(".")[0])
+    bases = {last_name(base) for base in owner.bases} if isinstance(owner, ast.ClassDef) else set()
+    if "Protocol" in bases or any("abstract" in mark or mark == "overload" for mark in decorators(node)):
+        return None
+    text = _text(source, node)
+    admitted = bool(_UNFINISHED.search(text))
+    if not admitted:
+        if _MEANT.search(text) or (kind == "constant" and not worked):
+            return None
+        if not worked and _may_be_hook(node, owner, kind):
+            return None
+        if owner and _is_overridden(head, owner.name, node.name):
+            return None
+    severity: Severity = "P2" if admitted or (worked and kind != "constant") or kind == "raises" else "P3"
+    cause = " The change removed its real body." if worked else " It is marked as unfinished." if admitted else ""
+    return Signal(
+        f"`{name}` is a stub",
+        f"`{name}` {_DOES[kind]}.{cause}",
+        severity,
+        8 if admitted or (worked and kind != "constant") else 6,
+        source.path,
+        node.lineno,
+        name,
+        "Implement it, or leave it out of this change.",
+    )
+
+
+def _text(source: Source, node: Def) -> str:
+    """The function with the comments just above it, and those that trail its body."""
+    lines, first, last = source.lines, node.lineno - 1, node.end_lineno or node.lineno
+    while first and lines[first - 1].lstrip().startswith(("#", "@")):
+        first -= 1
+    while last < len(lines) and re.match(rf"\s{{{node.col_offset + 1},}}#", lines[last]):
+        last += 1
+    return "\n".join(lines[first:last])
+
+
+def _uses_input(node: Def) -> bool:
+    return bool(({arg.arg for arg in (*node.args.args, *node.args.kwonlyargs)} - {"self", "cls"}) & identifiers(node))
+
+
+def _may_be_hook(node: Def, owner: ast.AST | None, kind: str) -> bool:
+    if _HOOK.match(node.name) or not decorators(node) <= PLAIN_DECORATORS | {"property"}:
+        return True
+    if not isinstance(owner, ast.ClassDef):
+        return False
+    abstract = owner.keywords or any(last_name(base) in ("ABC", "Interface") for base in owner.bases)
+    return bool(abstract or _SHELL_CLASS.search(owner.name) or (owner.bases and kind == "empty"))
+
+
+def _is_overridden(head: Project, cls: str, method: str) -> bool:
+    sources = (head.source(path) for path in head.tree.files_with([f"def {method}("], "*.py"))
+    return any(re.search(rf"class \w+\([^)]*\b{cls}\b", source.text) for source in sources if source)

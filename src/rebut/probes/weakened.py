@@ -1,0 +1,189 @@
+"""A test that the change skipped, emptied, deleted or stripped of its assertions."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.faults import resolvers
+from rebut.probes.python.places import Place
+from rebut.probes.python.project import changed
+from rebut.probes.python.source import Source, is_among_tests, is_test_module
+from rebut.probes.python.syntax import Def, identifiers, last_name, statements
+from rebut.probes.python.values import Class, Function
+
+_ALWAYS = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
+_SOMETIMES = ("skipif", "skipIf", "skipUnless")
+_ASSERTS = re.compile(r"(?i)_*(assert|check|verify|expect|fail)|raises$|warns$|deprecated_call$")
+_RESTORE = "Restore the test and make it pass, or say why it no longer applies."
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    pairs = changed(scene)
+    old_names = {node.name for old, _ in pairs for node in _tests(old).values()}
+    added = [node for _, new in pairs for node in _tests(new).values() if node.name not in old_names]
+    for old, new in pairs:
+        if old is None or (new and new.tree is None):
+            continue
+        before, after = _tests(old), _tests(new)
+        weakened = [
+            found
+            for name in before
+            if new and name in after and (found := _weakening(old, before[name], new, after[name], name))
+        ]
+        # One mark on a class or a file is one signal, however many tests it skips.
+        yield from {signal.subject: signal for signal in reversed(weakened)}.values()
+        arrived = (
+            {node.name for was, now in pairs for name, node in _tests(now).items() if name not in _tests(was)}
+            if before.keys() - after.keys()
+            else set()
+        )
+        gone = {name: node for name, node in before.items() if name not in after and node.name not in arrived}
+        if lost := [name for name, node in gone.items() if _subject_stays(scene, old, node, added)]:
+            yield _deleted(scene, old, new, lost)
+
+
+def _tests(source: Source | None) -> dict[str, Def]:
+    if source is None or not is_test_module(source.path):
+        return {}
+    return {name: n for name, n in source.definitions.items() if isinstance(n, Def) and n.name.startswith("test")}
+
+
+def _weakening(old: Source, before: Def, new: Source, after: Def, name: str) -> Signal | None:
+    def signal(title: str, outcome: str, severity: Severity | None, confidence: int = 8, who: str = name) -> Signal:
+        return Signal(f"`{who}` {title}", outcome, severity, confidence, new.path, after.lineno, who, _RESTORE)
+
+    was_skipped, _ = _skipped(old, name)
+    skipped, holder = _skipped(new, name)
+    if was_skipped == "always":
+        return None
+    if skipped == "always":
+        return signal(
+            "is now skipped", "It is skipped or expected to fail, so it can no longer fail a run.", "P2", 8, holder
+        )
+    if skipped and not was_skipped:
+        return signal("is now skipped in some cases", "Where the condition holds, it checks nothing.", "P3", 5, holder)
+    if _reachable(before) and not _reachable(after):
+        return signal("was emptied", "It now runs nothing, and passes whatever the code does.", "P2")
+    had, has = _assertions(before), _assertions(after)
+    helpers = (identifiers(after) - identifiers(before)) & new.names.keys() | (
+        {last_name(n) for n in ast.walk(after) if isinstance(n, ast.Call)} - identifiers(before)
+    ) & {node.name for node in new.definitions.values()}
+    if had and not has and not helpers:
+        return signal("no longer asserts anything", "It now passes whenever the code raises no error.", "P2")
+    if _vacuous(after) > _vacuous(before) and has < had:
+        return signal("has an assertion that cannot fail", "A real check gave way to one that always holds.", "P2")
+    if has < had:
+        return signal("has fewer assertions", f"It had {had} and now has {has}.", None, 5)
+    return None
+
+
+def _skipped(source: Source, name: str) -> tuple[str, str]:
+    """`always`, `sometimes` or nothing, and the test, class or file that bears the mark."""
+    node = source.definitions[name]
+    owner = name.rpartition(".")[0]
+    marks: list[tuple[ast.AST, str]] = [(mark, source.path) for mark in source.names.get("pytestmark", [])]
+    marks += [(top, source.path) for top in getattr(source.tree, "body", []) if isinstance(top, ast.Expr)]
+    marks += [(mark, owner) for mark in source.definitions[owner].decorator_list] if owner else []
+    marks += [(mark, name) for mark in node.decorator_list if last_name(mark) != "parametrize"]
+    marks += [(line, name) for line in node.body if isinstance(line, ast.Expr | ast.Raise | ast.If)]
+    found = ("", name)
+    for mark, holder in marks:
+        for call in (inner for inner in ast.walk(mark) if _is_skip(inner)):
+            condition = next(iter(getattr(call, "args", [])), None)
+            conditional = (
+                last_name(call) in (*_SOMETIMES, "xfail") and condition and not isinstance(condition, ast.Constant)
+            )
+            if last_name(call) in _SOMETIMES and isinstance(condition, ast.Constant):
+                conditional = condition.value is not (last_name(call) != "skipUnless")
+            if not conditional and not isinstance(mark, ast.If):
+                return "always", holder
+            found = ("sometimes", holder)
+            break
+    return found
+
+
+def _is_skip(node: ast.AST) -> bool:
+    if last_name(node) not in (*_ALWAYS, *_SOMETIMES):
+        return False
+    target = node.func if isinstance(node, ast.Call) else node
+    if isinstance(target, ast.Attribute):
+        return last_name(target.value) in ("mark", "pytest", "unittest") or target.attr == "skipTest"
+    return isinstance(node, ast.Call) or last_name(node) == "expectedFailure"
+
+
+def _reachable(test: Def) -> list[ast.stmt]:
+    body = statements(test)
+    return body[: next((n + bool(line.value) for n, line in enumerate(body) if isinstance(line, ast.Return)), None)]
+
+
+def _checks(test: Def) -> list[ast.AST]:
+    nodes = (node for statement in _reachable(test) for node in ast.walk(statement))
+    return [
+        node
+        for node in nodes
+        if isinstance(node, ast.Assert | ast.Raise) or (isinstance(node, ast.Call) and _ASSERTS.match(last_name(node)))
+    ]
+
+
+def _assertions(test: Def) -> int:
+    return len(_checks(test)) - _vacuous(test)
+
+
+def _vacuous(test: Def) -> int:
+    return sum(map(_always_holds, _checks(test)))
+
+
+def _always_holds(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert(test=claim) | ast.Call(func=ast.Attribute(attr="assertTrue"), args=[claim, *_]):
+            return _always_holds(claim) if not isinstance(claim, ast.Call) else False
+        case ast.Constant(value=value):
+            return bool(value)
+        case ast.BoolOp(op=ast.Or(), values=values):
+            return any(isinstance(value, ast.Constant) and bool(value.value) for value in values)
+        case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
+            return isinstance(left, ast.Constant | ast.Name) and ast.dump(left) == ast.dump(right)
+    return False
+
+
+def _removed_words(scene: Scene) -> set[str]:
+    """The words that the change took out of a file of the code under test."""
+    removed: set[str] = set()
+    for old, new in changed(scene):
+        if old and not is_among_tests(old.path):
+            names = {*old.names, *(node.name for node in old.definitions.values())}
+            names |= {node.arg for node in ast.walk(old.tree) if isinstance(node, ast.arg)} if old.tree else set()
+            removed |= names - set(re.findall(r"\w+", new.text if new else ""))
+    return removed
+
+
+def _subject_stays(scene: Scene, old: Source, test: Def, added: list[Def]) -> bool:
+    """Whether the project's code that it used is all still there, with no new test to take over."""
+    base, _ = scene.shared(resolvers)
+    place = Place(old, (test,))
+    values = (base.value(node, place) for node in ast.walk(test) if isinstance(node, ast.Name | ast.Attribute))
+    used = {v.node.name for v in values if isinstance(v, Function | Class) and not is_among_tests(v.place.source.path)}
+    words = identifiers(test) | {node.arg for node in ast.walk(test) if isinstance(node, ast.keyword) and node.arg}
+    if not used or words & scene.shared(_removed_words):
+        return False
+    return not any(used & identifiers(node) for node in added)
+
+
+def _deleted(scene: Scene, old: Source, new: Source | None, names: list[str]) -> Signal:
+    line = old.definitions[names[0]].lineno
+    if new:
+        starts = [hunk.new.start for hunk in scene.diff.hunks(new.path) if hunk.old.start <= line]
+        line = max(1, min(starts[-1] if starts else 1, new.text.count("\n")))
+    listed = ", ".join(f"`{name}`" for name in names[:5]) + (" and more" if len(names) > 5 else "")
+    return Signal(
+        f"`{names[0]}` was deleted" if len(names) == 1 else f"{len(names)} tests were deleted",
+        f"The code that {listed} tested is still there, and no new test takes over. A fault in it may go unnoticed.",
+        "P2",
+        6,
+        (new or old).path,
+        line,
+        "deleted tests",
+        _RESTORE,
+    )

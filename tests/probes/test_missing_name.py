@@ -1,0 +1,68 @@
+import pytest
+
+P1 = "missing-name P1 a.py:{}".format
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def f():\n    return json.dumps(1)\n", [P1(2)]),
+        ("from b import *\nx = there\ny = absent\n", [P1(3)]),
+        ("def f():\n    try:\n        return nope()\n    except Exception:\n        return 0\n", [P1(3)]),
+        ("def f(x: Nope):\n    return x\n", [P1(1)]),
+        ("def f(x: 'Nope'):\n    return x\n", ["missing-name P3 a.py:1"]),
+        ("from __future__ import annotations\ndef f(x: Nope):\n    return x\n", ["missing-name P3 a.py:2"]),
+        ("def f(:\n    return 1\n", [P1(1)]),
+        ("x = 1\n<<<<<<< HEAD\ny = 2\n", [P1(2)]),
+        ("def f[T](x: T) -> T:\n    return nope\n", ["missing-name P2 a.py:2"]),
+        ("class A:\n    def f(self):\n        return self.nope()\n", ["missing-name P2 a.py:3"]),
+    ],
+)
+def test_reported(found, code, expected):
+    assert found({"a.py": "x = 1\n", "b.py": "there = 1\n"}, {"a.py": code}) == expected
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "from tkinter import *\nTk()\n",
+        "try:\n    text = unicode\nexcept NameError:\n    text = str\n",
+        "import sys\nif sys.version_info < (3,):\n    text = unicode\n",
+        "globals()['made'] = 1\nprint(made)\n",
+        "print(given)  # noqa: F821\n",
+        "print(PythonFinalizationError, WindowsError, _('hello'))\n",
+        "import builtins\nbuiltins.shared = 1\nprint(shared)\n",
+        "def a():\n    global x\n    x = 1\ndef b():\n    return x\n",
+        "for n in range(2):\n    if n:\n        print(last)\n    last = n\n",
+        "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from c import C\ndef f(x: 'C'):\n    return x\n",
+        "type Pair[T] = tuple[T, T]\nx = f'{'a'}'\n",
+        "name = {% if x %}1{% endif %}\n",
+        "# coding: latin-1\ncaf\xe9 = 1\n".encode("latin-1"),
+        b"\xef\xbb\xbfx = 1\r\nprint(x)\r\n",
+    ],
+)
+def test_sound_code(found, code):
+    assert found({"b.py": ""}, {"a.py": code}) == []
+
+
+@pytest.mark.parametrize("path", ["tests/fixtures/a.py", "tests/broken.py", "{{name}}/a.py", "templates/a.py"])
+def test_broken_on_purpose(found, path):
+    assert found({"b.py": ""}, {path: "def f(:\n"}) == []
+
+
+def test_old_faults_stay_silent_through_a_rename(found):
+    code = "".join(f"x{n} = {n}\n" for n in range(20)) + "print(nope)\n"
+    before = {"a.py": code, "old.py": "print 'a'\n"}
+    assert found(before, {"a.py": None, "b.py": f"y = 1\n{code}", "old.py": "print 'b'\n"}) == []
+
+
+def test_the_subject_survives_moving_lines(probe):
+    ((_, first),) = probe({"a.py": ""}, {"a.py": "nope\n"})
+    ((_, second),) = probe({"a.py": ""}, {"a.py": "x = 1\nnope\n"})
+    assert (first.subject, first.line + 1) == (second.subject, second.line)
+
+
+def test_a_ruff_of_the_project_is_never_run(found, repo, monkeypatch):
+    monkeypatch.chdir(repo.root)
+    assert found({"ruff.py": "open('ran', 'w')\n"}, {"a.py": "def f(:\n"}) == [P1(1)]
+    assert not (repo.root / "ran").exists()
