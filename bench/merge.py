@@ -13,8 +13,9 @@ the design of the rule or its other constants.
 import argparse
 import json
 import random
-import time
+import timeit
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -133,9 +134,8 @@ def speed(pulls):
         "near-identical, on one line": [replace(each, file="a.py", line=1) for each in similar],
     }
     for name, remarks in shapes.items():
-        start = time.perf_counter()
-        groups = rank(remarks)
-        print(f"{FINDINGS} findings {name}: {time.perf_counter() - start:.2f} s, {len(groups)} groups")
+        times = sorted(timeit.repeat(partial(rank, remarks), "gc.enable()", repeat=3, number=1))
+        print(f"{FINDINGS} findings {name}: {times[1]:.2f} s (median of 3; at worst {times[2]:.2f} s)")
 
 
 if __name__ == "__main__":

@@ -87,6 +87,18 @@ def test_the_same_sentence_about_another_name_stays_apart(frame, one, other, pla
         (IMPORT, LINES[IMPORT][0][0], "ImportError at start-up\nload_rates no longer exists in billing."),
         (IMPORT, LINES[IMPORT][0][0], "导入失败\nload_rates 已删除，但这里仍在导入。"),
         (CALL, LINES[CALL][0][0], "Stale caller\nThe call to compute_total omits the new currency parameter."),
+        (
+            "return rates[code]",
+            "`rates` is not defined\nIt raises NameError.",
+            "Undefined variable\nrates is undefined.",
+        ),
+        (
+            "def refund(order):",
+            "`refund` is a stub\nIts body is `pass`.",
+            "Refunds are not implemented\nNobody is paid.",
+        ),
+        ("def refund(order):", "Only tests use `refund`", "Feature not wired up\nrefund() has no real caller."),
+        ("def f(:", "The file is not valid Python\nLoading it raises SyntaxError.", "语法错误\n括号不匹配。"),
     ],
 )
 def test_a_models_account_of_a_probes_finding_merges(quote, probe, model):

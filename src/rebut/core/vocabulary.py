@@ -39,7 +39,8 @@ COMMON_ZH = """
 
 # Ways to say one kind of defect, so that remarks meet even when they share no word, or no language.
 KINDS = {
-    "null": "null, nil, none, nonetype, undefined, npe, nullpointerexception, 空指针, 空值, 为空, 判空, 空引用",
+    "null": "null, nil, none, nonetype, of undefined, be undefined, npe, nullpointerexception,"
+    " 空指针, 空值, 为空, 判空, 空引用",
     "race": "race, concurrent, concurrently, concurrency, atomic, atomically, thread safe, thread safety, toctou,"
     " simultaneous, simultaneously, unsynchronized, 竞态, 竞争, 并发, 原子, 线程安全",
     "deadlock": "deadlock, 死锁",
@@ -59,8 +60,13 @@ KINDS = {
     "inverted": "invert, reversed, opposite, backwards, negated, 写反, 相反, 颠倒",
     "case": "case sensitive, case insensitive, case sensitivity, uppercase, lowercase, casing, 大小写",
     "typo": "typo, misspelled, misspelt, spelling, 拼写, 错别字",
-    "unused": "unused, never used, dead code, unreachable, 未使用, 死代码, 不可达",
-    "gone": "removed, renamed, deleted, no longer exists, does not exist, not defined, undefined name, nameerror,"
+    "unused": "unused, never used, dead code, unreachable, never called, never runs, not wired, only tests use,"
+    " 未使用, 死代码, 不可达, 未被调用, 从未调用",
+    "stub": "stub, placeholder, not implemented, unimplemented, notimplementederror, todo, does nothing, 未实现, 占位",
+    "syntax": "syntax, syntaxerror, does not parse, does not compile, 语法",
+    "steering": "prompt injection, ai reviewer, 提示词注入, 提示注入",
+    "muted": "test is skipped, now skipped, skip marker, xfail, test disabled, disabled test, 跳过测试, 禁用测试",
+    "gone": "removed, renamed, deleted, no longer exists, does not exist, not defined, undefined, nameerror,"
     " importerror, 已删除, 被删除, 重命名, 不存在, 未定义",
     "signature": "signature, arity, positional, required argument, required parameter, missing argument,"
     " many arguments, few arguments, keyword argument, new parameter, still passes, 签名, 必填参数, 缺少参数",

@@ -44,7 +44,7 @@ _KINDS = {
 }
 _OPENERS = {phrase[0] for phrase in _KINDS}
 _KNOWN_HAN = {word for word in (*_FILLER, *_COMMON, *_OPENERS) if not word.isascii()}
-_NO_NAMES = {"self", *(_FILLER - {"a"}), *vocabulary.KINDS["null"].split(", ")}
+_NO_NAMES = {"self", "none", "null", "nil", "undefined", *_FILLER} - {"a"}
 _HAN_WORD = re.compile(f"({'|'.join(sorted(_KNOWN_HAN, key=len, reverse=True))})")
 
 
@@ -94,8 +94,7 @@ def _words(text: str) -> Iterator[tuple[str, float]]:
 
 @lru_cache(maxsize=1 << 14)
 def _parts(token: str) -> tuple[tuple[str, float], ...]:
-    """An identifier stands for itself and for its words, each as half a mention, lest one name outweigh the rest."""
+    """An identifier stands for its words. As a whole it adds little, lest one shared name outweigh the rest."""
     parts = [part.lower() for part in _PART.findall(token)]
-    words = [*parts, "".join(parts)] if len(parts) > 1 else parts
-    count = 0.5 if len(parts) > 1 else 1
-    return tuple((_stem(word), 0 if word in _FILLER else count) for word in words if len(word) > 1 or word.isdigit())
+    words = [(_stem(part), part not in _FILLER) for part in parts if len(part) > 1 or part.isdigit()]
+    return (*words, (_stem("".join(parts)), 0.25)) if len(parts) > 1 else tuple(words)
