@@ -126,7 +126,7 @@ def _place(source: Source, name: str, line: int) -> Place:
 
 
 def _is_injected(resolver: Resolver, name: str) -> bool:
-    return bool(resolver.project.mentions(rf"builtins_*(\.{name} *=|.*[\"']{name}[\"'])"))
+    return bool(resolver.project.mentions(name, rf"builtins_*(\.{name} *=|.*[\"']{name}[\"'])"))
 
 
 def _undefined_signal(source: Source, name: str, use: Use) -> Signal:

@@ -34,19 +34,27 @@ def check(scene: Scene) -> Iterator[Signal]:
         for name, node in new.definitions.items()
         if name not in known and not _is_called_from_outside(head, new, name, node)
     ]
-    holders = head.project.tree.files_with(sorted({node.name for _, _, node, _ in fresh}))
-    texts = {path: head.project.tree.text(path) or "" for path in holders}
+    holders = _holders(head.project, {node.name for _, _, node, _ in fresh})
     reported: set[tuple[str, str]] = set()
     for source, name, node, in_new_file in fresh:
-        word = re.compile(rf"\b{node.name}\b")
-        users = [path for path, text in texts.items() if node.name in text and word.search(text)]
+        # Its own file is parsed already, and most often settles the matter.
+        users = sorted(holders.get(node.name, []), key=lambda path: path != source.path)
         tests = [path for path in users if is_among_tests(path)]
         others = (path for path in users if path not in tests and not path.endswith(_PROSE))
         if not tests or (source.path, name.partition(".")[0]) in reported:
             continue
-        if not any(_uses(head.project, path, node, word) for path in others):
+        if not any(_uses(head.project, path, node) for path in others):
             reported.add((source.path, name))
             yield _signal(source, name, node, tests[0], _severity(head.project, source, name, in_new_file))
+
+
+def _holders(project: Project, names: set[str]) -> dict[str, list[str]]:
+    """For each name, the files of any kind that hold it as a word."""
+    found: dict[str, list[str]] = {}
+    for path in project.tree.files_with(sorted(names)):
+        for name in names.intersection(re.findall(r"\w+", project.tree.text(path) or "")):
+            found.setdefault(name, []).append(path)
+    return found
 
 
 def _is_called_from_outside(resolver: Resolver, source: Source, name: str, node: Definition) -> bool:
@@ -66,10 +74,10 @@ def _is_called_from_outside(resolver: Resolver, source: Source, name: str, node:
             return True
         if owner is node and any(parent and parent.node.keywords for parent in parents):
             return True
-    return bool(re.search(r"getattr\(\w+, *(f[\"']|[\"']\w*[\"'] *[+%.]|\w)|globals\(\)|__subclasses__", source.text))
+    return source.looks_up_by_name
 
 
-def _uses(project: Project, path: str, definition: Definition, word: re.Pattern[str]) -> bool:
+def _uses(project: Project, path: str, definition: Definition) -> bool:
     source, name = project.source(path), definition.name
     if source is None or source.tree is None:
         return True
@@ -83,7 +91,7 @@ def _uses(project: Project, path: str, definition: Definition, word: re.Pattern[
                 prose.add(docstring)
             case ast.Name() | ast.Attribute() if last_name(node) == name:
                 return True
-            case ast.Constant(value=str(text)) if node not in prose and word.search(text):
+            case ast.Constant(value=str(text)) if node not in prose and re.search(rf"\b{name}\b", text):
                 return True
             case ast.alias() if node.name == name and (node.asname or path.endswith("__init__.py")):
                 return True
@@ -106,7 +114,7 @@ def _severity(project: Project, source: Source, name: str, in_new_file: bool) ->
     if in_new_file:
         code = (path for path in project.tree.entries if path.endswith(".py") and not is_among_tests(path))
         return "P2" if any(path != source.path and not path.endswith("__init__.py") for path in code) else None
-    importers = project.mentions(rf"^ *(from|import) (.*[ .])?{module}([ .,]|$)")
+    importers = project.mentions(posixpath.basename(stem), rf"^ *(from|import) (.*[ .])?{module}([ .,]|$)")
     in_use = "__main__" in source.text or any(not is_among_tests(path) for path, _ in importers)
     if not in_use and not _is_used_within(source):
         return None

@@ -64,7 +64,9 @@ def _misfit(scene: Scene, fault: Fault, callee: Function | Class) -> Signal:
 
 def _is_only_version(scene: Scene, method: Function) -> bool:
     _, head = scene.shared(resolvers)
-    return not _is_placeholder(method) and len(head.project.mentions(rf"def {method.node.name}\(")) == 1
+    return (
+        not _is_placeholder(method) and len(head.project.mentions(method.node.name, rf"def {method.node.name}\(")) == 1
+    )
 
 
 def _is_placeholder(method: Function) -> bool:

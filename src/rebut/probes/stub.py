@@ -66,7 +66,7 @@ def _judge(head: Project, source: Source, name: str, node: Def, kind: str, worke
     text = _text(source, node)
     admitted = bool(_UNFINISHED.search(text))
     if not admitted:
-        if _MEANT.search(text) or (kind == "constant" and not worked):
+        if _MEANT.search(text) or _gives_reason(node) or (kind == "constant" and not worked):
             return None
         if not worked and _may_be_hook(node, owner, kind):
             return None
@@ -94,6 +94,14 @@ def _text(source: Source, node: Def) -> str:
     while last < len(lines) and re.match(rf"\s{{{node.col_offset + 1},}}#", lines[last]):
         last += 1
     return "\n".join(lines[first:last])
+
+
+def _gives_reason(node: Def) -> bool:
+    """An error that explains itself, and admits to nothing unfinished, marks what is unsupported by design."""
+    match statements(node):
+        case [ast.Raise(exc=ast.Call(args=[ast.Constant(value=str(reason))]))]:
+            return not re.search(r"(?i)implement|\byet\b|later|soon", reason)
+    return False
 
 
 def _uses_input(node: Def) -> bool:

@@ -64,6 +64,8 @@ def _weakening(old: Source, before: Def, new: Source, after: Def, name: str) -> 
         )
     if skipped and not was_skipped:
         return signal("is now skipped in some cases", "Where the condition holds, it checks nothing.", "P3", 5, holder)
+    if old.text_of(before) == new.text_of(after):
+        return None
     if _reachable(before) and not _reachable(after):
         return signal("was emptied", "It now runs nothing, and passes whatever the code does.", "P2")
     had, has = _assertions(before), _assertions(after)
@@ -81,6 +83,8 @@ def _weakening(old: Source, before: Def, new: Source, after: Def, name: str) -> 
 
 def _skipped(source: Source, name: str) -> tuple[str, str]:
     """`always`, `sometimes` or nothing, and the test, class or file that bears the mark."""
+    if not any(word in source.text for word in ("skip", "Skip", "xfail", "expectedFailure")):
+        return "", name
     node = source.definitions[name]
     owner = name.rpartition(".")[0]
     marks: list[tuple[ast.AST, str]] = [(mark, source.path) for mark in source.names.get("pytestmark", [])]

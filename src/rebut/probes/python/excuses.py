@@ -28,9 +28,10 @@ def may_exist(project: Project, fault: Fault) -> bool:
             return re.search(rf"\b{name}\b", project.tree.text(f"{owner.stem}.pyi") or "") is not None
     any_of = "|".join(sorted(holder for holder in holders if holder.isidentifier() and holder != "self")) or "cls"
     set_elsewhere = rf"({any_of})\.{name} *=[^=]|setattr\(.*[\"']{name}[\"']"
-    if isinstance(owner, Module):
-        set_elsewhere += rf"|setattr\(({any_of}), *[^\"' ]|({any_of})\.__dict__|modules\[.*\.{name}[\"']"
-    return bool(project.mentions(set_elsewhere))
+    set_elsewhere += rf"|modules\[.*\.{name}[\"']"
+    module = posixpath.basename(owner.stem) if isinstance(owner, Module) else ""
+    by_loop = module and rf"setattr\(({any_of}), *[^\"' ]|({any_of})\.__dict__"
+    return bool(project.mentions(name, set_elsewhere) or (by_loop and project.mentions(module, by_loop)))
 
 
 def is_shared_namespace(project: Project, fault: Fault) -> bool:
@@ -44,4 +45,4 @@ def is_shared_namespace(project: Project, fault: Fault) -> bool:
 
 def defined_somewhere(project: Project, name: str) -> bool:
     """Whether any class might supply an attribute of this name."""
-    return bool(project.mentions(rf"(def|class) {name}[^[:alnum:]_]|(^ +|\.){name} *(:|=[^=])|[\"']{name}[\"']"))
+    return bool(project.mentions(name, rf"(def|class) {name}\b|(^ +|\.){name} *(:|=[^=])|[\"']{name}[\"']"))

@@ -89,8 +89,14 @@ class Project:
         word = name.replace("_", "[-_.]")
         return bool(re.search(rf"(?im)(^|[\"'])\s*(py|python-)?{word}\s*([<>=~!\[;@\"']|$)", self.manifests))
 
-    def mentions(self, pattern: str) -> list[tuple[str, int]]:
-        return [(path, line) for path, line in self.tree.grep(pattern) if path.endswith((".py", ".pyi"))]
+    def mentions(self, word: str, pattern: str) -> list[tuple[str, int]]:
+        """Path and line of each match in Python code. `word` is in every match, and spares a slow search."""
+        return [
+            (path, line)
+            for path in self.tree.files_with([word], "*.py", "*.pyi")
+            for line, text in enumerate((self.tree.text(path) or "").split("\n"), 1)
+            if word in text and re.search(pattern, text)
+        ]
 
     @cached_property
     def manifests(self) -> str:

@@ -20,6 +20,7 @@ class Resolver:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._known: dict[tuple[ast.AST, str], Value] = {}
+        self._members: dict[tuple[Module, str], Value] = {}
         self._lineages: dict[Class, list[Class | None]] = {}
         self._stored: dict[Class, dict[str, list[tuple[ast.expr | None, Place]]]] = {}
 
@@ -61,7 +62,9 @@ class Resolver:
 
     def member(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Module):
-            return self._in_module(owner, name)
+            if (owner, name) not in self._members:
+                self._members[owner, name] = self._in_module(owner, name)
+            return self._members[owner, name]
         if isinstance(owner, Standard):
             return standard.member(owner, name)
         if isinstance(owner, Class):
@@ -111,7 +114,7 @@ class Resolver:
         if self.project.has(stem):
             return Module(stem, owner.sure)
         source = self._source(owner)
-        if source and (source.is_dynamic or re.search(r"__path__|declare_namespace", source.text)):
+        if source and (source.is_dynamic or source.extends_path):
             return None
         return Missing(owner, name)
 

@@ -13,6 +13,7 @@ _DYNAMIC = re.compile(
     r"|(?<![.\w])exec\(|\bsys\.modules\b|\bglobal_enum\b|\._convert_\(|\bf_globals\b|\bsys\.meta_path\b",
     re.MULTILINE,
 )
+_LOOK_UP = re.compile(r"getattr\(\w+, *(\w|[\"']\w*[\"'] *[+%.])|globals\(\)|__subclasses__")
 _SPECIMEN = re.compile(
     r"(^|/)(\w*fixtures?|test_?data|test-data|\w*templates?|snippets|__snapshots__|corpus)/|\{[{%]"
     r"|(^|/)(tests?|testing)/(.*/)?(data|\w*cases|samples?|examples?|resources|inputs?|expected|golden)/"
@@ -56,6 +57,18 @@ class Source:
     def is_dynamic(self) -> bool:
         """Whether it may hold names that its text does not show."""
         return self.tree is None or bool(_DYNAMIC.search(self.text))
+
+    @cached_property
+    def extends_path(self) -> bool:
+        return "__path__" in self.text or "declare_namespace" in self.text
+
+    @cached_property
+    def looks_up_by_name(self) -> bool:
+        """Whether it may call its own definitions without naming them."""
+        return bool(_LOOK_UP.search(self.text))
+
+    def text_of(self, node: Definition) -> list[str]:
+        return self.lines[node.lineno - 1 : node.end_lineno]
 
     def bindings(self, scope: ast.AST) -> Bindings:
         if scope not in self._bindings:
