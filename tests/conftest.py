@@ -3,7 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
+from cli import Rebut, configure
 from gitrepo import GitRepo
+from scripted import Model, when_present
+from shop import BASE, BUG
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -22,6 +25,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("REBUT_HOME", str(folder / "rebut"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("REBUT_DEBUG", "1")
     monkeypatch.setenv("LANG", "C.UTF-8")
     return folder
 
@@ -29,3 +33,39 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def repo(tmp_path):
     return GitRepo.create(tmp_path / "project")
+
+
+@pytest.fixture
+def rebut(repo):
+    return Rebut(repo.root)
+
+
+@pytest.fixture
+def branch(repo):
+    """The repository, on a branch that has not changed anything yet."""
+    repo.commit({"app.py": BASE, "README.md": "A shop.\n"})
+    repo.git("checkout", "-q", "-b", "work")
+    return repo
+
+
+@pytest.fixture
+def add_model(rebut):
+    """Adds a scripted provider to the settings, and allows it."""
+    models = []
+
+    def add(name, kind="command", allow=True, **settings):
+        models.append(Model())
+        models[-1].review = when_present(BUG)
+        configure({name: models[-1].settings(kind) | settings})
+        assert not allow or rebut("allow", name).code == 0
+        return models[-1]
+
+    yield add
+    for model in models:
+        model.close()
+
+
+@pytest.fixture
+def model(add_model):
+    """The provider `main`, which reports the defect in `shop.BUGGY` and confirms whatever it is asked to verify."""
+    return add_model("main")

@@ -1,0 +1,3 @@
+from rebut.cli.main import main
+
+main()

@@ -1,0 +1,34 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.flows import consent
+
+
+class Purpose(StrEnum):
+    review = "review"
+
+
+def allow(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A provider in your settings.")],
+    purpose: Annotated[Purpose, typer.Option(help="What it may be asked for.")] = Purpose.review,
+    task: Annotated[str, typer.Option(help="Only for runs that name this task.")] = "",
+    conversation: Annotated[str, typer.Option(help="Only for runs that name this conversation.")] = "",
+    style: FormatOption = Format.text,
+) -> None:
+    """Let rebut send this project's code to a provider. For a person at a terminal."""
+    with common.workspace() as ws:
+        provider = consent.allow(ws, name, purpose.value, task, conversation)
+        project = str(ws.repo.root)
+    if style is Format.json:
+        bound = {"purpose": purpose.value, "task": task or None, "conversation": conversation or None}
+        common.print_json({"provider": name, "destination": provider.where, "project": project, **bound})
+        return
+    only = "".join(f", {kind} {value}" for kind, value in (("task", task), ("conversation", conversation)) if value)
+    common.say(
+        f"Allowed: {name} ({provider.where}), to {purpose.value} {project}{only}.",
+        f"A change of its destination ends this, and so does `rebut revoke {name}`.",
+    )

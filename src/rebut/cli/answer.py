@@ -1,0 +1,21 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.flows.hosting import answer_request
+
+
+def answer(
+    request: Annotated[str, typer.Argument(metavar="ID", help="As `rebut pending` lists it.")],
+    file: Annotated[str, typer.Argument(metavar="FILE", help="The reply; `-` is standard input.")],
+    style: FormatOption = Format.text,
+) -> None:
+    """Check and store the host's reply to a request."""
+    with common.workspace() as ws:
+        left = answer_request(ws, request, common.text_from(file))
+    if style is Format.json:
+        common.print_json({"id": request, "stored": True, "pending": left})
+    else:
+        common.say(f"Stored. Still waiting: {left}." if left else "Stored. Run the same command again, and it goes on.")

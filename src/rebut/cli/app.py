@@ -1,0 +1,42 @@
+"""The verbs. Each is the function of its name in the module of its name."""
+
+import importlib
+from typing import Annotated
+
+import typer
+
+VERBS = {
+    "Review": ("review", "gate", "show", "status"),
+    "Answer for host": ("pending", "answer"),
+    "Set up": ("init", "allow", "revoke", "demo"),
+}
+
+
+def build_app(arguments: list[str]) -> typer.Typer:
+    """Only the verb that is called is loaded, or all of them for help."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    )
+    app.callback()(_root)
+    verbs = {verb: group for group, names in VERBS.items() for verb in names}
+    for verb in [verb for verb in arguments[:1] if verb in verbs] or verbs:
+        function = getattr(importlib.import_module(f"rebut.cli.{verb}"), verb)
+        app.command(verb, rich_help_panel=verbs[verb])(function)
+    return app
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"rebut {version('rebut')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_version, is_eager=True, help="Print it.")] = False,
+) -> None:
+    """Independent, adversarial review of changes, plans and documents.
+
+    Exit codes: 0 pass, 1 block, 2 wrong usage or set-up, 3 inconclusive, 4 waiting for an answer.
+    """

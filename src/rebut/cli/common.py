@@ -1,0 +1,77 @@
+"""What the verbs share: options, input files and output."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rebut.core.errors import UserError
+from rebut.core.report import Report
+from rebut.core.text import inert, to_json
+from rebut.flows.workspace import Workspace, text_of
+from rebut.report.data import report_data
+from rebut.target.select import Document
+
+MAX_INPUT_BYTES = 50_000_000
+
+
+class Format(StrEnum):
+    text = "text"
+    json = "json"
+
+
+class ReportFormat(StrEnum):
+    text = "text"
+    json = "json"
+    markdown = "markdown"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+ReportFormatOption = Annotated[ReportFormat, typer.Option("--format", help="How to print the report.")]
+TaskOption = Annotated[str, typer.Option(envvar="REBUT_TASK", help="The task that consent is bound to.")]
+ConversationOption = Annotated[
+    str, typer.Option(envvar="REBUT_CONVERSATION", help="The conversation that consent is bound to.")
+]
+
+
+def workspace() -> Workspace:
+    return Workspace(Path.cwd(), person=bool(sys.stdin and sys.stdin.isatty()))
+
+
+def document(name: str) -> Document:
+    if name == "-":
+        found = Document(None, sys.stdin.buffer.read(MAX_INPUT_BYTES + 1))
+    else:
+        with Path(name).open("rb") as file:
+            found = Document(Path(name), file.read(MAX_INPUT_BYTES + 1))
+    if len(found.data) > MAX_INPUT_BYTES:
+        raise UserError(f"{found.name} is larger than {MAX_INPUT_BYTES // 1_000_000} MB; give a part of it.")
+    return found
+
+
+def text_from(name: str) -> str:
+    found = document(name)
+    return text_of(found.data, found.name)
+
+
+def say(*lines: str) -> None:
+    print(inert("\n".join(lines)))
+
+
+def print_json(data: object) -> None:
+    print(to_json(data, indent=2))
+
+
+def print_report(report: Report, style: ReportFormat) -> None:
+    if style is ReportFormat.json:
+        print_json(report_data(report))
+    elif style is ReportFormat.markdown:
+        from rebut.report.markdown import markdown
+
+        sys.stdout.write(markdown(report))
+    else:
+        from rebut.report.text import Printer
+
+        Printer().report(report)

@@ -1,0 +1,39 @@
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.core.verdict import Step
+from rebut.flows import demo as flow
+from rebut.flows.review import review
+from rebut.flows.sitting import Options
+from rebut.flows.workspace import Workspace
+
+
+def demo(
+    keep: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Make the repository here, and keep it.")] = None,
+    style: ReportFormatOption = ReportFormat.text,
+) -> None:
+    """Review a small repository whose tests are green and whose feature is broken. Needs no model."""
+    with tempfile.TemporaryDirectory(prefix="rebut-demo-") as scratch:
+        folder = keep.resolve() if keep else Path(scratch, "shop")
+        flow.make_shop(folder)
+        tests, shop = flow.run_shop(folder, "unittest"), flow.run_shop(folder, "shop", "tea")
+        with Workspace(folder, state=None if keep else Path(scratch)) as ws:
+            report = review(ws, Options(profile="probes"))
+    caught = tests.ok and not shop.ok and flow.caught(report)
+    report.next = [
+        Step("rebut review", "in a repository of your own"),
+        Step("rebut init", "sets up a model as reviewer"),
+    ]
+    if style is ReportFormat.text:
+        common.say(f'A branch of a small shop says: "{flow.PURPOSE}". Its tests:', "")
+        common.say(f"  $ {tests.command}", f"  {tests.last_line}", "", "  $ rebut review --profile probes", "")
+    common.print_report(report, style)
+    if style is ReportFormat.text:
+        common.say("", "What a customer would have met:", "", f"  $ {shop.command}", f"  {shop.last_line}", "")
+        common.say("rebut caught it, with no model." if caught else "rebut did not catch it.")
+    raise typer.Exit(0 if caught else 1)

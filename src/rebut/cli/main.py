@@ -1,0 +1,50 @@
+"""The entry point, and the one place that turns errors into exit codes."""
+
+import io
+import os
+import sys
+
+from rebut.core.errors import UserError
+from rebut.core.text import one_line
+from rebut.core.verdict import EXIT_CODES, USAGE_EXIT_CODE
+
+_INTERRUPTED = 130
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        sys.exit(_run(sys.argv[1:]))
+    except UserError as error:
+        _fail(str(error), USAGE_EXIT_CODE)
+    except KeyboardInterrupt:
+        _fail("Interrupted; the same command goes on from what is stored.", _INTERRUPTED)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(EXIT_CODES["inconclusive"])
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'}: {error.strerror}; check the path and its permissions.", USAGE_EXIT_CODE)
+    except Exception as error:
+        if os.environ.get("REBUT_DEBUG"):
+            raise
+        # Python's own exit code would read as a block.
+        _fail(f"A defect in rebut stopped it ({error!r}); REBUT_DEBUG=1 shows where.", EXIT_CODES["inconclusive"])
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["gate"]:
+        from rebut.cli.quick_gate import quick_gate
+
+        if (code := quick_gate(arguments[1:])) is not None:
+            return code
+    from rebut.cli.app import build_app
+
+    build_app(arguments)(prog_name="rebut")
+    return 0
+
+
+def _fail(message: str, code: int) -> None:
+    print(f"rebut: {one_line(message)}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,40 @@
+"""Progress on standard error: a live line for each reviewer in a terminal, else a line when each ends."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rebut.core.text import one_line
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, str, bool], None]]:
+    if not sys.stderr.isatty():
+        yield _log
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
+
+    columns = (
+        SpinnerColumn(finished_text="·"),
+        TextColumn("{task.description}", markup=False, style="bold"),
+        TextColumn("{task.fields[state]}", markup=False),
+        TimeElapsedColumn(),
+    )
+    tasks: dict[str, TaskID] = {}
+    lock = threading.Lock()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
+
+        def update(who: str, state: str, done: bool) -> None:
+            with lock:
+                if who not in tasks:
+                    tasks[who] = display.add_task(one_line(who), total=1, state="")
+                display.update(tasks[who], state=one_line(state), completed=int(done))
+
+        yield update
+
+
+def _log(who: str, state: str, done: bool) -> None:
+    if done:
+        sys.stderr.write(one_line(f"{who}: {state}") + "\n")

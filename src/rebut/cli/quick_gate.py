@@ -1,0 +1,28 @@
+"""The gate runs in hooks, so its usual forms are parsed here, without loading typer."""
+
+import sys
+from pathlib import Path
+
+from rebut.core.text import to_json
+from rebut.core.verdict import EXIT_CODES
+from rebut.flows.gate import gate
+from rebut.flows.workspace import Workspace
+from rebut.report.data import report_data
+from rebut.report.gate import gate_text
+
+
+def quick_gate(arguments: list[str]) -> int | None:
+    """None for what only the full parser can answer, such as `--help` or a mistake."""
+    words = [word for argument in arguments for word in argument.split("=", argument.startswith("--"))]
+    given = dict(zip(words[::2], words[1::2], strict=False))
+    style = given.get("--format", "text")
+    if len(words) % 2 or given.keys() - {"--base", "--rev", "--format"} or style not in ("text", "json"):
+        return None
+    return run_gate(given.get("--base"), given.get("--rev"), as_json=style == "json")
+
+
+def run_gate(base: str | None, rev: str | None, *, as_json: bool) -> int:
+    with Workspace(Path.cwd()) as ws:
+        report = gate(ws, base, rev)
+    sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report))
+    return EXIT_CODES[report.verdict]

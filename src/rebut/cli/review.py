@@ -1,0 +1,94 @@
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ConversationOption, ReportFormat, ReportFormatOption, TaskOption, document
+from rebut.cli.progress import progress_display
+from rebut.core.errors import UserError
+from rebut.core.plain import plain
+from rebut.core.profiles import PROFILES
+from rebut.core.verdict import EXIT_CODES
+from rebut.flows import review as flow
+from rebut.flows.preview import Preview
+from rebut.flows.preview import preview as preview_of
+from rebut.flows.sitting import Options
+from rebut.target.select import Selector
+
+
+def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+
+
+_WHAT, _KNOWS, _WHO = "What to review", "What reviewers know", "Who reviews"
+
+
+def review(
+    files: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    base: Annotated[str | None, _option(_WHAT, "All work since this branch or commit.", metavar="REF")] = None,
+    uncommitted: Annotated[bool, _option(_WHAT, "Only what is not committed.", "--uncommitted")] = False,
+    staged: Annotated[bool, _option(_WHAT, "Only what is staged.", "--staged")] = False,
+    commits: Annotated[str | None, _option(_WHAT, "These commits.", "--range", metavar="A..B")] = None,
+    patch: Annotated[str | None, _option(_WHAT, "A patch; `-` is standard input.", metavar="FILE")] = None,
+    code: Annotated[list[str] | None, _option(_WHAT, "Whole source files.", metavar="FILE...")] = None,
+    plan: Annotated[str | None, _option(_WHAT, "A plan, as a design review.", metavar="FILE")] = None,
+    content: Annotated[str | None, _option(_WHAT, "Any other text.", metavar="FILE")] = None,
+    why: Annotated[str | None, _option(_KNOWS, "What the change is for.", metavar="TEXT")] = None,
+    focus: Annotated[list[str] | None, _option(_KNOWS, "A worry, for all or for one.", metavar="[NAME=]TEXT")] = None,
+    evidence: Annotated[list[str] | None, _option(_KNOWS, "A log or a test result.", metavar="FILE")] = None,
+    profile: Annotated[str, _option(_WHO, f"One of {', '.join(PROFILES)}. Default: quick.", metavar="NAME")] = "quick",
+    reviewer: Annotated[list[str] | None, _option(_WHO, "A provider, or `host`.", metavar="NAME")] = None,
+    verifier: Annotated[str | None, _option(_WHO, "The provider that verifies.", metavar="NAME")] = None,
+    no_verify: Annotated[bool, _option(_WHO, "Leave findings unverified.", "--no-verify")] = False,
+    allow: Annotated[list[str] | None, _option(_WHO, "Allow a provider for this run.", metavar="NAME")] = None,
+    new: Annotated[bool, typer.Option("--new", help="Begin again at round 1. Open P1s stay.")] = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Ask again for void or malformed answers.")] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
+    style: ReportFormatOption = ReportFormat.text,
+    task: TaskOption = "",
+    conversation: ConversationOption = "",
+) -> None:
+    """Review all work since the base, committed or not, or what an option names."""
+    if files and not code:
+        raise UserError(
+            f"'{files[0]}' needs an option that says what it is, such as --code, --plan, --range or --base."
+        )
+    if verifier and no_verify:
+        raise UserError("--verifier and --no-verify contradict each other; give only one.")
+    selector = Selector(
+        base, uncommitted, staged, commits, code=[document(name) for name in (code or []) + (files or [])]
+    )
+    selector.patch, selector.plan, selector.content = (
+        document(name) if name else None for name in (patch, plan, content)
+    )
+    options = Options(selector, why, focus or [], _evidence(evidence or []), profile, reviewer or [], verifier)
+    options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
+    options.task, options.conversation = task, conversation
+    with common.workspace() as ws:
+        options.again = ws.mask(shlex.join(["rebut", *(a for a in sys.argv[1:] if a not in ("--retry", "--new"))]))
+        if preview:
+            _print_preview(preview_of(ws, options), style)
+            return
+        with progress_display() as progress:
+            report = flow.review(ws, options, progress)
+    common.print_report(report, style)
+    raise typer.Exit(EXIT_CODES[report.verdict])
+
+
+def _evidence(names: list[str]) -> dict[str, str]:
+    # Under their bare names: a request holds no absolute path.
+    return {f"{number}. {Path(name).name}": common.text_from(name) for number, name in enumerate(names, 1)}
+
+
+def _print_preview(preview: Preview, style: ReportFormat) -> None:
+    if style is ReportFormat.json:
+        common.print_json(plain(preview))
+        return
+    for request in preview.requests:
+        state = "answered before, so not sent again" if request.cached else "; ".join(request.obstacles) or "ready"
+        common.say(f"To {request.provider} ({request.destination}) as {request.role}: {request.bytes:,} bytes; {state}")
+        print(request.body, end="\n\n")
+    common.say(*preview.notes, "This was a preview: nothing was sent, and nothing was reviewed.")

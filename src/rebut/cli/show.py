@@ -1,0 +1,47 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.core.finding import Finding
+from rebut.core.plain import plain
+from rebut.flows.shown import RawReply, as_it_stands, last_round, raw_replies
+from rebut.report.data import finding_data
+from rebut.report.markdown import fence, finding_markdown
+from rebut.report.text import Printer
+
+
+def show(
+    name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A finding, such as F-001, or a review.")] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="The models' replies, as received.")] = False,
+    style: ReportFormatOption = ReportFormat.text,
+) -> None:
+    """Print the last report, or one finding."""
+    with common.workspace() as ws:
+        if name and name.upper().startswith("F-"):
+            _print_finding(ws.reviews.finding(name)[0], style)
+        elif raw:
+            _print_replies(raw_replies(ws, last_round(ws, name)), style)
+        else:
+            common.print_report(as_it_stands(ws, last_round(ws, name)), style)
+
+
+def _print_finding(finding: Finding, style: ReportFormat) -> None:
+    if style is ReportFormat.json:
+        common.print_json(finding_data(finding))
+    elif style is ReportFormat.markdown:
+        print(finding_markdown(finding))
+    else:
+        Printer().finding(finding)
+
+
+def _print_replies(replies: list[RawReply], style: ReportFormat) -> None:
+    if style is ReportFormat.json:
+        common.print_json([plain(reply) for reply in replies])
+        return
+    for reply in replies:
+        text = fence(reply.text) if style is ReportFormat.markdown else reply.text.rstrip()
+        common.say(f"{reply.provider}/{reply.role}, {reply.stage}, {reply.outcome} ({reply.id}):", text, "")
+    if not replies:
+        common.say("No model has replied in this round.")

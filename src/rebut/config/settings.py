@@ -1,0 +1,103 @@
+"""The user's `config.toml`: the only place that names providers."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal
+from urllib.parse import urlsplit
+
+from rebut.config.toml import parse
+from rebut.core.errors import UserError
+from rebut.core.finding import HOST, PROBE
+from rebut.core.network import Scope
+from rebut.core.plain import digest
+
+SMALLEST_PROMPT = 8_000
+
+
+@dataclass(frozen=True)
+class Provider:
+    kind: Literal["openai", "command", "host"]
+    base_url: str | None = None
+    model: str | None = None
+    api_key_env: str | None = None
+    network: Scope = "public"
+    proxy: str | None = None
+    command: list[str] = field(default_factory=list)
+    access: Literal["tools", "packet"] = "tools"
+    roles: list[str] | None = None
+    max_prompt_chars: int = 300_000
+    max_output_tokens: int | None = None
+    structured_output: bool = True
+    timeout: float = 600
+    name: str = ""
+
+    @property
+    def destination(self) -> str:
+        """Consent and stored replies bind to this."""
+        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.command)
+
+    @property
+    def where(self) -> str:
+        if self.kind == HOST:
+            return "the agent that runs rebut"
+        if self.kind == "command":
+            return f"the program `{' '.join(self.command)}`"
+        through = f" through {urlsplit(self.proxy).hostname}" if self.proxy else ""
+        return f"{self.model} at {self.base_url}{through}"
+
+    def serves(self, role: str) -> bool:
+        return self.roles is None or role in self.roles
+
+
+@dataclass(frozen=True)
+class Settings:
+    unattended: bool = False
+    reviewer: str | None = None
+    providers: dict[str, Provider] = field(default_factory=dict)
+
+    def provider(self, name: str) -> Provider:
+        if name == HOST:
+            return Provider("host", name=HOST)
+        if name not in self.providers:
+            known = ", ".join([*self.providers, HOST])
+            raise UserError(f"No provider is named '{name}'; use one of {known}, or add it with `rebut init`.")
+        return self.providers[name]
+
+
+def parse_settings(text: str, path: str) -> Settings:
+    settings = parse(Settings, text, path, "correct that file")
+    for name, provider in settings.providers.items():
+        if fault := _fault(name, provider):
+            raise UserError(f"In {path}, the provider '{name}' {fault}; correct that file.")
+    if settings.reviewer is not None and settings.reviewer not in (*settings.providers, HOST):
+        raise UserError(f"In {path}, `reviewer` names '{settings.reviewer}', which is no provider; correct that file.")
+    return replace(settings, providers={name: replace(p, name=name) for name, p in settings.providers.items()})
+
+
+def _fault(name: str, provider: Provider) -> str | None:
+    if name in (HOST, PROBE) or provider.kind == HOST:
+        return "takes a name or kind that is built in"
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        return "needs a name of letters, digits, dots and dashes"
+    if provider.max_prompt_chars < SMALLEST_PROMPT or provider.timeout <= 0:
+        return f"needs a `max_prompt_chars` of {SMALLEST_PROMPT} or more and a `timeout` above 0"
+    if provider.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", provider.api_key_env):
+        return "needs the name of a variable in `api_key_env`, not the key itself"
+    if provider.kind == "command":
+        return None if provider.command else "needs a `command`"
+    if not provider.base_url or not provider.model:
+        return "needs a `base_url` and a `model`"
+    return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None
+
+
+def _url_fault(key: str, url: str) -> str | None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        return f"needs an http or https address as `{key}`"
+    if key == "base_url" and ("@" in parts.netloc or parts.query or parts.fragment):
+        return "has credentials, a query or a fragment in `base_url` (a key goes in the variable `api_key_env` names)"
+    return None

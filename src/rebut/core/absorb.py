@@ -1,0 +1,85 @@
+"""Take what was just raised into the findings that are already known."""
+
+from collections.abc import Sequence
+
+from rebut.core import merge
+from rebut.core.finding import PROBE, Finding, add_once
+
+Raised = tuple[Finding, str | None]
+"""A finding with no id yet, and the id that its reviewer says it repeats."""
+
+
+def absorb(raised: Sequence[Raised], known: Sequence[Finding], elsewhere: Sequence[Finding] = ()) -> list[Finding]:
+    """Returns every finding that `raised` speaks of: known ones, changed in place, and new ones without an id.
+
+    Findings whose code is `elsewhere` than in this tree match only the very claim that raised them.
+    """
+    by_claim = {claim: finding for finding in (*elsewhere, *known) for claim in finding.trail.claims}
+    touched, unmatched = [], []
+    for claim, same_as in sorted(raised, key=lambda pair: (pair[0].order(), pair[0].sources)):
+        if seen := by_claim.get(claim.trail.claims[0]):
+            touched.append(_join(seen, claim) if claim.trail.probes else seen)
+        elif match := _restated(claim, same_as, known):
+            touched.append(_join(match, claim))
+        else:
+            unmatched.append(claim)
+    # A probe tells its own signals apart exactly, so only what models say is grouped by likeness.
+    touched += [claim for claim in unmatched if claim.trail.probes]
+    said = [claim for claim in unmatched if not claim.trail.probes]
+    for members in merge.group([remark(claim) for claim in said]):
+        first, *others = (said[index] for index in sorted(members))
+        for other in others:
+            _join(first, other)
+        touched.append(first)
+    return sorted({id(finding): finding for finding in touched}.values(), key=Finding.order)
+
+
+def remark(finding: Finding) -> merge.Remark:
+    text = f"{finding.title}\n{finding.description}"
+    return merge.Remark(finding.sources[0], text, finding.file, finding.line, finding.quote)
+
+
+def _restated(claim: Finding, same_as: str | None, known: Sequence[Finding]) -> Finding | None:
+    if claim.trail.probes:
+        return None
+    # Known findings have been followed into this tree, so the same words on another line are another copy of them.
+    known = [f for f in known if not (f.anchored and f.quote == claim.quote and f.line != claim.line)]
+    for finding in known:
+        if finding.id == same_as and claim.file in (finding.file, None):
+            return finding
+    index = merge.best_match(remark(claim), [remark(finding) for finding in known])
+    return None if index is None else known[index]
+
+
+def _join(finding: Finding, claim: Finding) -> Finding:
+    alone = len(set(finding.sources)) == 1
+    add_once(finding.sources, *claim.sources)
+    add_once(finding.trail.claims, *claim.trail.claims)
+    add_once(finding.trail.probes, *claim.trail.probes)
+    if finding.status == "unverified":
+        finding.confidence = max(finding.confidence, claim.confidence)
+    if alone and len(finding.sources) > 1:
+        finding.confidence = min(10, finding.confidence + 1)
+    if _reopens(finding, claim):
+        finding.status, finding.ruling, finding.note = claim.status, None, None
+        finding.severity, finding.confidence = claim.severity, max(finding.confidence, claim.confidence)
+        finding.trail.asked_in, finding.trail.fix = [], None
+        finding.trail.marks, finding.trail.base = claim.trail.marks, claim.trail.base
+        add_once(finding.trail.open_in, *claim.trail.open_in)
+    if claim.anchored and (claim.trail.probes or not finding.anchored):
+        finding.file, finding.line, finding.quote, finding.side = claim.file, claim.line, claim.quote, claim.side
+        finding.anchored, finding.introduced, finding.excerpt = True, claim.introduced, claim.excerpt
+    return finding
+
+
+def _reopens(finding: Finding, claim: Finding) -> bool:
+    if finding.status == "waived":
+        return False
+    if finding.status == "fixed":
+        return True
+    if finding.ruling and finding.trail.ruled_on == finding.code_id:
+        # A ruling on unchanged code stands, unless it upheld a milder account than the one now given.
+        return finding.upheld and finding.ruling.severity is None and claim.severity < finding.severity
+    if not finding.is_open:
+        return True
+    return claim.severity < finding.severity or (claim.upheld and not finding.upheld and PROBE in claim.askers)

@@ -1,0 +1,139 @@
+"""A finding, from the moment it is raised until it is closed."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from rebut.core.plain import digest
+from rebut.core.signal import Severity
+
+Status = Literal["unverified", "confirmed", "partial", "rejected", "deferred", "fixed", "waived"]
+Shelf = Literal["shown", "please_verify", "appendix", "archive"]
+
+HOST = "host"
+PROBE = "probe"
+
+
+@dataclass
+class Quote:
+    file: str
+    line: int | None
+    quote: str
+
+
+@dataclass
+class Ruling:
+    status: Status
+    by: str
+    reason: str
+    fix: str = ""
+    evidence: list[Quote] = field(default_factory=list)
+    severity: Severity | None = None
+
+
+@dataclass
+class Excerpt:
+    start: int
+    lines: list[str]
+
+
+@dataclass
+class Mark:
+    """A line that a change added or removed. A few of them tell whether that change is in some other tree."""
+
+    file: str
+    text: str
+    added: bool
+
+
+@dataclass
+class Fix:
+    """How a finding was closed, so that undoing the fix opens it again."""
+
+    was: Status
+    ruling: Ruling | None
+    closed_by: Ruling
+    trees: list[str]
+    quote_gone: bool
+    before: dict[str, str | None]
+    """The blobs that the fix replaced, by path."""
+
+
+@dataclass
+class Trail:
+    """Bookkeeping that lets a finding outlive a tree. It is stored, and left out of reports."""
+
+    claims: list[str] = field(default_factory=list)
+    """What has been merged into it, so that a replayed reply adds nothing."""
+    probes: list[str] = field(default_factory=list)
+    """The probe signals that report it now."""
+    base: str = ""
+    born: str = ""
+    reviews: list[str] = field(default_factory=list)
+    threads: list[str] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    open_in: list[str] = field(default_factory=list)
+    """Trees in which it was raised or upheld."""
+    asked_in: list[str] = field(default_factory=list)
+    """Trees for which a verifier has had its say."""
+    ruled_on: str = ""
+    fix: Fix | None = None
+
+
+@dataclass
+class Finding:
+    id: str
+    title: str
+    description: str
+    severity: Severity
+    confidence: int
+    file: str | None = None
+    line: int | None = None
+    sources: list[str] = field(default_factory=list)
+    origin: Literal["first", "new", "recurring"] = "first"
+    status: Status = "unverified"
+    proven: bool = False
+    proof: Any = None
+    quote: str = ""
+    suggestion: str = ""
+    kind: str | None = None
+    anchored: bool = False
+    side: Literal["head", "base"] = "head"
+    introduced: bool = False
+    """Its line is one that the change added or removed."""
+    excerpt: Excerpt | None = None
+    ruling: Ruling | None = None
+    note: str | None = None
+    trail: Trail = field(default_factory=Trail)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("unverified", "confirmed", "partial")
+
+    @property
+    def upheld(self) -> bool:
+        return self.status in ("confirmed", "partial")
+
+    @property
+    def askers(self) -> set[str]:
+        """Who raised it: providers' names, and `probe`."""
+        return {source.partition("/")[0] for source in self.sources}
+
+    @property
+    def code_id(self) -> str:
+        return digest(["".join(line.split()) for line in self.excerpt.lines] if self.excerpt else self.quote)
+
+    @property
+    def shelf(self) -> Shelf:
+        if self.upheld or self.confidence >= 7 or (self.trail.fix and self.trail.fix.was != "unverified"):
+            return "shown"
+        return "please_verify" if self.confidence >= 5 else "appendix" if self.confidence >= 3 else "archive"
+
+    def reaches(self, fail_on: Severity) -> bool:
+        return self.severity <= fail_on
+
+    def order(self) -> tuple[str, int, str, int, str, str]:
+        return self.severity, -self.confidence, self.file or "", self.line or 0, self.title, self.description
+
+
+def add_once(items: list[str], *new: str) -> None:
+    items.extend(item for item in dict.fromkeys(new) if item not in items)

@@ -1,0 +1,64 @@
+"""What a verifier's ruling may do to a finding."""
+
+from rebut.core.finding import HOST, Finding, Fix, Ruling, add_once
+from rebut.core.signal import Severity
+
+
+def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
+    if not finding.is_open or head in finding.trail.asked_in:
+        return False
+    if finding.trail.probes and (finding.upheld or not finding.reaches(fail_on)):
+        return False
+    if finding.upheld:
+        return head not in finding.trail.open_in
+    return finding.severity == "P1" or finding.confidence >= 5
+
+
+def why_void(finding: Finding, ruling: Ruling, head: str) -> str | None:
+    """None if the ruling counts. That its quotes exist is checked where the trees are."""
+    if lacking := _lacking(ruling):
+        return f"it gives no {lacking}"
+    softens = ruling.status not in ("confirmed", "partial") or (ruling.severity or "P1") > finding.severity
+    if softens and finding.severity == "P1" and ruling.by == HOST and finding.askers != {HOST}:
+        return "host cannot dismiss or lower a P1 that another reviewer or a probe raised"
+    if ruling.status == "fixed":
+        return "nothing has changed since it was found" if head in finding.trail.open_in else None
+    if softens and finding.upheld:
+        return "a confirmed finding is either fixed or still open"
+    if ruling.status == "deferred" and finding.severity == "P1" and finding.introduced:
+        return "a P1 that this change introduced cannot be deferred"
+    return None
+
+
+def rule(finding: Finding, ruling: Ruling, head: str) -> None:
+    """Apply any valid ruling but `fixed`."""
+    if ruling.severity == finding.severity:
+        ruling.severity = None
+    finding.status, finding.ruling, finding.note = ruling.status, ruling, None
+    finding.severity = ruling.severity or finding.severity
+    finding.trail.ruled_on = finding.code_id
+    add_once(finding.trail.open_in, head)
+
+
+def close(finding: Finding, ruling: Ruling, head: str, *, quote_gone: bool, before: dict[str, str | None]) -> None:
+    finding.trail.fix = Fix(finding.status, finding.ruling, ruling, [head], quote_gone, before)
+    finding.status, finding.ruling, finding.note = "fixed", ruling, None
+
+
+def set_fixed(finding: Finding, fixed: bool) -> None:
+    """Show a finding that was once closed as it stands in some tree: with its fix, or without."""
+    fix = finding.trail.fix
+    if fix and fixed:
+        finding.status, finding.ruling = "fixed", fix.closed_by
+    elif fix:
+        finding.status, finding.ruling = fix.was, fix.ruling
+
+
+def _lacking(ruling: Ruling) -> str | None:
+    if not ruling.reason.strip():
+        return "reason"
+    if ruling.status in ("confirmed", "partial") and not ruling.fix.strip():
+        return "fix"
+    if ruling.status in ("rejected", "partial", "fixed") and not ruling.evidence:
+        return "quoted evidence"
+    return None

@@ -1,0 +1,34 @@
+"""Text from a repository, a model or a user stays text wherever it is shown."""
+
+import json
+import re
+
+# Control characters, direction overrides, line separators, and the surrogates that stand for undecodable bytes.
+_UNSAFE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
+
+
+def inert(text: str) -> str:
+    """Nothing in the result moves a terminal's cursor or is obeyed by a CI runner that reads the log."""
+    text = re.sub(f"[{_UNSAFE}]", lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text)
+    text = re.sub(r"(?<!\S):(?=:[a-z-]+(?: [^\n:]{0,300})?::)", ": ", text)
+    return re.sub(r"##(?=(?:vso)?\[)", "# #", text)
+
+
+def one_line(text: str) -> str:
+    return inert(re.sub(r"[\r\n]+", " ", text))
+
+
+def to_json(data: object, indent: int | None = None) -> str:
+    """JSON that keeps accents and CJK readable, and escapes what `inert` would."""
+    text = json.dumps(data, ensure_ascii=False, indent=indent)
+    return re.sub(rf"[{_UNSAFE}]|#(?=#(?:vso)?\[)", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(items: list[str], most: int = 8) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more

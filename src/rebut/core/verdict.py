@@ -1,0 +1,52 @@
+"""The verdict is computed here and nowhere else. What a model says of its own verdict is never an input."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rebut.core.finding import Finding
+from rebut.core.signal import Severity
+
+Verdict = Literal["pass", "block", "inconclusive", "waiting"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
+USAGE_EXIT_CODE = 2
+
+
+@dataclass
+class Step:
+    command: str
+    why: str
+    who: Literal["author", "person", "host"] = "author"
+    """`person` is for what an agent may not do: consent, keys, waivers."""
+
+
+@dataclass
+class Gap:
+    """Something that keeps a review from passing, other than a finding."""
+
+    reason: str
+    steps: list[Step]
+    waiting: bool = False
+
+
+def blockers(findings: Sequence[Finding], fail_on: Severity) -> list[Finding]:
+    return [finding for finding in findings if finding.upheld and finding.reaches(fail_on)]
+
+
+def doubts(findings: Sequence[Finding], fail_on: Severity) -> list[Finding]:
+    return [f for f in findings if f.status == "unverified" and f.confidence >= 5 and f.reaches(fail_on)]
+
+
+def decide(findings: Sequence[Finding], fail_on: Severity, gaps: Sequence[Gap]) -> tuple[Verdict, list[str]]:
+    if waits := [gap.reason for gap in gaps if gap.waiting]:
+        return "waiting", waits
+    reasons = [gap.reason for gap in gaps]
+    if unsure := doubts(findings, fail_on):
+        reasons.append(f"Not verified, and would block: {_ids(unsure)}.")
+    if blocking := blockers(findings, fail_on):
+        return "block", [f"Must be fixed first: {_ids(blocking)}.", *reasons]
+    return ("inconclusive", reasons) if reasons else ("pass", ["No confirmed finding blocks."])
+
+
+def _ids(findings: Sequence[Finding]) -> str:
+    return ", ".join(sorted(finding.id for finding in findings))

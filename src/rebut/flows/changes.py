@@ -1,0 +1,27 @@
+"""A change with its coverage, and the static probes over it."""
+
+from rebut.config.policy import Policy
+from rebut.core.change import Covered
+from rebut.core.signal import Signal
+from rebut.flows.workspace import Workspace, excluded_by
+from rebut.probes.probe import Scene
+from rebut.probes.static import Probed, run_static
+from rebut.target.change import Change
+from rebut.target.coverage import classify
+
+
+def load_change(
+    ws: Workspace, policy: Policy, trusted: str, base: str, head: str, left_out: list[Covered] | None = None
+) -> tuple[Change, list[Covered]]:
+    diff = ws.repo.diff(base, head)
+    coverage = classify(diff, ws.repo.tree(trusted), excluded_by(policy), left_out or [])
+    files = [diff.by_path[entry.path] for entry in coverage if entry.status == "reviewed"]
+    return Change(diff, ws.view(base, policy), ws.view(head, policy), files), coverage
+
+
+def probe_change(change: Change, policy: Policy) -> Probed:
+    return run_static(Scene(change.diff, change.files, excluded_by(policy)))
+
+
+def signal_key(probe: str, signal: Signal) -> str:
+    return f"{probe}|{signal.subject}|{signal.file}"

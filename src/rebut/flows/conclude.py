@@ -1,0 +1,102 @@
+"""Close a run: compute the verdict, and write the report."""
+
+from dataclasses import replace
+
+from rebut.core.change import Covered
+from rebut.core.finding import HOST, Finding
+from rebut.core.profiles import meets, required_level
+from rebut.core.report import SCHEMA, Report, RoundSummary, Subject, Usage
+from rebut.core.rounds import health_score
+from rebut.core.text import listed
+from rebut.core.verdict import Gap, Step, Verdict, blockers, decide, doubts
+from rebut.flows import covering
+from rebut.flows.changes import load_change
+from rebut.flows.sitting import Sitting
+from rebut.flows.workspace import unread
+from rebut.target.coverage import source_lines
+from rebut.target.select import REPOSITORY
+
+
+def demand_of_policy(sitting: Sitting) -> str:
+    gate, target = sitting.policy.gate, sitting.target
+    if gate.full_above is None:
+        return gate.require
+    change, coverage = load_change(sitting.ws, sitting.policy, target.shared, target.shared, target.head)
+    return required_level(gate.require, gate.full_above, source_lines(change.diff, coverage))
+
+
+def conclude(sitting: Sitting, level: str, unreadable: list[Covered], usage: Usage) -> Report:
+    """`level` is the profile that was really run."""
+    current, target, gate = sitting.round, sitting.target, sitting.policy.gate
+    findings = sorted((_reported(sitting, finding) for finding in sitting.findings), key=Finding.order)
+    gaps = list({gap.reason: gap for gap in (*sitting.gaps, *_other_gaps(sitting, level, unreadable))}.values())
+    verdict, reasons = decide(findings, gate.fail_on, gaps)
+    subject = Subject(target.base, target.head, "complete", target.kind, target.label, current.purpose)
+    if unread(sitting.coverage):
+        subject.evidence = "limited"
+    scores = {
+        earlier.number: earlier.report.rounds[-1]
+        for earlier in reversed(sitting.ws.reviews.rounds(review=current.review))
+        if earlier.report and earlier.number < current.number
+    }
+    rounds = [*(scores[number] for number in sorted(scores)), RoundSummary(current.number, health_score(findings))]
+    shown = [finding for finding in findings if finding.shelf != "archive"]
+    report = Report(SCHEMA, current.review, current.number, level, verdict, reasons, subject, sitting.coverage, shown)
+    report.rounds, report.calls, report.usage, report.fail_on = rounds, sitting.calls, usage, gate.fail_on
+    report.less_independent = covering.by_host(sitting)
+    report.checked, report.not_checked = sitting.checked, sitting.not_checked
+    report.next = _next(sitting, verdict, findings, gaps)
+    return report
+
+
+def _reported(sitting: Sitting, finding: Finding) -> Finding:
+    current = sitting.round
+    finding.origin = "first" if current.number == 1 else "new" if finding.trail.born == current.key else "recurring"
+    if finding.upheld and not finding.trail.probes and current.head not in finding.trail.open_in and not finding.note:
+        return replace(finding, note="Found in an earlier version. It stays open until a verifier sees it fixed.")
+    return finding
+
+
+def _other_gaps(sitting: Sitting, level: str, unreadable: list[Covered]) -> list[Gap]:
+    again, gaps = sitting.options.again, []
+    if not sitting.coverage:
+        steps = [Step("rebut review --range HEAD~1..HEAD", "reviews the last commit")]
+        return [Gap("There is nothing to review.", steps if sitting.target.live else [])]
+    if unreadable:
+        gaps.append(Gap(f"Could not be read: {listed([f'{e.path} ({e.reason})' for e in unreadable], 3)}.", []))
+    if not sitting.change.files:
+        return gaps if sitting.target.scope == REPOSITORY else [Gap("There is nothing here that can be read.", [])]
+    demand = demand_of_policy(sitting)
+    if not meets(level, demand) and not covering.best_pass(sitting, demand):
+        gaps.append(_below_policy(sitting, level, demand, again))
+    if sitting.policy.gate.independent and covering.by_host(sitting):
+        step = Step("rebut init", "sets up a reviewer of another kind", "person")
+        gaps.append(Gap(f"Policy asks for an independent review, and {HOST} took part in this one.", [step]))
+    return gaps
+
+
+def _below_policy(sitting: Sitting, level: str, demand: str, again: str) -> Gap:
+    if level == "probes" and sitting.options.profile != "probes":
+        steps = [
+            Step("rebut init", "sets up a reviewer from the keys and agent CLIs that you have", "person"),
+            Step(f"{again} --reviewer host", "inside a coding agent, has that agent review"),
+        ]
+        return Gap("No model has looked at this: no reviewer is set up, so only the probes ran.", steps)
+    looked = "No model has looked at this: only the probes ran" if level == "probes" else f"This was a {level} review"
+    return Gap(f"{looked}, and policy asks for {demand}.", [Step(f"{again} --profile {demand}", "meets the policy")])
+
+
+def _next(sitting: Sitting, verdict: Verdict, findings: list[Finding], gaps: list[Gap]) -> list[Step]:
+    again, fail_on = sitting.options.again, sitting.policy.gate.fail_on
+    steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
+    if verdict == "block":
+        steps.insert(0, Step(again, "once you have fixed what must be fixed"))
+    if verdict != "waiting":
+        undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
+        if any(f.note and sitting.round.head in f.trail.asked_in for f in undecided):
+            steps.append(Step(f"{again} --retry", "asks the verifier again"))
+        elif doubts(findings, fail_on) and not steps:
+            steps.append(Step(again.replace(" --no-verify", ""), "has the findings verified"))
+    if verdict == "pass" and sitting.target.live and sitting.target.base != sitting.target.shared:
+        steps.append(Step("rebut gate", "tells whether all the work since the base is covered"))
+    return list({step.command: step for step in reversed(steps)}.values())[::-1]

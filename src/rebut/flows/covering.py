@@ -1,0 +1,93 @@
+"""What earlier reviews have read already, and what this one adds to that."""
+
+from collections.abc import Sequence
+
+from rebut.config.settings import Provider
+from rebut.core.cover import Cover, acceptable, ways
+from rebut.core.finding import HOST
+from rebut.core.plain import digest
+from rebut.flows.changes import signal_key
+from rebut.flows.sitting import Sitting
+from rebut.target.select import REPOSITORY
+
+
+def start_of(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str:
+    """The tree from which the reviewers read. It is chosen once a round, so that their requests stay the same."""
+    key = digest(level, _names(reviewers), sitting.round.focus, sitting.round.evidence)
+    if key not in sitting.round.starts:
+        sitting.round.starts[key] = _latest_read(sitting, level, reviewers)
+    return sitting.round.starts[key]
+
+
+def record_cover(sitting: Sitting, level: str, start: str, reviewers: Sequence[Provider], *, passed: bool) -> None:
+    target, policy = sitting.target, sitting.policy
+    if target.scope != REPOSITORY or target.base == target.head:
+        return
+    before = _ways(sitting, level, target.base).get(start, [])
+    cover = Cover(target.base, target.head, level, passed, sitting.round.review, target.between, target.thread)
+    cover.reviewers = _names(reviewers)
+    cover.by_host = by_host(sitting) or any(earlier.by_host for earlier in before)
+    cover.carried = any(earlier.carried for earlier in before)
+    cover.signals = [signal_key(name, signal) for name, signal in sitting.signals if signal.severity]
+    sitting.ws.reviews.save_cover(policy.id, cover, sitting.change.diff.contents())
+    if passed and target.shared != target.base:
+        _record_whole_way(sitting, cover)
+
+
+def by_host(sitting: Sitting) -> bool:
+    ruled = any(f.ruling and f.ruling.by == HOST and not f.is_open for f in sitting.findings)
+    return ruled or any(call.provider == HOST for call in sitting.calls)
+
+
+def best_pass(sitting: Sitting, level: str) -> Cover | None:
+    """A pass of this very tree, at `level` or above, which a lighter look at it does not take away."""
+    passes = [cover for cover in _usable(sitting, level) if cover.passed]
+    return next(reversed(ways(sitting.target.base, passes).get(sitting.target.head, [])), None)
+
+
+def _record_whole_way(sitting: Sitting, last: Cover) -> None:
+    """Passes of one piece after another are also one pass of all, which a rebase can carry."""
+    shared, reviews = sitting.target.shared, sitting.ws.reviews
+    passes = [cover for cover in _usable(sitting, last.level) if cover.passed]
+    if way := ways(shared, passes).get(last.head):
+        whole = Cover(shared, last.head, last.level, True, last.review, [cover.head for cover in way], last.thread)
+        whole.by_host, whole.carried = any(c.by_host for c in way), any(c.carried for c in way)
+        whole.signals = sorted({signal for cover in way for signal in cover.signals})
+        reviews.save_cover(sitting.policy.id, whole, sitting.ws.repo.diff(shared, last.head).contents())
+
+
+def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str:
+    target, current = sitting.target, sitting.round
+    if target.scope != REPOSITORY or current.focus:
+        return target.base
+    reached = _ways(sitting, level, target.base)
+    changed = sitting.change.diff.contents()
+    for cover in _usable(sitting, level):
+        if cover.head not in reached or not (cover.passed or cover.review == current.review):
+            continue
+        if cover.head == target.head:
+            # More reviewers on the same tree read it for themselves.
+            fits = set(_names(reviewers)) <= set(cover.reviewers) and not current.evidence
+        else:
+            # From a pass on a sibling branch, this work would look like the removal of that one.
+            passed = sitting.ws.reviews.contents(sitting.policy.id, cover)
+            fits = cover.thread == target.thread or passed.keys() <= changed.keys()
+        if fits and sitting.ws.repo.has(cover.head):
+            return cover.head
+    return target.base
+
+
+def _ways(sitting: Sitting, level: str, base: str) -> dict[str, list[Cover]]:
+    # A round that blocked has still been read. Its findings live on, so within its review it need not be sent again.
+    return ways(base, [c for c in _usable(sitting, level) if c.passed or c.review == sitting.round.review])
+
+
+def _usable(sitting: Sitting, level: str) -> list[Cover]:
+    gate = sitting.policy.gate
+    return acceptable(
+        sitting.ws.reviews.covers(sitting.policy.id), level, independent=gate.independent, exact=gate.exact
+    )
+
+
+def _names(reviewers: Sequence[Provider]) -> list[str]:
+    return sorted({f"{provider.name}:{provider.destination}" for provider in reviewers})

@@ -1,0 +1,142 @@
+"""The verdict for a tree, from what is stored. It never asks a model, and its usual path loads little."""
+
+from dataclasses import replace
+
+from rebut.config.policy import Policy
+from rebut.core.change import Covered
+from rebut.core.cover import Cover, acceptable, differing, ways
+from rebut.core.finding import Finding
+from rebut.core.profiles import required_level
+from rebut.core.report import SCHEMA, GateReport, Subject
+from rebut.core.text import listed
+from rebut.core.verdict import Gap, Step, blockers, decide, doubts
+from rebut.flows.workspace import Workspace, excluded_by, unread
+from rebut.target.base import shared_base
+from rebut.target.freeze import Frozen, freeze_work_tree
+from rebut.target.select import REPOSITORY, read_policy
+
+_MOST_CARRIED = 50
+
+
+def gate(ws: Workspace, base_ref: str | None = None, rev: str | None = None) -> GateReport:
+    repo = ws.repo
+    repo.require_git()
+    base = repo.tree_of(shared_base(repo, ws.reviews.pin, base_ref, rev))
+    head, left_out = Frozen(repo.tree_of(repo.commit(rev)), []) if rev else freeze_work_tree(repo)
+    policy = read_policy(repo, base)
+    report = GateReport(SCHEMA, "pass", [], Subject(base, head), findings=_standing(ws, policy, head))
+    level = _level(ws, policy, base, head)
+    passes = [cover for cover in ws.reviews.covers(policy.id) if cover.passed]
+    usable = acceptable(passes, level, independent=policy.gate.independent, exact=policy.gate.exact)
+    again = Step(" ".join(["rebut review", *_options(ws, base_ref, rev, level)]), "review this tree")
+    gaps = _left_out(policy, left_out, report)
+    way = ways(base, usable).get(head)
+    if way is None:
+        way = _carry(ws, policy, usable, report)
+    if way is None:
+        gaps.append(_uncovered(ws, policy, passes, level, report, again))
+    report.verdict, report.reasons = decide(report.findings, policy.gate.fail_on, gaps)
+    if report.verdict == "pass":
+        _passed(report, way or [])
+    else:
+        report.next = [step for gap in gaps for step in gap.steps] or [again]
+        if report.verdict == "block":
+            report.next = [Step("rebut show", "read what must be fixed"), replace(again, why="once it is fixed")]
+    return report
+
+
+def _standing(ws: Workspace, policy: Policy, head: str) -> list[Finding]:
+    """Findings that keep the gate shut, whichever review raised them, while their code is in this tree."""
+    fail_on = policy.gate.fail_on
+    stored = [f for f in ws.reviews.findings(REPOSITORY, fail_on) if f.is_open or f.status == "fixed"]
+    if not stored:
+        return []
+    from rebut.flows.tracking import follow
+
+    there = [finding for finding in stored if follow(ws.repo, ws.view(head, policy), finding).there]
+    return blockers(there, fail_on) + doubts(there, fail_on)
+
+
+def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:
+    if policy.gate.full_above is None:
+        return policy.gate.require
+    from rebut.target.coverage import classify, source_lines
+
+    diff = ws.repo.diff(base, head)
+    lines = source_lines(diff, classify(diff, diff.base, excluded_by(policy), []))
+    return required_level(policy.gate.require, policy.gate.full_above, lines)
+
+
+def _left_out(policy: Policy, left_out: list[Covered], report: GateReport) -> list[Gap]:
+    failed = [entry for entry in unread(left_out) if not excluded_by(policy)(entry.path)]
+    if failed:
+        report.target.evidence = "limited"
+    return [Gap(f"{entry.path} cannot be reviewed: {entry.reason}.", []) for entry in failed]
+
+
+def _carry(ws: Workspace, policy: Policy, passes: list[Cover], report: GateReport) -> list[Cover] | None:
+    """A pass whose files all have the same old and new content as here. Sets the files that none covers."""
+    base, head = report.target.base, report.target.head
+    contents = ws.repo.diff(base, head).contents()
+    report.files = sorted(contents)
+    for cover in passes[:_MOST_CARRIED]:
+        files = differing(contents, ws.reviews.contents(policy.id, cover))
+        report.files = min(report.files, files, key=len)
+        if not files and not policy.gate.exact and _probes_agree(ws, policy, cover, report):
+            carried = replace(cover, base=base, head=head, between=[], carried=True)
+            ws.reviews.save_cover(policy.id, carried, contents)
+            return [carried]
+    if not report.files:
+        nearest = (ws.reviews.contents(policy.id, cover) for cover in passes[:_MOST_CARRIED])
+        passed = next((known for known in nearest if not differing(contents, known)), {})
+        report.files = differing(passed, contents) or sorted(contents)
+    return None
+
+
+def _probes_agree(ws: Workspace, policy: Policy, cover: Cover, report: GateReport) -> bool:
+    from rebut.flows.changes import load_change, probe_change, signal_key
+
+    base, head = report.target.base, report.target.head
+    probed = probe_change(load_change(ws, policy, base, base, head)[0], policy)
+    new = [s for probe, s in probed.signals if s.severity and signal_key(probe, s) not in cover.signals]
+    report.reasons = [f"The probes find something new here: {ws.mask(s.title)} ({s.file}:{s.line})." for s in new[:3]]
+    return not new and not probed.failed
+
+
+def _uncovered(ws: Workspace, policy: Policy, passes: list[Cover], level: str, report: GateReport, again: Step) -> Gap:
+    base, head = report.target.base, report.target.head
+    last = ws.reviews.last_round(head=head)
+    if last and last.report and (last.base, last.policy) == (base, policy.id) and last.verdict == "waiting":
+        return Gap(last.report.reasons[0], last.report.next, waiting=True)
+    if last and last.report and (last.base, last.policy) == (base, policy.id) and last.verdict == "inconclusive":
+        return Gap(f"The review of this tree was inconclusive. {last.report.reasons[0]}", last.report.next or [again])
+    if head in ways(base, passes):
+        needs = [f"the profile {level}", *["a reviewer other than host"] * policy.gate.independent]
+        needs += ["a review of exactly this tree"] * policy.gate.exact
+        return Gap(f"This tree passed, but policy asks for {' and '.join(needs)}.", [again])
+    if ws.reviews.has_other_covers(policy.id, head):
+        return Gap("This tree was reviewed under another policy than the base now has.", [again])
+    return Gap(" ".join([*report.reasons, f"No pass covers {listed(report.files)}."]), [again])
+
+
+def _passed(report: GateReport, way: list[Cover]) -> None:
+    report.files = []
+    report.carried = any(cover.carried for cover in way)
+    report.less_independent = any(cover.by_host for cover in way)
+    if not way:
+        report.reasons = ["Nothing has changed since the base."]
+    elif report.carried:
+        report.reasons = [
+            "A pass is carried: each changed file is as it was reviewed, and the probes find nothing new."
+        ]
+    else:
+        report.reasons = ["This tree passed its review."]
+
+
+def _options(ws: Workspace, base_ref: str | None, rev: str | None, level: str) -> list[str]:
+    import shlex
+
+    options = ["--base", base_ref] if base_ref else []
+    if rev and (start := shared_base(ws.repo, ws.reviews.pin, base_ref, rev)):
+        options = ["--range", f"{start[:12]}..{rev}"]
+    return [*map(shlex.quote, options), *(["--profile", level] if level not in ("probes", "quick") else [])]

@@ -1,0 +1,52 @@
+"""Show what a review would send, and send nothing."""
+
+from dataclasses import dataclass
+
+from rebut.flows.reading import questions_for
+from rebut.flows.review import sit
+from rebut.flows.sitting import Options
+from rebut.flows.workspace import Workspace
+from rebut.models.ask import with_tools
+from rebut.models.channels.registry import channel_of
+from rebut.target.tools import reading_tools
+
+
+@dataclass
+class Outgoing:
+    id: str
+    provider: str
+    role: str
+    stage: str
+    destination: str
+    bytes: int
+    cached: bool
+    obstacles: list[str]
+    body: str
+
+
+@dataclass
+class Preview:
+    requests: list[Outgoing]
+    notes: list[str]
+
+
+def preview(ws: Workspace, options: Options) -> Preview:
+    with sit(ws, options, lambda who, state, done: None) as (sitting, recorder, plan):
+        outgoing = []
+        for question, _ in questions_for(sitting, plan.seats, plan.change) if plan.seats else []:
+            provider = question.provider
+            request = with_tools(provider, question.request, reading_tools(sitting.change))
+            envelope = recorder.envelope(provider, request, make_folders=False)
+            body = channel_of(provider).wire(envelope)
+            obstacle = recorder.obstacle(provider)
+            named = envelope.id, provider.name, request.role, request.stage, provider.where
+            stored = ws.calls.stored_reply(envelope.id) is not None
+            outgoing.append(Outgoing(*named, len(body), stored, [obstacle.detail] if obstacle else [], body.decode()))
+    notes = [] if outgoing else ["No request would be sent to a reviewer."]
+    if outgoing and any(provider.access == "tools" for provider in plan.reviewers):
+        notes.append("A reviewer may go on to read any file of either tree that is not secret or excluded, masked.")
+    if plan.verifier:
+        notes.append(
+            f"Findings would go, with the change, to {plan.verifier.name} ({plan.verifier.where}) to be verified."
+        )
+    return Preview(outgoing, notes)

@@ -1,0 +1,46 @@
+"""Bring the findings of earlier trees into this round, and add what is raised in it."""
+
+from collections.abc import Sequence
+
+from rebut.core.absorb import Raised, absorb
+from rebut.core.finding import Finding
+from rebut.flows.sitting import Sitting
+from rebut.flows.tracking import follow
+from rebut.target import places
+
+
+def recall(sitting: Sitting) -> None:
+    ws, current = sitting.ws, sitting.round
+    passed = any(cover.passed and cover.head == current.head for cover in ws.reviews.covers(sitting.policy.id))
+    # Back at a tree that passed, or at the base, only a finding whose code is there has anything to say.
+    settled = passed or current.head == current.base
+    for finding in ws.reviews.findings(sitting.target.scope):
+        trace = follow(ws.repo, sitting.change.head, finding)
+        grave = finding.severity == "P1" or finding.reaches(sitting.policy.gate.fail_on)
+        related = not settled and (trace.change or current.thread in finding.trail.threads)
+        own = current.review in finding.trail.reviews and (trace.there or not settled or not finding.is_open)
+        if own or (finding.is_open and grave and (trace.there or related)):
+            sitting.take(finding)
+        else:
+            (sitting.quiet if trace.there and finding.status != "fixed" else sitting.elsewhere).append(finding)
+    if current.earlier is None:
+        current.earlier = [
+            f"{f.id} [{f.severity}, {'open' if f.is_open else f.status}] {f.file or ''}: {f.title}"
+            for f in sitting.findings
+            if f.status != "fixed" and not f.trail.probes
+        ]
+
+
+def stamp(sitting: Sitting, finding: Finding, claim: str) -> Finding:
+    """Note on a newly raised finding where it comes from."""
+    trail = finding.trail
+    trail.claims, trail.base, trail.open_in = [claim], sitting.target.base, [sitting.target.head]
+    trail.marks = places.marks(finding, sitting.change)
+    return finding
+
+
+def admit(sitting: Sitting, raised: Sequence[Raised]) -> list[Finding]:
+    found = absorb(raised, [*sitting.findings, *sitting.quiet], sitting.elsewhere)
+    for finding in found:
+        sitting.take(finding)
+    return found

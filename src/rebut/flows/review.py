@@ -1,0 +1,135 @@
+"""Review a target: freeze, probe, read, verify, and record the round."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rebut.config.settings import Provider
+from rebut.core.errors import UserError
+from rebut.core.plain import digest
+from rebut.core.profiles import LEVELS, PROFILES
+from rebut.core.report import Call, Report
+from rebut.flows import covering, panel, verify
+from rebut.flows.conclude import conclude
+from rebut.flows.probing import probe
+from rebut.flows.reading import Seat, read
+from rebut.flows.recall import recall
+from rebut.flows.shown import as_it_stands
+from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
+from rebut.flows.workspace import Workspace, unread
+from rebut.models.consent import Permit
+from rebut.models.recorder import Recorder
+from rebut.roles.roster import built_in
+from rebut.store.database import exclusive
+from rebut.target.change import Change
+from rebut.target.select import select
+
+_DOCUMENT_ROLES = {"plan": ("design",), "content": ("content",)}
+
+
+@dataclass
+class Plan:
+    level: str
+    seats: list[Seat]
+    verifier: Provider | None
+    start: str
+    change: Change
+    """What the reviewers are sent: from `start` on."""
+
+    @property
+    def reviewers(self) -> list[Provider]:
+        return [seat.provider for seat in self.seats]
+
+
+def review(ws: Workspace, options: Options, progress: Progress = lambda who, state, done: None) -> Report:
+    with sit(ws, options, progress) as (sitting, recorder, plan):
+        ws.repo.keep(sitting.target.shared, sitting.target.head)
+        unreadable = unread(sitting.coverage)
+        if options.retry:
+            _forget_spoiled(sitting)
+        sitting.save()
+        all_read = read(sitting, recorder, plan.seats, plan.change) if plan.seats else True
+        sitting.save()
+        if plan.verifier and not sitting.waiting:
+            verify.verify(sitting, recorder, plan.verifier, plan.change if plan.change.files else sitting.change)
+        sitting.calls += _earlier_rulings(sitting)
+        _describe(sitting, plan)
+        report = sitting.round.report = conclude(sitting, plan.level, unreadable, recorder.usage)
+        with ws.db.transaction():
+            sitting.save()
+            ws.calls.set_awaited(sitting.round.thread, [call.id for call in report.calls if call.outcome == "waiting"])
+            if all_read and not unreadable and report.verdict in ("pass", "block"):
+                level = plan.level if sitting.change.files else LEVELS[-1]
+                covering.record_cover(sitting, level, plan.start, plan.reviewers, passed=report.verdict == "pass")
+        return as_it_stands(ws, sitting.round)
+
+
+@contextmanager
+def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[Sitting, Recorder, Plan]]:
+    """Everything up to the first request. It stores nothing, so a preview sees what a review would."""
+    if options.profile not in PROFILES:
+        raise UserError(f"There is no profile '{options.profile}'; choose one of {', '.join(PROFILES)}.")
+    allowed = [ws.settings.provider(name) for name in options.allow]
+    if allowed:
+        ws.require_person("allow a provider")
+    target = select(ws.repo, options.selector, ws.reviews.pin)
+    lock = ws.repo.folder / "locks" / digest(target.thread)
+    with (
+        exclusive(lock, lambda: progress("rebut", "waiting for another review of this work to end", True)),
+        Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed) as permit,
+    ):
+        sitting = open_sitting(ws, options, target, progress)
+        plan = _plan(sitting, permit)
+        recall(sitting)
+        probe(sitting)
+        yield sitting, panel.recorder_for(sitting, permit), plan
+
+
+def _plan(sitting: Sitting, permit: Permit) -> Plan:
+    settings, options = sitting.ws.settings, sitting.options
+    roles = PROFILES[options.profile] and _DOCUMENT_ROLES.get(sitting.target.kind, PROFILES[options.profile])
+    seats = [
+        Seat(provider, built_in(role))
+        for role in roles
+        for provider in panel.reviewers_for(settings, permit, options, role)
+    ]
+    reviewers = [seat.provider for seat in seats]
+    level = options.profile if seats else "probes"
+    start = covering.start_of(sitting, level, reviewers) if seats else sitting.target.base
+    change = sitting.change if start == sitting.target.base else sitting.change_from(start)
+    return Plan(level, seats, panel.verifier_for(settings, permit, options, reviewers), start, change)
+
+
+def _forget_spoiled(sitting: Sitting) -> None:
+    sitting.ws.calls.retire(sitting.round.spoiled)
+    sitting.round.spoiled = []
+    for finding in sitting.findings:
+        if finding.note and sitting.target.head in finding.trail.asked_in:
+            finding.trail.asked_in.remove(sitting.target.head)
+            finding.note = None
+
+
+def _describe(sitting: Sitting, plan: Plan) -> None:
+    """Say what was and was not checked."""
+    sent = {file.path for file in plan.change.files}
+    earlier = [entry for entry in sitting.coverage if entry.status == "reviewed" and entry.path not in sent]
+    for entry in sitting.coverage:
+        if entry.status == "reviewed" and (not plan.seats or entry.path not in sent):
+            entry.reason = "unchanged since it was last reviewed" if plan.seats else "by the probes only"
+    if earlier:
+        sitting.checked.append(f"Not sent again, being unchanged since an earlier review: {len(earlier)} of the files.")
+    sitting.checked += verify.summary(sitting)
+    if not plan.seats and sitting.change.files:
+        sitting.not_checked.append("No model has looked at this.")
+    elif not plan.verifier and verify.due(sitting):
+        sitting.not_checked.append("Findings were not verified.")
+    if plan.seats and not sitting.round.purpose and sitting.target.kind == "change":
+        sitting.not_checked.append("Whether it does what was meant: the intent is unknown (say it with --why).")
+
+
+def _earlier_rulings(sitting: Sitting) -> list[Call]:
+    """What was ruled in an earlier run of this round is not asked again, and those calls still belong to it."""
+    asked = {call.id for call in sitting.calls}
+    before = sitting.round.report.calls if sitting.round.report else []
+    kept = [call for call in before if call.stage != "review" and call.outcome == "ok" and call.id not in asked]
+    return [replace(call, cached=True) for call in kept if sitting.ws.calls.stored_reply(call.id)]

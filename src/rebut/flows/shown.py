@@ -1,0 +1,61 @@
+"""Look at what is stored: the last report, its raw replies, and what the host still has to answer."""
+
+from dataclasses import dataclass, replace
+
+from rebut.core.errors import UserError
+from rebut.core.report import Report
+from rebut.core.rounds import Round
+from rebut.core.verdict import Step
+from rebut.flows.workspace import Workspace
+from rebut.target.freeze import freeze_index, freeze_work_tree
+from rebut.target.select import INDEX, thread_of
+
+
+@dataclass
+class RawReply:
+    id: str
+    provider: str
+    role: str
+    stage: str
+    outcome: str
+    text: str
+
+
+def last_round(ws: Workspace, review: str | None = None) -> Round:
+    """Of the named review; else the last one, unless that was of another branch and this one has its own."""
+    found = ws.reviews.last_round(review=review) if review else ws.reviews.last_round()
+    if found and not review and found.thread.startswith("branch:") and found.thread != thread_of(ws.repo):
+        found = ws.reviews.last_round(thread=thread_of(ws.repo)) or found
+    if found is None:
+        what = f"no review '{review}'" if review else "no review yet"
+        raise UserError(f"This project has {what}; run `rebut review`.")
+    return found
+
+
+def as_it_stands(ws: Workspace, current: Round) -> Report:
+    """The round's report, marked as stale if what it was frozen from has changed since."""
+    report = current.report
+    if report is None:
+        raise UserError("The last review has not ended; run it again, and it goes on from where it stopped.")
+    if not current.live:
+        return report
+    now = (freeze_index if current.live == INDEX else freeze_work_tree)(ws.repo)
+    if now.tree == current.head:
+        return report
+    reason = f"The {current.live} has changed since it was frozen for this review."
+    stale = replace(report, target=replace(report.target, evidence="stale"), reasons=[*report.reasons, reason])
+    if report.verdict == "pass":
+        stale.verdict, stale.reasons = "inconclusive", [reason]
+    if report.verdict != "block":
+        stale.next = [Step(current.again, "reviews what is there now")]
+    return stale
+
+
+def raw_replies(ws: Workspace, current: Round) -> list[RawReply]:
+    """As received, failed attempts too, apart from any verification."""
+    return [
+        RawReply(call.id, call.provider, call.role, call.stage, attempt.outcome, attempt.reply["text"])
+        for call in (current.report.calls if current.report else [])
+        for attempt in ws.calls.attempts(call.id)
+        if attempt.reply and attempt.reply["text"]
+    ]

@@ -1,0 +1,121 @@
+"""One run of `review`: what was asked for, the round that it belongs to, and what is known so far."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from rebut.config.policy import Policy
+from rebut.core.change import Covered
+from rebut.core.finding import Finding, add_once
+from rebut.core.plain import digest
+from rebut.core.report import Call
+from rebut.core.rounds import Round, next_number
+from rebut.core.signal import Signal
+from rebut.core.verdict import Gap
+from rebut.flows.changes import load_change
+from rebut.flows.workspace import Workspace
+from rebut.target.change import Change
+from rebut.target.select import REPOSITORY, Selector, Target, read_policy
+
+Progress = Callable[[str, str, bool], None]
+"""Takes who is working, what they are doing, and whether they are done."""
+
+
+@dataclass
+class Options:
+    selector: Selector = field(default_factory=Selector)
+    why: str | None = None
+    focus: list[str] = field(default_factory=list)
+    evidence: dict[str, str] = field(default_factory=dict)
+    profile: str = "quick"
+    reviewers: list[str] = field(default_factory=list)
+    verifier: str | None = None
+    verify: bool = True
+    new: bool = False
+    retry: bool = False
+    allow: list[str] = field(default_factory=list)
+    task: str = ""
+    conversation: str = ""
+    again: str = "rebut review"
+    """The command that runs this review once more."""
+
+
+@dataclass
+class Sitting:
+    ws: Workspace
+    options: Options
+    progress: Progress
+    target: Target
+    policy: Policy
+    round: Round
+    change: Change
+    """From the base to the head, whatever part of it is sent."""
+    coverage: list[Covered]
+    findings: list[Finding] = field(default_factory=list)
+    """Those that this round reports."""
+    quiet: list[Finding] = field(default_factory=list)
+    """Others whose code is here: they come back under their own ids if they are raised again."""
+    elsewhere: list[Finding] = field(default_factory=list)
+    signals: list[tuple[str, Signal]] = field(default_factory=list)
+    calls: list[Call] = field(default_factory=list)
+    gaps: list[Gap] = field(default_factory=list)
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+
+    @property
+    def waiting(self) -> bool:
+        return any(gap.waiting for gap in self.gaps)
+
+    def take(self, finding: Finding) -> None:
+        """Make it one of this round's."""
+        for group in (self.findings, self.quiet, self.elsewhere):
+            group[:] = [other for other in group if other is not finding]
+        self.findings.append(finding)
+        finding.trail.born = finding.trail.born or self.round.key
+        add_once(finding.trail.reviews, self.round.review)
+        add_once(finding.trail.threads, self.round.thread)
+
+    def save(self) -> None:
+        with self.ws.db.transaction():
+            self.ws.reviews.save_findings(self.target.scope, self.findings)
+            self.ws.reviews.save_round(self.round)
+
+    def change_from(self, start: str) -> Change:
+        return load_change(self.ws, self.policy, self.target.shared, start, self.target.head)[0]
+
+
+def open_sitting(ws: Workspace, options: Options, target: Target, progress: Progress) -> Sitting:
+    policy = read_policy(ws.repo, target.shared)
+    if target.scope != REPOSITORY:
+        # The gate's demands and the exclusions are about changes; these files were named one by one.
+        policy = replace(policy, exclude=[], gate=replace(policy.gate, require="quick", full_above=None))
+    trusted = target.shared if target.scope == REPOSITORY else ws.repo.empty_tree
+    change, coverage = load_change(ws, policy, trusted, target.base, target.head, target.left_out)
+    current = _round(ws, options, target, policy)
+    current.live, current.profile, current.again = target.live, options.profile, options.again
+    current.focus = [ws.mask(text) for text in options.focus] or current.focus
+    current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
+    return Sitting(ws, options, progress, target, policy, current, change, coverage)
+
+
+def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> Round:
+    why = options.why and ws.mask(options.why)
+    last = ws.reviews.last_round(thread=target.thread)
+    for earlier in ws.reviews.rounds(thread=target.thread, head=target.head):
+        same = (earlier.base, earlier.policy) == (target.base, policy.id) and why in (None, earlier.purpose)
+        # `--new` is part of a command that is run again and again for `host`, and must then begin only one review.
+        if same and not (options.new and earlier.number > 1) and last and _resumable(earlier, last):
+            return earlier
+    reset = options.new or bool(last and (why not in (None, last.purpose) or options.profile != last.profile))
+    number = next_number(last, reset=reset)
+    review = last.review if last and number else os.urandom(4).hex()
+    stated = why or (last.purpose if last and number and last.stated else None)
+    purpose = stated or (target.purpose and ws.mask(target.purpose))
+    key = digest(review, number, target.base, target.head, policy.id)
+    fixed = target.thread, target.base, target.head, policy.id, options.profile
+    return Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated))
+
+
+def _resumable(earlier: Round, last: Round) -> bool:
+    """Going back to a tree that was reviewed before is no new round, unless a later review is under way."""
+    return earlier.review == last.review or earlier.verdict == "pass"

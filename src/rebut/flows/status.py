@@ -1,0 +1,43 @@
+"""Where the last review stands."""
+
+from dataclasses import dataclass, field
+
+from rebut.core.report import SCHEMA, Call, Report
+from rebut.core.verdict import Step, Verdict
+from rebut.flows.shown import as_it_stands, last_round
+from rebut.flows.workspace import Workspace
+
+
+@dataclass
+class Status:
+    schema: int
+    verdict: Verdict
+    reasons: list[str]
+    next: list[Step]
+    review: str | None = None
+    round: int | None = None
+    evidence: str | None = None
+    less_independent: bool = False
+    open: list[str] = field(default_factory=list)
+    missing: list[Call] = field(default_factory=list)
+
+
+def status(ws: Workspace) -> tuple[Status, Report | None]:
+    if ws.reviews.last_round() is None:
+        return Status(
+            SCHEMA, "inconclusive", ["Nothing has been reviewed here."], [Step("rebut review", "begins")]
+        ), None
+    current = last_round(ws)
+    go_on = [Step(current.again, "goes on from what is stored")]
+    if current.report is None:
+        return Status(SCHEMA, "inconclusive", ["The last review has not ended."], go_on, current.review), None
+    report = as_it_stands(ws, current)
+    awaited = {asked.id for asked in ws.calls.awaited()}
+    if report.verdict == "waiting" and not awaited:
+        report.reasons, report.next = ["The host has answered, and the review has not gone on yet."], go_on
+    state = Status(SCHEMA, report.verdict, report.reasons, report.next, report.review, report.round)
+    state.evidence, state.less_independent = report.target.evidence, report.less_independent
+    state.open = [finding.id for finding in report.findings if finding.is_open]
+    if report.verdict != "pass":
+        state.missing = [c for c in report.calls if c.outcome not in ("ok", "waiting") or c.id in awaited]
+    return state, report

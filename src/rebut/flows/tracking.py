@@ -1,0 +1,99 @@
+"""Follow a finding from the tree where it was raised into another."""
+
+from typing import NamedTuple
+
+from rebut.core import rulings
+from rebut.core.anchor import excerpt, locate, squeeze
+from rebut.core.change import FileChange
+from rebut.core.finding import Finding, Ruling
+from rebut.target.git import GitError
+from rebut.target.places import holds
+from rebut.target.repo import Repo
+from rebut.target.view import View
+
+_MOST_FILES = 200
+
+
+class Trace(NamedTuple):
+    quote: bool
+    """Its line is in this tree."""
+    change: bool
+    """So is the change that raised it."""
+
+    @property
+    def there(self) -> bool:
+        return self.quote and self.change
+
+
+def follow(repo: Repo, view: View, finding: Finding) -> Trace:
+    """Moves the finding to where its code now is, and opens or closes it by whether this tree has its fix."""
+    trail, head = finding.trail, view.tree.id
+    quote = _relocate(repo, view, finding)
+    held = [holds(mark, view) for mark in trail.marks]
+    own_line = any(ok and mark.text in squeeze(finding.quote) for ok, mark in zip(held, trail.marks[:1], strict=False))
+    change = own_line or (2 * sum(held) >= len(held) and bool(held or finding.anchored))
+    trace = Trace(True, True) if head in trail.open_in else Trace(quote, change)
+    if (fix := trail.fix) and finding.status != "waived":
+        restored = bool(fix.before) and all(view.tree.oid(path) == blob for path, blob in fix.before.items())
+        if head in fix.trees:
+            rulings.set_fixed(finding, True)
+        elif finding.status == "fixed" and (head in trail.open_in or (trace.there and (fix.quote_gone or restored))):
+            rulings.set_fixed(finding, False)
+    return trace
+
+
+def close(repo: Repo, view: View, finding: Finding, ruling: Ruling) -> None:
+    changed = _changed_since(repo, view, finding)
+    named = {finding.file, *(quote.file for quote in ruling.evidence)}
+    fix = [file for file in changed if file.path in named] or changed[:_MOST_FILES]
+    before = {file.old_path: file.old.oid if file.old else None for file in fix}
+    rulings.close(finding, ruling, view.tree.id, quote_gone=not _relocate(repo, view, finding), before=before)
+
+
+def _relocate(repo: Repo, view: View, finding: Finding) -> bool:
+    if not finding.anchored or not finding.file:
+        return True
+    if finding.file not in view.tree.entries:
+        for file in _changed_since(repo, view, finding):
+            if file.status == "renamed" and file.old_path == finding.file:
+                _move(finding, file.path)
+    if finding.side == "base":
+        return locate(view.lines(finding.file) or [], finding.quote) is None
+    if _settle(view, finding, finding.file):
+        return True
+    if finding.is_open and finding.introduced and finding.severity == "P1":
+        for file in _changed_since(repo, view, finding)[:_MOST_FILES]:
+            was_there = file.old and finding.quote.encode() in repo.objects.read(file.old.oid) if _plain(file) else True
+            if not was_there and _settle(view, finding, file.path):
+                _move(finding, file.path)
+                return True
+    return False
+
+
+def _plain(file: FileChange) -> bool:
+    return all(entry.is_file for entry in (file.old, file.new) if entry)
+
+
+def _settle(view: View, finding: Finding, path: str) -> bool:
+    lines = view.lines(path) or []
+    line = locate(lines, finding.quote, finding.line, finding.excerpt)
+    if line:
+        finding.line, finding.excerpt = line, excerpt(lines, line)
+    return line is not None
+
+
+def _move(finding: Finding, path: str) -> None:
+    trail, old = finding.trail, f"|{finding.file}"
+    for mark in trail.marks:
+        mark.file = path if mark.file == finding.file else mark.file
+    for keys in (trail.claims, trail.probes):
+        keys[:] = [f"{key.removesuffix(old)}|{path}" if key.endswith(old) else key for key in keys]
+    finding.file = path
+
+
+def _changed_since(repo: Repo, view: View, finding: Finding) -> list[FileChange]:
+    try:
+        return repo.diff(finding.trail.open_in[-1], view.tree.id).files
+    except GitError:
+        # `git gc` has taken that tree. The finding is then looked for under its own path alone.
+        return []

@@ -1,0 +1,157 @@
+"""The verify stage: a fresh context tries to refute each finding, and code checks the ruling."""
+
+from dataclasses import replace
+
+from rebut.config.settings import Provider
+from rebut.core import rulings
+from rebut.core.anchor import locate
+from rebut.core.finding import Finding, Quote, Ruling, add_once
+from rebut.core.text import count, to_json
+from rebut.flows import briefing, panel, tracking
+from rebut.flows.reading import UNPARSED, claimed
+from rebut.flows.recall import admit
+from rebut.flows.sitting import Sitting
+from rebut.models import replies
+from rebut.models.ask import Answer
+from rebut.models.recorder import Recorder
+from rebut.report.data import finding_data
+from rebut.roles.prompts import Material
+from rebut.roles.roster import built_in
+from rebut.target import places
+from rebut.target.change import Change, Part
+from rebut.target.packet import numbered
+
+GROUP = 12
+_AROUND = 15
+
+
+def due(sitting: Sitting) -> list[Finding]:
+    head, fail_on = sitting.target.head, sitting.policy.gate.fail_on
+    found = [f for f in sitting.findings if f.kind != UNPARSED and rulings.needs_ruling(f, head, fail_on)]
+    return sorted(found, key=lambda finding: (finding.file or "", finding.id))
+
+
+def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Change) -> None:
+    findings = due(sitting)
+    groups = [findings[start : start + GROUP] for start in range(0, len(findings), GROUP)]
+    labels = [f" group {n} of {len(groups)}" if len(groups) > 1 else "" for n in range(1, len(groups) + 1)]
+    questions = [_question(sitting, verifier, change, *pair) for pair in zip(groups, labels, strict=True)]
+    answers = panel.ask_all(sitting, recorder, questions, replies.VerifyReply)
+    # While one group waits none is applied, so the groups, and with them the requests, stay as they are.
+    waiting = any(answer.outcome == "waiting" for answer in answers)
+    for group, answer in zip(groups, answers, strict=True):
+        if answer.outcome == "ok":
+            if not waiting:
+                _apply(sitting, group, answer)
+        elif answer.outcome == "waiting" or any(f.reaches(sitting.policy.gate.fail_on) for f in group):
+            sitting.gaps.append(panel.gap_of(sitting, answer))
+        else:
+            sitting.not_checked.append(panel.gap_of(sitting, answer).reason)
+
+
+def summary(sitting: Sitting) -> list[str]:
+    ruled = [f.ruling.by for f in sitting.findings if f.ruling and sitting.target.head in f.trail.asked_in]
+    return [f"{name}/verifier ruled on {count(ruled.count(name), 'finding')}." for name in sorted(set(ruled))]
+
+
+def _question(sitting: Sitting, verifier: Provider, change: Change, group: list[Finding], label: str) -> panel.Question:
+    role, head = built_in("verifier"), sitting.target.head
+    cases = to_json([_case(finding, head) for finding in group], indent=1)
+    code = "".join(dict.fromkeys(_code(sitting, finding) for finding in group))
+    limit = min(verifier.max_prompt_chars, sitting.round.room or verifier.max_prompt_chars)
+    room = max(1_000, briefing.room_for_change(sitting, limit) - len(cases) - len(code))
+    materials = [
+        *briefing.background(sitting),
+        *briefing.the_change(sitting, change, _nearest(change, group, room), panel.as_role(verifier, role), room),
+        Material("code", "The code at each finding, as it now is:", code),
+        Material("findings", "The findings:", cases),
+    ]
+    asked = panel.question(sitting, verifier, role, "verify", materials, label)
+    return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
+
+
+def _case(finding: Finding, head: str) -> dict[str, object]:
+    names = ("id", "title", "description", "severity", "status", "file", "line", "quote")
+    case: dict[str, object] = {name: getattr(finding, name) for name in names}
+    if head not in finding.trail.open_in:
+        case["note"] = "From an earlier version. Is it fixed?"
+        case["code_then"] = finding.excerpt.lines if finding.excerpt else None
+    elif not finding.anchored:
+        case["note"] = "Its quote is nowhere in the files."
+    elif finding.side == "base":
+        case["note"] = "Its quote is a line that the change removed."
+    return case
+
+
+def _code(sitting: Sitting, finding: Finding) -> str:
+    lines = sitting.change.head.lines(finding.file or "")
+    if not lines or not finding.file or not finding.line:
+        return ""
+    return numbered(finding.file, lines, range(finding.line - _AROUND, finding.line + _AROUND + 1))
+
+
+def _nearest(change: Change, group: list[Finding], room: int) -> Part:
+    """The whole change if it fits; else first the pieces that hold the findings, then their files, then the rest."""
+    files, quotes = {f.file for f in group}, [f.quote for f in group if f.quote]
+    pieces = [(file.path, piece) for file in change.files for piece in change.pieces(file, max(1_000, room // 4))]
+    if sum(len(piece) for _, piece in pieces) > room:
+        pieces.sort(key=lambda pair: (pair[0] not in files, not any(quote in pair[1] for quote in quotes)))
+    part, left = Part(), 0
+    for path, piece in pieces:
+        if len(part.text) + len(piece) > room:
+            left += 1
+        else:
+            part.text += piece
+            add_once(part.paths, path)
+    part.text += f"({left} more pieces of the diff, further from these findings, did not fit.)\n" if left else ""
+    return part
+
+
+def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.VerifyReply]) -> None:
+    assert answer.value
+    head, name, call = sitting.target.head, answer.provider.name, answer.calls[-1].id
+    for finding in group:
+        add_once(finding.trail.asked_in, head)
+        given = [ruled for ruled in answer.value.rulings if ruled.id == finding.id]
+        void: str | None = "it gives none" if not given else "it gives several that disagree"
+        if len({ruled.status for ruled in given}) == 1:
+            void = _rule(sitting, finding, given[0], name)
+        if void:
+            finding.note = f"The ruling of {name} is void: {void}."
+            sitting.round.spoiled += [call.id for call in answer.calls]
+    source = f"{name}/{answer.role}"
+    known = {id(finding) for finding in sitting.findings}
+    own = [claimed(sitting, said, source, f"{call}#{n}") for n, said in enumerate(answer.value.findings or [])]
+    for finding in admit(sitting, own):
+        if finding.status == "unverified" and (id(finding) not in known or head not in finding.trail.asked_in):
+            finding.note = "The verifier raised it, and nobody has verified it."
+            add_once(finding.trail.asked_in, head)
+
+
+def _rule(sitting: Sitting, finding: Finding, ruled: replies.Ruled, by: str) -> str | None:
+    """Applies the ruling, or says why it is void."""
+    mask, head = sitting.ws.mask, sitting.target.head
+    ruling = Ruling(ruled.status, by, mask(ruled.reason), mask(ruled.fix or ""), severity=ruled.severity)
+    for given in ruled.evidence:
+        quote = _existing(sitting, finding, Quote(given.file, given.line, mask(given.quote)), ruling)
+        if quote is None:
+            return f"its quote from {given.file} does not exist"
+        ruling.evidence.append(quote)
+    if void := rulings.why_void(finding, ruling, head):
+        return void
+    if ruling.status == "fixed":
+        tracking.close(sitting.ws.repo, sitting.change.head, finding, ruling)
+    else:
+        rulings.rule(finding, ruling, head)
+    return None
+
+
+def _existing(sitting: Sitting, finding: Finding, quote: Quote, ruling: Ruling) -> Quote | None:
+    if place := places.find(quote, sitting.change):
+        return Quote(place[1], place[2], quote.quote)
+    # A fix may consist in removing a line that only the version in between had.
+    then = finding.trail.open_in[-1]
+    if ruling.status == "fixed" and sitting.ws.repo.has(then):
+        line = locate(sitting.ws.view(then, sitting.policy).lines(quote.file) or [], quote.quote, quote.line)
+        return Quote(quote.file, line, quote.quote) if line else None
+    return None

@@ -1,0 +1,91 @@
+"""What every flow works with: the project, its records and the user's settings."""
+
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from rebut.config.policy import Policy
+from rebut.config.settings import Settings, parse_settings
+from rebut.core import paths, secrets
+from rebut.core.change import Covered
+from rebut.core.errors import UserError
+from rebut.store import folders
+from rebut.store.calls import Calls
+from rebut.store.consents import Consents
+from rebut.store.database import Database
+from rebut.store.reviews import Reviews
+from rebut.target.repo import Repo
+from rebut.target.view import View
+
+_SHORTEST_KEY = 8
+
+
+class Workspace:
+    """`person` says whether someone is there to decide: at a terminal, or on the page."""
+
+    def __init__(self, cwd: Path, *, person: bool = False, state: Path | None = None) -> None:
+        self.person = person
+        state = state or folders.state_folder()
+        self.repo = Repo(cwd, state)
+        self.db = Database(state / "rebut.db")
+        self.reviews = Reviews(self.db, self.repo.key)
+        self.calls = Calls(self.db, self.repo.key)
+        self.consents = Consents(self.db, self.repo.key)
+        self._views: dict[tuple[str, str], View] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.repo.close()
+        self.db.close()
+
+    @cached_property
+    def settings(self) -> Settings:
+        path = folders.settings_file()
+        return parse_settings(read_text(path) if path.exists() else "", str(path))
+
+    @cached_property
+    def key_variables(self) -> frozenset[str]:
+        return frozenset(p.api_key_env for p in self.settings.providers.values() if p.api_key_env)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        values = (os.environ.get(name, "").strip() for name in sorted(self.key_variables))
+        return [value for value in values if len(value) >= _SHORTEST_KEY]
+
+    def mask(self, text: str) -> str:
+        return secrets.mask(text, self.keys)
+
+    def view(self, tree: str, policy: Policy) -> View:
+        if (tree, policy.id) not in self._views:
+            self._views[tree, policy.id] = View(self.repo.tree(tree), excluded_by(policy), self.keys)
+        return self._views[tree, policy.id]
+
+    def require_person(self, what: str) -> None:
+        if not self.person and not self.settings.unattended:
+            raise UserError(
+                f"Only a person can {what}: run this at a terminal, or for CI set `unattended = true` in "
+                f"{folders.settings_file()}."
+            )
+
+
+def excluded_by(policy: Policy) -> Callable[[str], bool]:
+    return paths.matcher(policy.exclude)
+
+
+def unread(coverage: list[Covered]) -> list[Covered]:
+    return [entry for entry in coverage if entry.status == "failed"]
+
+
+def read_text(path: Path) -> str:
+    return text_of(path.read_bytes(), str(path))
+
+
+def text_of(data: bytes, name: str) -> str:
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise UserError(f"{name} is not UTF-8 text; save it as UTF-8.") from None

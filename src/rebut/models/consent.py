@@ -1,0 +1,52 @@
+"""Nothing is sent unless the user allowed it. Every attempt asks here again."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from rebut.config.settings import Provider
+from rebut.core.finding import HOST
+from rebut.store.consents import Consent, Consents
+
+
+@dataclass(frozen=True)
+class Permit:
+    """Who is asking, as far as consent can be bound to it."""
+
+    ledger: Consents
+    purpose: str = "review"
+    task: str = ""
+    conversation: str = ""
+    run: str = ""
+
+    def grant(self, provider: Provider) -> None:
+        self.ledger.grant(
+            Consent(provider.name, provider.destination, self.purpose, self.task, self.conversation, self.run)
+        )
+
+    def allows(self, provider: Provider) -> bool:
+        return provider.kind == HOST or any(
+            (given.destination, given.purpose) == (provider.destination, self.purpose)
+            and given.task in ("", self.task)
+            and given.conversation in ("", self.conversation)
+            and given.run in ("", self.run)
+            for given in self.ledger.given(provider.name)
+        )
+
+    def why_not(self, provider: Provider) -> str:
+        if any(given.destination != provider.destination for given in self.ledger.given(provider.name)):
+            return "its destination has changed since it was allowed"
+        return "it has not been allowed for this project"
+
+    @contextmanager
+    def for_this_run(self, providers: Sequence[Provider]) -> Iterator["Permit"]:
+        """Kept in the ledger like any consent, so that `revoke` ends it at once too."""
+        permit = replace(self, run=os.urandom(8).hex())
+        for provider in providers:
+            permit.grant(provider)
+        try:
+            yield permit
+        finally:
+            if providers:
+                self.ledger.revoke(run=permit.run)

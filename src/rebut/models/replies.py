@@ -1,0 +1,76 @@
+"""What each stage must answer. The closing field comes last, so a reply that was cut off lacks it."""
+
+from functools import cache
+from typing import Any, ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from rebut.core.signal import Severity
+
+
+class StageReply(BaseModel):
+    closing: ClassVar[str]
+
+
+class Raised(BaseModel):
+    title: str = Field(min_length=1)
+    description: str = ""
+    severity: Severity
+    confidence: int = Field(ge=1, le=10)
+    file: str | None = None
+    line: int | None = None
+    quote: str | None = None
+    suggestion: str | None = None
+    kind: str | None = None
+    same_as: str | None = None
+
+
+class ReviewReply(StageReply):
+    closing: ClassVar[str] = "verdict"
+    findings: list[Raised]
+    verdict: Literal["approve", "needs_changes"]
+
+
+class Evidence(BaseModel):
+    file: str
+    line: int | None = None
+    quote: str
+
+
+class Ruled(BaseModel):
+    id: str
+    reason: str = ""
+    evidence: list[Evidence] = []
+    status: Literal["confirmed", "partial", "rejected", "deferred", "fixed"]
+    severity: Severity | None = None
+    fix: str | None = None
+
+
+class VerifyReply(StageReply):
+    closing: ClassVar[str] = "complete"
+    rulings: list[Ruled]
+    findings: list[Raised] | None = None
+    complete: Literal[True]
+
+
+STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "verify": VerifyReply}
+
+
+@cache
+def schema_of(stage: str) -> dict[str, Any]:
+    schema = STAGES[stage].model_json_schema()
+    return dict(_strict(schema, schema.get("$defs", {})))
+
+
+def _strict(node: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
+    """The subset of JSON Schema that servers can constrain a reply to: no references, and every key required."""
+    if "$ref" in node:
+        return _strict(named[node["$ref"].rpartition("/")[2]], named)
+    if "anyOf" in node:
+        return {"anyOf": [_strict(option, named) for option in node["anyOf"]]}
+    if "properties" in node:
+        properties = {name: _strict(value, named) for name, value in node["properties"].items()}
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+    if "items" in node:
+        return {"type": "array", "items": _strict(node["items"], named)}
+    return {key: node[key] for key in ("type", "enum", "minimum", "maximum") if key in node}

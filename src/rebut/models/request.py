@@ -1,0 +1,99 @@
+"""One immutable request, its reply, and the ways in which an attempt fails."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from rebut.config.settings import Provider
+from rebut.core.plain import digest, plain
+
+MAX_REPLY_CHARS = 4_000_000
+
+FailureKind = Literal[
+    "not_allowed",
+    "cut_off",
+    "too_long",
+    "quota",
+    "rate_limit",
+    "overload",
+    "connection",
+    "timeout",
+    "auth",
+    "unknown_model",
+    "refusal",
+    "missing_program",
+    "tool_protocol",
+    "error",
+]
+
+
+@dataclass
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+    reasoning: str = ""
+    """Some services want it back with the tools' results."""
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Turn:
+    reply: Reply
+    results: list[str]
+
+
+@dataclass(frozen=True)
+class Request:
+    stage: str
+    role: str
+    system: str
+    prompt: str
+    schema: dict[str, Any] | None
+    base: str
+    head: str
+    findings: list[dict[str, Any]] | None = None
+    tools: list[dict[str, Any]] = field(default_factory=list)
+    turns: tuple[Turn, ...] = ()
+
+    def id_for(self, provider: Provider) -> str:
+        turns = [
+            (turn.reply.text, [plain(call) for call in turn.reply.tool_calls], turn.results) for turn in self.turns
+        ]
+        return digest(self.document(), self.tools, turns, provider.name, provider.destination, self.base, self.head)
+
+    def document(self) -> dict[str, Any]:
+        """What `command` and `host` reviewers read."""
+        fields = ("stage", "role", "system", "prompt", "schema", *(["findings"] if self.findings is not None else []))
+        return {name: getattr(self, name) for name in fields}
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """A request on its way. Nothing here but the request and the provider is part of its id."""
+
+    id: str
+    request: Request
+    provider: Provider
+    folders: dict[str, str]
+    """`base_dir` and `head_dir`, for a provider that reads files itself."""
+    settings_folder: Path
+    hidden_variables: frozenset[str] = frozenset()
+    constrained: bool = True
+
+
+class Failure(Exception):
+    def __init__(self, kind: FailureKind, detail: str, reply: Reply | None = None, wait: float | None = None) -> None:
+        super().__init__(detail)
+        self.kind, self.detail, self.reply, self.wait = kind, detail, reply, wait
+
+
+class SchemaRefused(Failure):
+    """The server cannot constrain a reply to a schema; the prompt describes the format as well."""

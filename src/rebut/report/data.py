@@ -1,0 +1,17 @@
+"""Reports as JSON."""
+
+from typing import Any
+
+from rebut.core.finding import Finding
+from rebut.core.plain import plain
+from rebut.core.report import GateReport, Report
+
+
+def finding_data(finding: Finding) -> dict[str, Any]:
+    data = plain(finding)
+    del data["trail"]
+    return data | {"shelf": finding.shelf, "corroborated": len(finding.sources) > 1}
+
+
+def report_data(report: Report | GateReport) -> dict[str, Any]:
+    return plain(report) | {"findings": [finding_data(finding) for finding in report.findings]}

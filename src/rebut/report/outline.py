@@ -1,0 +1,93 @@
+"""What people are shown, and in which order. The text and Markdown reports both follow it."""
+
+from typing import NamedTuple
+
+from rebut.core.finding import Finding
+from rebut.core.report import Report
+from rebut.core.text import count, listed
+from rebut.core.verdict import Step
+
+LESS_INDEPENDENT = "Less independent: the agent that ran rebut took part in this review."
+_STANDINGS = {
+    "unverified": "not verified",
+    "confirmed": "confirmed",
+    "partial": "partly confirmed",
+    "rejected": "rejected",
+    "deferred": "outside this change",
+    "fixed": "fixed",
+    "waived": "waived",
+}
+
+
+class Section(NamedTuple):
+    title: str
+    findings: list[Finding]
+    in_full: bool
+
+
+def sections(report: Report) -> list[Section]:
+    groups: dict[str, list[Finding]] = {
+        title: [] for title in ("Must fix", "Should fix", "Please confirm", "Closed", "Appendix: unlikely")
+    }
+    for finding in report.findings:
+        if not finding.is_open:
+            title = "Closed"
+        elif finding.upheld:
+            title = "Must fix" if finding.reaches(report.fail_on) else "Should fix"
+        else:
+            title = "Appendix: unlikely" if finding.shelf == "appendix" else "Please confirm"
+        groups[title].append(finding)
+    return [Section(title, found, index < 3) for index, (title, found) in enumerate(groups.items()) if found]
+
+
+def subject(report: Report) -> str:
+    files = count(len(report.coverage), "file")
+    return f"{report.target.label} · {files} · {report.profile} · round {report.round}"
+
+
+def place(finding: Finding) -> str:
+    if not finding.file:
+        return "no particular place"
+    where = f"{finding.file}:{finding.line}" if finding.line else finding.file
+    if not finding.anchored:
+        return f"{where} (its quote was not found)" if finding.quote else where
+    return f"{where} (before the change)" if finding.side == "base" else where
+
+
+def standing(finding: Finding) -> str:
+    status = _STANDINGS[finding.status]
+    if finding.ruling:
+        status += f" by {finding.ruling.by}" if finding.status != "fixed" else ""
+    elif finding.status == "unverified":
+        status = (
+            f"{'please verify' if finding.shelf == 'please_verify' else status}, confidence {finding.confidence}/10"
+        )
+    agreed = " (they agree independently)" if len(finding.sources) > 1 else ""
+    return f"{status} · found by {', '.join(finding.sources)}{agreed}"
+
+
+def details(finding: Finding) -> list[tuple[str, str]]:
+    """Labelled paragraphs under a finding's description."""
+    ruling = finding.ruling
+    rows = [
+        ("Ruling", ruling.reason if ruling else ""),
+        ("Fix", (ruling and ruling.fix) or finding.suggestion),
+        ("Note", finding.note or ""),
+    ]
+    return [(label, text) for label, text in rows if text.strip()]
+
+
+def not_checked(report: Report) -> list[str]:
+    by_reason: dict[tuple[str, str], list[str]] = {}
+    for entry in report.coverage:
+        if entry.status != "reviewed":
+            by_reason.setdefault((entry.status, entry.reason or ""), []).append(entry.path)
+    files = [
+        f"{'Skipped' if status == 'skipped' else 'Not read'} ({reason}): {listed(paths)}"
+        for (status, reason), paths in sorted(by_reason.items())
+    ]
+    return [*report.not_checked, *files]
+
+
+def purpose_of(step: Step) -> str:
+    return f"{step.why} (for a person, not an agent)" if step.who == "person" else step.why

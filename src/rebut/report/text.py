@@ -1,0 +1,115 @@
+"""The report for a terminal. Piped elsewhere it has no colour, and no line is broken."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.style import Style
+from rich.text import Text
+
+from rebut.core.finding import Finding
+from rebut.core.report import Report
+from rebut.core.text import inert, one_line
+from rebut.core.verdict import Step
+from rebut.report import outline
+
+_VERDICTS = {"pass": "green", "block": "red", "inconclusive": "yellow", "waiting": "cyan"}
+_SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
+_WIDEST = 110
+
+
+class Printer:
+    def __init__(self, console: Console | None = None) -> None:
+        self.console = console or Console(highlight=False, markup=False, emoji=False)
+
+    def report(self, report: Report) -> None:
+        self.headline(report)
+        for section in outline.sections(report):
+            self.heading(section.title)
+            for index, finding in enumerate(section.findings):
+                if not section.in_full:
+                    self.brief(finding)
+                    continue
+                if index:
+                    self.console.print()
+                self.finding(finding)
+        self.items("Checked", report.checked)
+        self.items("Not checked", outline.not_checked(report))
+        self.steps(report.next)
+
+    def headline(self, report: Report) -> None:
+        colour = _VERDICTS[report.verdict]
+        word = f" {report.verdict.upper()} " if self.console.is_terminal else f"{report.verdict.upper()}:"
+        self.line(Text.assemble((word, f"bold reverse {colour}"), " ", (one_line(outline.subject(report)), "dim")))
+        for reason in [*report.reasons, *[outline.LESS_INDEPENDENT] * report.less_independent]:
+            self.line(Text(one_line(reason)))
+
+    def finding(self, finding: Finding) -> None:
+        self.line(self._title(finding), 2, hanging=9)
+        self.line(Text(one_line(outline.place(finding)), "cyan"), 4)
+        self._code(finding)
+        if finding.description.strip():
+            self.line(Text(inert(finding.description.strip())), 4)
+        for label, text in outline.details(finding):
+            self.line(Text.assemble((f"{label}: ", "bold"), inert(text.strip())), 4)
+        self.line(Text(one_line(outline.standing(finding)), "dim"), 4)
+
+    def brief(self, finding: Finding) -> None:
+        after = f"{outline.place(finding)} · {outline.standing(finding).partition(' · ')[0]}"
+        self.line(self._title(finding, "") + Text(f" ({one_line(after)})", "dim"), 2, hanging=9)
+
+    def heading(self, title: str) -> None:
+        self.console.print()
+        self.line(Text(title, "bold underline"))
+
+    def items(self, title: str, items: Sequence[str]) -> None:
+        if items:
+            self.heading(title)
+        for item in items:
+            self.line(Text(f"- {one_line(item)}"), 2, hanging=2)
+
+    def steps(self, steps: Sequence[Step]) -> None:
+        if steps:
+            self.heading("Next")
+        for step in steps:
+            # Never broken, so that it can be copied.
+            self.console.print(Text(f"  {one_line(step.command)}", "bold"), soft_wrap=True)
+            self.line(Text(one_line(outline.purpose_of(step)), "dim"), 4)
+
+    def line(self, text: Text, indent: int = 0, hanging: int = 0) -> None:
+        width = max(20, min(self.console.width, _WIDEST) - indent - hanging)
+        rows = text.wrap(self.console, width) if self.console.is_terminal else text.split(allow_blank=True)
+        for index, row in enumerate(rows):
+            row.rstrip()
+            self.console.print(Text(" " * (indent + hanging * bool(index))) + row, soft_wrap=True)
+
+    def _title(self, finding: Finding, style: str = "bold") -> Text:
+        severity = (finding.severity, _SEVERITIES[finding.severity] if finding.is_open else "dim")
+        return Text.assemble(f"{finding.id} ", severity, " ", (one_line(finding.title), style))
+
+    def _code(self, finding: Finding) -> None:
+        if not finding.excerpt or not finding.line:
+            return
+        lines = [one_line(line).expandtabs(4) for line in finding.excerpt.lines]
+        numbers = range(finding.excerpt.start, finding.excerpt.start + len(lines))
+        near = [n for n, line in zip(numbers, lines, strict=True) if abs(n - finding.line) <= 2 and line.strip()]
+        shown = range(min(near, default=finding.line), max(near, default=finding.line) + 1)
+        margin = min((len(line) - len(line.lstrip()) for line in lines if line.strip()), default=0)
+        for number, code in zip(numbers, self._coloured([line[margin:] for line in lines], finding), strict=False):
+            if number in shown:
+                here = number == finding.line
+                gutter = f"    {'>' if here else ' '} {number:>{len(str(shown[-1]))}} │ "
+                row = Text.assemble((gutter, "bold red" if here else "dim"), code)
+                if self.console.is_terminal:
+                    row.truncate(self.console.width, overflow="ellipsis")
+                row.rstrip()
+                self.console.print(row, soft_wrap=True)
+
+    def _coloured(self, lines: list[str], finding: Finding) -> Sequence[Text]:
+        if not self.console.is_terminal:
+            return [Text(line) for line in lines]
+        from rich.syntax import Syntax
+
+        code = "\n".join(lines)
+        text = Syntax(code, Syntax.guess_lexer(finding.file or ""), theme="ansi_dark").highlight(code)
+        text.style = Style.null()
+        return list(text.split(allow_blank=True))

@@ -1,0 +1,39 @@
+"""Put prompts together. They hold no clock time, random value or absolute path, so the same inputs ask the same."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import resources
+from typing import NamedTuple
+
+from rebut.core.plain import digest
+from rebut.roles.roster import Role
+
+
+class Material(NamedTuple):
+    name: str
+    caption: str
+    text: str
+
+
+@cache
+def frame(name: str) -> str:
+    return (resources.files("rebut.roles") / "frames" / f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def prompt(stage: str, role: Role, materials: Sequence[Material], remarks: Sequence[str] = ()) -> str:
+    """What all reviewers share comes first and the role's own text last, so that providers' prompt caches hit."""
+    blocks = [fenced(material) for material in materials if material.text.strip()]
+    return "\n\n".join([*blocks, *remarks, frame(stage), role.text])
+
+
+def repair_prompt(stage: str, reply: str, fault: str) -> str:
+    caption = (
+        f"This answer could not be used: {fault}. Give it again in the right form. Keep all that it says, add nothing."
+    )
+    return f"{fenced(Material('answer', caption, reply))}\n\n{frame(stage)}"
+
+
+def fenced(material: Material) -> str:
+    # The tag is a hash of the text, which therefore cannot hold its own closing line.
+    label = f"{material.name} {digest(material.text)[:12]}"
+    return f"{material.caption}\n<<{label}>>\n{material.text.rstrip(chr(10))}\n<</{label}>>"

@@ -1,0 +1,81 @@
+"""One project's requests, and the ledger of every attempt to have them answered."""
+
+import json
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from rebut.store.database import Database
+
+
+class Asked(NamedTuple):
+    id: str
+    provider: str
+    stage: str
+    role: str
+
+
+class Attempt(NamedTuple):
+    outcome: str
+    detail: str | None
+    reply: dict[str, Any] | None
+
+
+class Calls:
+    def __init__(self, db: Database, project: str) -> None:
+        self.db, self.project = db, project
+
+    def add(self, asked: Asked, body: dict[str, Any]) -> None:
+        self.db.rows(
+            "INSERT OR IGNORE INTO requests VALUES (?, ?, ?, ?, ?, ?, NULL)", self.project, *asked, json.dumps(body)
+        )
+
+    def asked(self, request: str) -> Asked | None:
+        sql = "SELECT id, provider, stage, role FROM requests WHERE project = ? AND id = ?"
+        return next((Asked(*row) for row in self.db.rows(sql, self.project, request)), None)
+
+    def begin(self, request: str) -> int:
+        """Written before anything is sent, so that an attempt counts even if the process dies in it."""
+        sql = "INSERT INTO attempts (project, request, started, outcome) VALUES (?, ?, ?, 'interrupted') RETURNING id"
+        return int(self.db.value(sql, self.project, request, time.time()))
+
+    def end(self, attempt: int, result: Attempt, *, replay: bool) -> None:
+        reply = result.reply or {}
+        self.db.rows(
+            "UPDATE attempts SET outcome = ?, detail = ?, reply = ?, replay = ?, input_tokens = ?, output_tokens = ?"
+            " WHERE id = ?",
+            *(result.outcome, json.dumps(result.detail), json.dumps(result.reply), replay),
+            *(reply.get("input_tokens"), reply.get("output_tokens"), attempt),
+        )
+
+    def stored_reply(self, request: str) -> dict[str, Any] | None:
+        sql = "SELECT reply FROM attempts WHERE project = ? AND request = ? AND replay ORDER BY id"
+        found = self.db.value(sql, self.project, request)
+        return dict(json.loads(found)) if found else None
+
+    def attempts(self, request: str) -> list[Attempt]:
+        sql = "SELECT outcome, detail, reply FROM attempts WHERE project = ? AND request = ? ORDER BY id"
+        return [
+            Attempt(outcome, json.loads(detail or "null"), json.loads(reply or "null"))
+            for outcome, detail, reply in self.db.rows(sql, self.project, request)
+        ]
+
+    def retire(self, requests: Iterable[str]) -> None:
+        """Their replies stay in the ledger and are no longer replayed."""
+        for request in requests:
+            self.db.rows("UPDATE attempts SET replay = 0 WHERE project = ? AND request = ?", self.project, request)
+
+    def set_awaited(self, thread: str, requests: Iterable[str]) -> None:
+        """What a line of work now waits for from the host. Requests about its earlier trees drop out."""
+        with self.db.transaction():
+            key = json.dumps(thread)
+            self.db.rows(
+                "UPDATE requests SET awaited_by = NULL WHERE project = ? AND awaited_by = ?", self.project, key
+            )
+            for request in requests:
+                sql = "UPDATE requests SET awaited_by = ? WHERE project = ? AND id = ?"
+                self.db.rows(sql, key, self.project, request)
+
+    def awaited(self) -> list[Asked]:
+        sql = "SELECT id, provider, stage, role FROM requests WHERE project = ? AND awaited_by NOT NULL ORDER BY rowid"
+        return [Asked(*row) for row in self.db.rows(sql, self.project) if not self.stored_reply(row[0])]

@@ -1,0 +1,98 @@
+"""One project's rounds, findings and passes."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from rebut.core.cover import Cover
+from rebut.core.errors import UserError
+from rebut.core.finding import Finding
+from rebut.core.plain import build, digest, plain
+from rebut.core.rounds import Round
+from rebut.store.database import Database
+
+T = TypeVar("T")
+
+
+class Reviews:
+    def __init__(self, db: Database, project: str) -> None:
+        self.db, self.project = db, project
+
+    def pin(self, commit: str) -> str:
+        """The commit that was pinned first; this one if there was none."""
+        select = "SELECT commit_id FROM pins WHERE project = ?"
+        if (pinned := self.db.value(select, self.project)) is None:
+            self.db.rows("INSERT OR IGNORE INTO pins VALUES (?, ?)", self.project, commit)
+            pinned = self.db.value(select, self.project)
+        return str(pinned)
+
+    def rounds(self, *, limit: int = -1, **equal: str) -> list[Round]:
+        """By `thread`, `review` or `head`; the one last worked on comes first."""
+        where = "".join(f" AND {column} = ?" for column in equal)
+        sql = f"SELECT data FROM rounds WHERE project = ?{where} ORDER BY touched DESC LIMIT ?"
+        return self._load(Round, self.db.rows(sql, self.project, *equal.values(), limit))
+
+    def last_round(self, **equal: str) -> Round | None:
+        return next(iter(self.rounds(limit=1, **equal)), None)
+
+    def save_round(self, current: Round) -> None:
+        self.db.rows(
+            "REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, (SELECT coalesce(max(touched), 0) + 1 FROM rounds), ?)",
+            *(self.project, current.id, current.thread, current.review, current.head, _dump(current)),
+        )
+
+    def findings(self, scope: str, down_to: str = "P3") -> list[Finding]:
+        sql = "SELECT data FROM findings WHERE project = ? AND scope = ? AND severity <= ? ORDER BY number"
+        return self._load(Finding, self.db.rows(sql, self.project, scope, down_to))
+
+    def finding(self, name: str) -> tuple[Finding, str]:
+        """The finding with this id, and its scope."""
+        sql = "SELECT data, scope FROM findings WHERE project = ? AND number = ?"
+        rows = self.db.rows(sql, self.project, name.upper().removeprefix("F-"))
+        if not rows:
+            raise UserError(f"This project has no finding {name}; `rebut show` lists the last review's.")
+        return self._load(Finding, rows)[0], rows[0][1]
+
+    def save_findings(self, scope: str, findings: Iterable[Finding]) -> None:
+        """Those without an id get the next ones, in the order given."""
+        with self.db.transaction():
+            last = self.db.value("SELECT max(number) FROM findings WHERE project = ?", self.project) or 0
+            for finding in findings:
+                if not finding.id:
+                    last += 1
+                    finding.id = f"F-{last:03}"
+                values = self.project, int(finding.id[2:]), scope, finding.severity, _dump(finding)
+                self.db.rows("REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", *values)
+
+    def covers(self, policy: str) -> list[Cover]:
+        """The newest comes first."""
+        sql = "SELECT data FROM covers WHERE project = ? AND policy = ? ORDER BY rowid DESC"
+        return self._load(Cover, self.db.rows(sql, self.project, policy))
+
+    def has_other_covers(self, policy: str, head: str) -> bool:
+        sql = "SELECT 1 FROM covers WHERE project = ? AND policy != ? AND json_extract(data, '$.head') = ?"
+        return bool(self.db.value(sql, self.project, policy, head))
+
+    def contents(self, policy: str, cover: Cover) -> dict[str, str]:
+        sql = "SELECT contents FROM covers WHERE project = ? AND id = ?"
+        return dict(json.loads(self.db.value(sql, self.project, _cover_id(policy, cover)) or "{}"))
+
+    def save_cover(self, policy: str, cover: Cover, contents: dict[str, str]) -> None:
+        values = self.project, _cover_id(policy, cover), policy, _dump(cover), json.dumps(contents)
+        self.db.rows("REPLACE INTO covers VALUES (?, ?, ?, ?, ?)", *values)
+
+    def _load(self, kind: type[T], rows: list[Any]) -> list[T]:
+        try:
+            return [build(kind, json.loads(row[0])) for row in rows]
+        except ValueError as error:
+            raise UserError(f"The store {self.db.path} is damaged ({error}); restore it or move it away.") from None
+
+
+def _dump(record: object) -> str:
+    return json.dumps(plain(record))
+
+
+def _cover_id(policy: str, cover: Cover) -> str:
+    return digest(
+        policy, cover.base, cover.head, cover.level, cover.passed, cover.thread, cover.reviewers, cover.by_host
+    )

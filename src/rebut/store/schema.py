@@ -1,0 +1,29 @@
+"""The tables. A released migration is never edited: append the next one."""
+
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        "CREATE TABLE pins (project TEXT PRIMARY KEY, commit_id TEXT NOT NULL)",
+        """CREATE TABLE consents (
+            project TEXT NOT NULL, provider TEXT NOT NULL, destination TEXT NOT NULL, purpose TEXT NOT NULL,
+            task TEXT NOT NULL, conversation TEXT NOT NULL, run TEXT NOT NULL,
+            PRIMARY KEY (project, provider, purpose, task, conversation, run))""",
+        """CREATE TABLE requests (
+            project TEXT NOT NULL, id TEXT NOT NULL, provider TEXT NOT NULL, stage TEXT NOT NULL, role TEXT NOT NULL,
+            body TEXT NOT NULL, awaited_by TEXT, PRIMARY KEY (project, id))""",
+        """CREATE TABLE attempts (
+            id INTEGER PRIMARY KEY, project TEXT NOT NULL, request TEXT NOT NULL, started REAL NOT NULL,
+            outcome TEXT NOT NULL, detail TEXT, reply TEXT, replay INTEGER NOT NULL DEFAULT 0,
+            input_tokens INTEGER, output_tokens INTEGER)""",
+        "CREATE INDEX attempts_by_request ON attempts (project, request)",
+        """CREATE TABLE rounds (
+            project TEXT NOT NULL, id TEXT NOT NULL, thread TEXT NOT NULL, review TEXT NOT NULL, head TEXT NOT NULL,
+            touched INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (project, id))""",
+        "CREATE INDEX rounds_by_thread ON rounds (project, thread, touched)",
+        """CREATE TABLE findings (
+            project TEXT NOT NULL, number INTEGER NOT NULL, scope TEXT NOT NULL, severity TEXT NOT NULL,
+            data TEXT NOT NULL, PRIMARY KEY (project, number))""",
+        """CREATE TABLE covers (
+            project TEXT NOT NULL, id TEXT NOT NULL, policy TEXT NOT NULL, data TEXT NOT NULL, contents TEXT NOT NULL,
+            PRIMARY KEY (project, id))""",
+    ),
+]

@@ -1,0 +1,54 @@
+"""A change as reviewers see it, and its split into parts that fit a model."""
+
+import posixpath
+import re
+from dataclasses import dataclass, field
+
+from rebut.core.change import FileChange
+from rebut.target.diff import Diff
+from rebut.target.unified import unified
+from rebut.target.view import View
+
+
+@dataclass
+class Part:
+    paths: list[str] = field(default_factory=list)
+    text: str = ""
+
+
+@dataclass
+class Change:
+    diff: Diff
+    base: View
+    head: View
+    files: list[FileChange]
+    """Those to be read."""
+
+    def pieces(self, file: FileChange, limit: int) -> list[str]:
+        return unified(file, self.diff, self.base, self.head, limit)
+
+    def split(self, limit: int) -> list[Part]:
+        """As few parts as hold all of it. Related files stay together where they fit."""
+        families: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        folders: dict[str, str] = {}
+        for file in sorted(self.files, key=lambda file: _stem(file.path) != _stem(file.path, as_named=True)):
+            stem = _stem(file.path)
+            family = folders.setdefault(stem, posixpath.dirname(file.path)), stem
+            families.setdefault(family, []).extend((file.path, piece) for piece in self.pieces(file, limit))
+        parts: list[Part] = []
+        for _, pieces in sorted(families.items()):
+            together = sum(len(piece) for _, piece in pieces)
+            for index, (path, piece) in enumerate(pieces):
+                needed = together if index == 0 and together <= limit else len(piece)
+                if not parts or len(parts[-1].text) + needed > limit:
+                    parts.append(Part())
+                parts[-1].text += piece
+                if path not in parts[-1].paths[-1:]:
+                    parts[-1].paths.append(path)
+        return parts
+
+
+def _stem(path: str, *, as_named: bool = False) -> str:
+    """`cart.py`, `test_cart.py` and `cart.spec.ts` share one."""
+    name = posixpath.splitext(posixpath.basename(path))[0]
+    return name if as_named else re.sub(r"^test_|[._](test|spec)$", "", name)

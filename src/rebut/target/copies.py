@@ -1,0 +1,59 @@
+"""Masked, read-only copies of the frozen trees, for reviewers that read files themselves."""
+
+import os
+import shutil
+import time
+from pathlib import Path
+
+from rebut.core import paths
+from rebut.target.view import View
+
+DEFUSED = ".as-data"
+_KEPT_SECONDS = 7 * 24 * 3600
+_KEPT_COPIES = 24
+
+
+def make_copy(view: View, destination: Path) -> None:
+    if destination.exists():
+        os.utime(destination)
+        return
+    draft = destination.with_name(f"{destination.name}.{os.urandom(4).hex()}")
+    draft.mkdir(parents=True)
+    for path in view.paths:
+        text = view.text(path)
+        if text is not None and is_safe(path):
+            # An agent that reads this folder would obey instruction files and hooks under their own names.
+            file = draft.joinpath(*(name + DEFUSED * paths.steers_agents(name) for name in path.split("/")))
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(text.encode())
+            file.chmod(0o444)
+    _set_folder_modes(draft, 0o555)
+    try:
+        draft.rename(destination)
+    except OSError:
+        remove(draft)
+        if not destination.exists():
+            raise
+    _prune(destination.parent)
+
+
+def is_safe(path: str) -> bool:
+    """A crafted tree can hold names that git itself would refuse to check out."""
+    return {"..", ".git", ""}.isdisjoint(path.replace("\\", "/").lower().split("/"))
+
+
+def remove(folder: Path) -> None:
+    _set_folder_modes(folder, 0o755)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _set_folder_modes(root: Path, mode: int) -> None:
+    for folder, _, _ in os.walk(root):
+        Path(folder).chmod(mode)
+
+
+def _prune(folder: Path) -> None:
+    copies = sorted(((copy.stat().st_mtime, copy) for copy in folder.iterdir()), reverse=True)
+    for rank, (used, copy) in enumerate(copies):
+        if rank >= _KEPT_COPIES or time.time() - used > _KEPT_SECONDS:
+            remove(copy)

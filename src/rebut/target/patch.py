@@ -1,0 +1,48 @@
+"""Turn a patch into two trees."""
+
+import codecs
+import re
+
+from rebut.core.errors import UserError
+from rebut.target.freeze import freeze_work_tree, scratch_index
+from rebut.target.git import GitError
+from rebut.target.repo import Repo
+
+
+def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[str, str]:
+    """Base and head. The patch may be waiting to be applied, or be in the work tree already."""
+    patch = _as_git_wrote_it(data)
+    if not re.search(rb"^(diff --git |@@ )", patch, re.MULTILINE):
+        raise UserError(f"{name} holds no diff in UTF-8; make one with `git diff --output=FILE`.")
+    tries = [(repo.tree_of(repo.commit(onto) if onto else repo.head), False)]
+    if repo.in_git and not onto:
+        work = freeze_work_tree(repo).tree
+        tries += [(work, True), (work, False)]
+    causes = []
+    for leniency in ((), ("--ignore-whitespace",)):
+        for tree, backwards in tries:
+            try:
+                other = _applied(repo, tree, patch, *leniency, *(["--reverse"] if backwards else []))
+            except GitError as error:
+                causes.append(error.detail)
+            else:
+                return (other, tree) if backwards else (tree, other)
+    raise UserError(
+        f"{name} does not apply here ({causes[0]}); run rebut in the repository that it is for, with --base naming "
+        "the commit that it was made from."
+    )
+
+
+def _as_git_wrote_it(data: bytes) -> bytes:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    # A carriage return on a header line came from the editor; on other lines alone, it belongs to the patched file.
+    if re.search(rb"^(diff --git |\+\+\+ ).*\r$", data, re.MULTILINE):
+        data = data.replace(b"\r\n", b"\n")
+    return data if data.endswith(b"\n") else data + b"\n"
+
+
+def _applied(repo: Repo, tree: str, patch: bytes, *options: str) -> str:
+    prefixed = re.search(rb'^(diff --git|---|\+\+\+) "?[abiwco12]/', patch, re.MULTILINE)
+    with scratch_index(repo, tree) as git:
+        git.run("apply", "--cached", "--whitespace=nowarn", "-p1" if prefixed else "-p0", *options, stdin=patch)
+        return git.line("write-tree")

@@ -1,0 +1,77 @@
+"""Find a quote in a change, and tell later whether that code is still there."""
+
+from collections.abc import Callable
+
+from rebut.core.anchor import excerpt, locate, squeeze
+from rebut.core.finding import Finding, Mark, Quote
+from rebut.target.change import Change
+from rebut.target.copies import DEFUSED
+from rebut.target.view import View
+
+_MOST_MARKS = 9
+
+
+def anchor(finding: Finding, change: Change) -> None:
+    """Set where the finding lies from its quote. The file and line that the model gave only break ties."""
+    named = Quote(finding.file or "", finding.line, finding.quote)
+    if place := find(named, change):
+        view, path, line = place
+        settle(finding, change, view, path, line)
+
+
+def settle(finding: Finding, change: Change, view: View, path: str, line: int) -> None:
+    lines = view.lines(path)
+    if not lines or not 1 <= line <= len(lines):
+        return
+    on_head = view is change.head
+    renamed = {file.old_path: file.path for file in change.diff.files}
+    finding.file = path if on_head else renamed.get(path, path)
+    finding.line, finding.side, finding.anchored = line, "head" if on_head else "base", True
+    finding.excerpt = excerpt(lines, line)
+    span = range(line, line + finding.quote.strip().count("\n") + 1)
+    touched = change.diff.added(path) if on_head else change.diff.removed(finding.file)
+    finding.introduced = not touched.isdisjoint(span)
+    if len(span) == 1:
+        finding.quote = (
+            lines[line - 1].strip() if len(lines[line - 1]) <= 400 else finding.quote or lines[line - 1][:400]
+        )
+
+
+def find(quote: Quote, change: Change) -> tuple[View, str, int] | None:
+    """In the named file first, then in the changed files, then anywhere. Head comes before base."""
+    parts = quote.file.replace("\\", "/").replace(DEFUSED, "").split("/")
+    names = ["/".join(parts[start:]) for start in range(len(parts))]
+    old_names = [change.diff.by_path[name].old_path if name in change.diff.by_path else name for name in names]
+    longest = max(quote.quote.split("\n"), key=len).strip().replace("\0", "")
+    searches: tuple[tuple[View, Callable[[], list[str]]], ...] = (
+        (change.head, lambda: names),
+        (change.base, lambda: old_names),
+        (change.head, lambda: [file.path for file in change.files]),
+        (change.base, lambda: [file.old_path for file in change.files]),
+        (change.head, lambda: change.head.tree.files_with([longest])[:20] if len(longest) >= 12 else []),
+    )
+    for view, paths in searches:
+        for path in paths():
+            if line := locate(view.lines(path) or [], quote.quote, quote.line):
+                return view, path, line
+    return None
+
+
+def marks(finding: Finding, change: Change) -> list[Mark]:
+    """Lines that are particular to the change: those of the finding's own file if it changed, else of any."""
+    own = [file for file in change.files if file.path == finding.file]
+    found = []
+    for file in (own or change.files)[:50]:
+        old, new = change.base.lines(file.old_path) or [], change.head.lines(file.path) or []
+        before, after = set(map(squeeze, old)), set(map(squeeze, new))
+        found += [Mark(file.path, text, True) for text in after - before if text]
+        found += [Mark(file.old_path, text, False) for text in before - after if text and after <= before]
+    ranked = sorted((mark for mark in found if len(mark.text) <= 400), key=lambda m: (-len(m.text), m.file, m.text))
+    quoted = [mark for mark in ranked if mark.added and mark.text in map(squeeze, finding.quote.split("\n"))]
+    return [*quoted[:1], *(mark for mark in ranked[:_MOST_MARKS] if mark not in quoted[:1])]
+
+
+def holds(mark: Mark, view: View) -> bool:
+    lines = map(squeeze, view.lines(mark.file) or [])
+    # An added line is still there when a comment was put behind it.
+    return any(line.startswith(mark.text) for line in lines) if mark.added else mark.text not in lines

@@ -1,0 +1,126 @@
+"""A scripted model on loopback. rebut reaches it as it reaches a real one: over HTTP, or through a program."""
+
+import json
+import re
+import sys
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+RELAY = """
+import socket, sys
+body = sys.stdin.buffer.read()
+link = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+link.sendall(b"POST /command HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n" % len(body) + body)
+head, _, reply = link.makefile("rb").read().partition(b"\\r\\n\\r\\n")
+sys.stdout.buffer.write(reply)
+sys.exit(0 if b" 200 " in head else "the model is down")
+"""
+
+
+def finding(quote, file="app.py", title="The total is wrong", severity="P1", confidence=8, **more):
+    fields = {"title": title, "description": f"{title}, on ordinary input.", "severity": severity}
+    return fields | {"confidence": confidence, "file": file, "line": 1, "quote": quote, "suggestion": ""} | more
+
+
+def says(*findings, verdict=None):
+    return {"findings": list(findings), "verdict": verdict or ("needs_changes" if findings else "approve")}
+
+
+def when_present(*findings):
+    """A reviewer that reports each finding whose quote the diff adds."""
+    added = lambda f, r: re.search(rf"^\+.*{re.escape(f['quote'])}", r["prompt"], re.MULTILINE)  # noqa: E731
+    return lambda request: says(*(f for f in findings if added(f, request)))
+
+
+def rules(status, quote=None, file="app.py", **more):
+    """A verifier that rules the same on every finding."""
+    evidence = [{"file": file, "line": 1, "quote": quote}] if quote else []
+    ruling = {"status": status, "reason": "I traced it.", "fix": "Mend it.", "evidence": evidence} | more
+    return lambda request: {"rulings": [{"id": f["id"]} | ruling for f in request["findings"]], "complete": True}
+
+
+@dataclass
+class Stream:
+    """An HTTP reply, for when its form matters. `finish=None` leaves the end marker out."""
+
+    text: str = ""
+    tools: list = field(default_factory=list)
+    finish: str | None = "stop"
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    reset: bool = False
+
+
+class Model:
+    """Set `review`, `verify` or another stage to a reply, a function of the request, or a list to be used in turn."""
+
+    def __init__(self):
+        self.review, self.verify = says(), rules("confirmed")
+        self.requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.port = self._server.server_port
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def settings(self, kind):
+        if kind == "command":
+            return {"kind": kind, "command": [sys.executable, "-IS", "-c", RELAY, str(self.port)]}
+        return {"kind": kind, "base_url": f"http://127.0.0.1:{self.port}/v1", "model": "m", "network": "loopback"}
+
+    def asked(self, stage):
+        return [request for request in self.requests if request["stage"] == stage]
+
+    def answer(self, request):
+        self.requests.append(request)
+        reply = getattr(self, request["stage"])
+        if isinstance(reply, list):
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
+        reply = reply(request) if callable(reply) else reply
+        return reply if isinstance(reply, Stream) else Stream(reply if isinstance(reply, str) else json.dumps(reply))
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        body = json.loads(raw)
+        request = body if self.path == "/command" else _from_chat(body) | {"headers": dict(self.headers)}
+        reply = self.server.model.answer(request | {"raw": raw.decode()})
+        streams = self.path != "/command" and reply.status == 200
+        data = ("".join(_events(reply)) if streams else reply.text).encode()
+        self.send_response(reply.status)
+        headers = {"Content-Type": "text/event-stream" if streams else "application/json"} | reply.headers
+        for name, value in (headers | {"Content-Length": len(data) + 100 * reply.reset}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *args):
+        pass
+
+
+def _from_chat(body):
+    prompt = body["messages"][1]["content"]
+    stage = "verify" if '{"rulings"' in prompt else "prove" if '{"proofs"' in prompt else "review"
+    cases = re.search(r"^<<findings (\w+)>>\n(.*)\n<</findings \1>>", prompt, re.DOTALL | re.MULTILINE)
+    results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
+    return body | {"stage": stage, "prompt": prompt, "findings": cases and json.loads(cases[2]), "results": results}
+
+
+def _events(reply):
+    deltas = [{"content": reply.text[at : at + 40]} for at in range(0, len(reply.text), 40)]
+    for index, (name, arguments) in enumerate(reply.tools):
+        text = json.dumps(arguments)
+        opening = {"index": index, "id": f"call_{index}", "function": {"name": name, "arguments": text[:5]}}
+        deltas += [{"tool_calls": [opening]}, {"tool_calls": [{"index": index, "function": {"arguments": text[5:]}}]}]
+    chunks = [{"choices": [{"delta": delta, "finish_reason": None}]} for delta in deltas]
+    if reply.finish:
+        chunks.append({"choices": [{"delta": {}, "finish_reason": "tool_calls" if reply.tools else reply.finish}]})
+        chunks.append({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
+    yield ": keep-alive\n\n"
+    yield from (f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n" for chunk in chunks)
+    yield "data: [DONE]\n\n" if reply.finish else ""
