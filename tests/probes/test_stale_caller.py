@@ -108,3 +108,8 @@ def test_a_misfit_is_exactly_what_python_rejects(parameters, count, names):
         rejected = True
     expected = signature(None, Function(source.definitions["f"], Place(source)))
     assert bool(misfit(ast.parse(call, mode="eval").body, expected)) == rejected
+
+
+def test_a_shared_instance_in_a_file_that_never_names_the_class(found):
+    before = {"lib.py": LIB, "db.py": "import lib\ndb = lib.Client(1)\n", "main.py": "from db import db\ndb.get(1)\n"}
+    assert found(before, {"lib.py": LIB.replace("self, key", "self, key, default")}) == ["stale-caller P1 main.py:2"]

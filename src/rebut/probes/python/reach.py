@@ -5,7 +5,7 @@ import posixpath
 import re
 
 from rebut.probes.probe import Scene
-from rebut.probes.python.project import changed, projects, stem_of
+from rebut.probes.python.project import Project, changed, projects, stem_of
 from rebut.probes.python.source import Source
 from rebut.probes.python.syntax import Def, Definition
 
@@ -15,44 +15,56 @@ _MAX_HOPS = 4
 def reached(scene: Scene) -> dict[str, list[int]]:
     """By path, the lines that name something whose interface changed."""
     _, head = scene.shared(projects)
-    words = {word for old, new in changed(scene) if old for word in _altered(old, new)}
-    words = fresh = {word for word in words if word.isidentifier()}
-    holders: set[str] = set()
-    # An alias or a subclass passes the change on under another name.
-    for _ in range(_MAX_HOPS):
-        found = head.tree.files_with(sorted(fresh), "*.py")
-        holders.update(found)
-        any_of = "|".join(fresh)
-        passed = re.compile(rf"class (\w+)\([^)]*\b(?:{any_of})\b|\b(?:{any_of}) as (\w+)")
-        texts = (source.text for path in found if (source := head.source(path)))
-        fresh = {match[1] or match[2] for text in texts for match in passed.finditer(text)} - words
-        words = words | fresh
-    pattern = re.compile(rf"\b(?:{'|'.join(words)})\b|\.__init__\(")
+    altered = {name for old, new in changed(scene) if old for name in _altered(old, new)}
+    # A method's name may be as common as `get`, so it counts only in files that name its class.
+    methods = {name.rpartition(".")[2] for name in altered if "." in name}
+    names = {name for name in altered if name.isidentifier()}
+    names, direct = _spread(head, names)
+    _, by_class = _spread(head, {name.partition(".")[0] for name in altered if "." in name})
+    pattern = re.compile(rf"\b(?:{'|'.join([*names, *methods, *(['__init__'] if names else [])])})\b")
     return {
-        path: lines
-        for path in sorted(holders)
-        if head.is_code(path) and (source := head.source(path))
+        source.path: lines
+        for source in sorted(direct | by_class, key=lambda source: source.path)
+        if head.is_code(source.path)
         if (lines := [n for n, line in enumerate(source.lines, 1) if pattern.search(line)])
     }
 
 
+def _spread(head: Project, names: set[str]) -> tuple[set[str], set[Source]]:
+    """The names with their aliases, subclasses and module-level instances, and the files that hold any of them."""
+    holders: set[Source] = set()
+    fresh = names
+    for hop in range(_MAX_HOPS):
+        word = rf"(?:{'|'.join(fresh)})\b"
+        imported = rf"(?:\bimport .*\b|^ +(?=\w+(?: as \w+)?,$)){word}"
+        passed = re.compile(rf"class (\w+)\([^)]*\b{word}|{imported} as (\w+)|^(\w+)(?:: .*)? = (?:\w+\.)*{word}")
+        # A derived name is often an everyday word, so it counts only where it comes from another module.
+        taken = re.compile(rf"{imported}|(?<!self)\.{word}[.(]" if hop else "")
+        fresh, sources = set(), [head.source(path) for path in head.tree.files_with(sorted(fresh), "*.py")]
+        for source in filter(None, sources):
+            lines = _lines_with(source, word)
+            if source in holders or any(map(taken.search, lines)):
+                holders.add(source)
+                fresh |= {match[match.lastindex or 0] for line in lines for match in passed.finditer(line)} - names
+        names = names | fresh
+    return names, holders
+
+
+def _lines_with(source: Source, word: str) -> list[str]:
+    return list(filter(re.compile(rf"\b{word}").search, filter(re.compile(word).search, source.lines)))
+
+
 def _altered(old: Source, new: Source | None) -> set[str]:
-    if new is None or new.path != old.path:
-        return {posixpath.basename(stem_of(old.path))} | (_altered(old, Source(old.path, new.text)) if new else set())
-    if new.tree is None:
-        return set()
+    """Modules by their last name, and what is in them by its dotted name. A constructor counts as its class."""
+    module = posixpath.basename(stem_of(old.path))
+    found = {module} if new is None or new.path != old.path else set()
+    if new is None or new.tree is None:
+        return found
     before, after = _interface(old), _interface(new)
-    altered = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
-    words = set()
-    for name in altered:
-        owner, _, last = name.rpartition(".")
-        if last == "__init__":
-            words.add(owner.rpartition(".")[2])
-        elif name == "*":
-            words.add(posixpath.basename(stem_of(old.path)))
-        elif name in before:
-            words.add(last)
-    return words
+    for name in before.keys() | after.keys():
+        if before.get(name) != after.get(name) and (name in before or name.endswith(".__init__")):
+            found.add(module if name == "*" else name.removesuffix(".__init__"))
+    return found
 
 
 def _interface(source: Source) -> dict[str, object]:

@@ -220,7 +220,7 @@ class Resolver:
             return self._known[key]
         found = self._in_class(owner.of, name, lineage)
         if isinstance(found, Missing):
-            dynamic = any(self.defines(owner.of, hook) for hook in ("__getattr__", "__getattribute__", "__slots__"))
+            dynamic = any(self.defines(owner.of, hook) for hook in ("__getattr__", "__getattribute__"))
             return None if dynamic else Missing(owner, name)
         return _through(owner, found) if isinstance(found, Function) else found
 
