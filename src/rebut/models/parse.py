@@ -26,7 +26,9 @@ def parse_reply(text: str, kind: type[R]) -> R:
     objects, answer = _scan(text)
     closed = [found for found in objects if found and found.get(kind.closing) not in (None, False)]
     if not closed or objects[-1] is None:
-        ends_closed = re.search(rf"[\"']{kind.closing}[\"']\s*:\s*([\"']\w+[\"']|[tT]rue)\s*,?\s*\}}", answer[-400:])
+        ends_closed = re.search(
+            rf"[\"']{kind.closing}[\"']\s*:\s*([\"']\w+[\"']|[tT]rue)\s*,?\s*\}}[^{{]*$", answer[-400:]
+        )
         if answer.rstrip().endswith(END_MARKER) or (ends_closed and objects[-1:] == [None]):
             raise Malformed("it is not one valid JSON object")
         raise CutOff(f"it ends before its closing field `{kind.closing}`" if text.strip() else "it is empty")

@@ -44,7 +44,7 @@ def escape(text: str) -> str:
     """One paragraph of plain text. Simple code spans stay, as models write names that way."""
     pieces = re.split(r"`([^`<>@|]+)`(?!`)", one_line(text).strip())
     escaped = "".join(f"`{piece}`" if index % 2 else _plain(piece) for index, piece in enumerate(pieces))
-    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escaped) if re.match(r"[-+=]|\d+[.)]\s", escaped) else escaped
+    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escaped) if re.match(r"[-+=]|\d+[.)](\s|$)", escaped) else escaped
 
 
 def code(text: str) -> str:

@@ -1,0 +1,32 @@
+"""Print the CLI reference. `make docs` writes it to cli.md, and a test checks that it is current."""
+
+from enum import EnumType
+
+import typer.main
+
+from rebut.cli.app import build_app
+
+
+def reference():
+    root = typer.main.get_command(build_app([]))
+    lines = ["# The command line", "", "Generated from the code by `make docs`.", "", root.help.strip(), ""]
+    for name, command in root.commands.items():
+        shown = [parameter for parameter in command.params if not parameter.hidden]
+        lines += [f"## rebut {name}", "", command.help.strip(), ""]
+        if shown:
+            lines += ["| Option | Meaning |", "|---|---|", *map(row, shown), ""]
+    return "\n".join(lines)
+
+
+def row(parameter):
+    kind = parameter.type_descriptor.annotation
+    choices = list(kind) if isinstance(kind, EnumType) else []
+    value = "\\|".join(choices) or parameter.metavar or parameter.name.upper()
+    if parameter.param_type_name == "argument":
+        return f"| `{value}` | {parameter.help} |"
+    usage = parameter.opts[0] if parameter.is_flag else f"{parameter.opts[0]} {value}"
+    return f"| `{usage}` | {parameter.help}{' Can be repeated.' * parameter.multiple} |"
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

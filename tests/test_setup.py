@@ -1,0 +1,55 @@
+"""`init` and `demo`."""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from cli import configure
+
+
+@pytest.fixture
+def programs(tmp_path, monkeypatch):
+    """A PATH with git alone, so that no real agent CLI is found."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+def test_init_finds_keys_and_programs_without_calling_any(rebut, branch, programs, monkeypatch):
+    (programs / "codex").write_text(f"#!/bin/sh\n: > {programs}/called\n")
+    (programs / "codex").chmod(0o755)
+    monkeypatch.setenv("OPENAI_API_KEY", "value-of-the-key")
+    result = rebut("init", "--format", "json").json
+    written = Path(result["settings"]).read_text()
+    assert tomllib.loads(written)["providers"].keys() == {"openai", "codex"}
+    assert "value-of-the-key" not in written and not (programs / "called").exists()
+    assert "rebut allow" in rebut("init").out
+    assert Path(result["settings"]).read_text() == written
+
+
+def test_init_keeps_what_the_settings_hold(rebut, programs, monkeypatch):
+    path = configure({"openai": {"kind": "command", "command": ["mine"]}})
+    before = path.read_text()
+    monkeypatch.setenv("OPENAI_API_KEY", "x"), monkeypatch.setenv("GEMINI_API_KEY", "y")
+    assert rebut("init", "--format", "json").json["providers"] == ["openai", "gemini"]
+    assert path.read_text().startswith(before)
+
+
+def test_init_with_nothing_found_points_to_host_and_can_write_a_policy(rebut, repo, programs):
+    assert "--reviewer host" in rebut("init", "--policy").out
+    repo.commit()
+    assert ".rebut.toml" in repo.git("ls-files") and rebut.gate()["verdict"] == "pass"
+
+
+def test_the_demo_really_reviews_a_repository(rebut, tmp_path):
+    shop = tmp_path / "shop"
+    result = rebut("demo", "--keep", shop)
+    assert result.code == 0 and all(words in result.out for words in ("OK", "shop/checkout.py:5", "TypeError"))
+    checkout = shop / "shop/checkout.py"
+    checkout.write_text(checkout.read_text().replace("total(items)", "total(items, 0)"))
+    assert {f["id"]: f["status"] for f in rebut.review(cwd=shop)["findings"]}["F-001"] == "fixed"
+    assert rebut("demo", "--keep", shop).code == 2
