@@ -1,0 +1,138 @@
+"""Review benchmark changes through rebut's command line, and score the reports.
+
+    python bench/run.py faults  CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ARGUMENTS OF rebut review]
+    python bench/run.py fixes   CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ...]
+    python bench/run.py commits REPOSITORY  REVISIONS RUN_DIR [--python PATH] [-- ...]
+
+A line of CASES.jsonl has `id`, `package`, the versions `bad` and `fixed`, and the fault's `file` and `lines`.
+CASES_DIR/ID is a git repository with the tags good, bad and fixed. `fixes` and `commits` measure noise.
+
+RUN_DIR holds rebut's home and every report. The same command, run again, goes on where it stopped. With
+`--reviewer host` it lists the requests that wait; save each reply under the name given and run it again.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import score
+from subjects import from_cases, from_commits, lay_out
+
+EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
+
+
+class Bench:
+    def __init__(self, folder, arguments, timeout):
+        self.folder, self.arguments, self.timeout = folder.resolve(), arguments, timeout
+        self.waiting = []
+        for name in ("home", "results", "replies"):
+            (self.folder / name).mkdir(parents=True, exist_ok=True)
+
+    def result_of(self, subject):
+        neutral = hashlib.sha256(f"{subject.name} {subject.head}".encode()).hexdigest()[:8]
+        stored, project = self.folder / "results" / f"{neutral}.json", self.folder / "work" / neutral / "project"
+        before = json.loads(stored.read_text(encoding="utf-8")) if stored.exists() else None
+        if before and before["arguments"] != self.arguments:
+            raise SystemExit(f"{self.folder} was run with {before['arguments']}; give the same, or another folder.")
+        if before and before["outcome"] != "waiting":
+            return before
+        if not project.exists():
+            lay_out(subject, project)
+        if before:
+            self._hand_in(project)
+        result = {"name": subject.name, "fault": subject.fault, "arguments": self.arguments}
+        started = time.monotonic()
+        result |= self._review(subject, project)
+        result["seconds"] = time.monotonic() - started + (before["seconds"] if before else 0)
+        stored.with_suffix(".draft").write_text(json.dumps(result, indent=1), encoding="utf-8")
+        stored.with_suffix(".draft").replace(stored)
+        if result["outcome"] == "waiting":
+            self.waiting += self._pending(project)
+        return result
+
+    def _review(self, subject, project):
+        python = ["--python", subject.python] if subject.python and "--run" in self.arguments else []
+        try:
+            done = self._rebut(project, "review", "--base", "main", "--format", "json", *python, *self.arguments)
+            report = json.loads(done.stdout)
+        except subprocess.TimeoutExpired:
+            return {"outcome": "time-out", "report": None}
+        except json.JSONDecodeError:
+            if done.returncode == 2:
+                raise SystemExit(done.stderr.strip()) from None
+            report = {}
+        if EXIT_CODES.get(report.get("verdict")) != done.returncode:
+            return {"outcome": "crash", "report": None, "error": done.stderr[-4000:]}
+        return {"outcome": report["verdict"], "report": report}
+
+    def _pending(self, project):
+        requests = json.loads(self._rebut(project, "pending", "--format", "json").stdout)
+        return [request | {"reply": self.folder / "replies" / f"{request['id']}.json"} for request in requests]
+
+    def _hand_in(self, project):
+        for request in self._pending(project):
+            if request["reply"].exists():
+                done = self._rebut(project, "answer", request["id"], request["reply"])
+                if done.returncode:
+                    print(f"{request['reply']}: {done.stderr.strip()}", file=sys.stderr)
+
+    def _rebut(self, project, *arguments):
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8", "timeout": self.timeout}
+        environment = os.environ | {"REBUT_HOME": str(self.folder / "home")}
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "rebut", *arguments], cwd=project, env=environment, **options
+        )
+
+
+def parse(argv):
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    modes = parser.add_subparsers(dest="mode", required=True)
+    for name in ("faults", "fixes", "commits"):
+        mode = modes.add_parser(name)
+        if name == "commits":
+            mode.add_argument("repository", type=Path)
+            mode.add_argument("revisions", help="as for git log, such as HEAD~20..HEAD")
+            mode.add_argument("--python", type=lambda path: Path(path).absolute(), help="runs the project's tests")
+        else:
+            mode.add_argument("data", type=Path)
+            mode.add_argument("cases", type=Path)
+            mode.add_argument("--envs", type=Path, help="what bench/environments.py built")
+        mode.add_argument("folder", type=Path)
+        mode.add_argument("--only", action="append", default=[], help="a part of an id; may be repeated")
+        mode.add_argument("--settings", type=Path, help="a config.toml that names the providers")
+        mode.add_argument("--timeout", type=float, default=1800, help="seconds for one review")
+    return parser.parse_args(argv)
+
+
+def main():
+    argv = sys.argv[1:]
+    split = argv.index("--") if "--" in argv else len(argv)
+    args = parse(argv[:split])
+    if args.mode == "commits":
+        subjects = from_commits(args.repository, args.revisions, args.python)
+    else:
+        subjects = from_cases(args.data, args.cases, args.envs, fixes=args.mode == "fixes")
+    subjects = [subject for subject in subjects if any(part in subject.name for part in args.only or [""])]
+    if not subjects:
+        raise SystemExit("No change matches, so there is nothing to review.")
+    bench = Bench(args.folder, argv[split + 1 :], args.timeout)
+    if args.settings:
+        shutil.copyfile(args.settings, bench.folder / "home" / "config.toml")
+    results = []
+    for subject in subjects:
+        results.append(bench.result_of(subject))
+        print(score.describe(results[-1]), flush=True)
+    print("", *score.summary(results), sep="\n")
+    for request in bench.waiting:
+        print(f"\nWaiting ({request['stage']}): {request['path']}\n  reply in {request['reply']}")
+    return EXIT_CODES["waiting"] if bench.waiting else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
