@@ -1,12 +1,13 @@
 """The verbs. Each is the function of its name in the module of its name."""
 
 import importlib
+import keyword
 from typing import Annotated
 
 import typer
 
 VERBS = {
-    "Review": ("review", "gate", "show", "status"),
+    "Review": ("review", "gate", "show", "status", "try"),
     "Answer for host": ("pending", "answer"),
     "Set up": ("init", "allow", "revoke", "demo"),
 }
@@ -20,7 +21,8 @@ def build_app(arguments: list[str]) -> typer.Typer:
     app.callback()(_root)
     verbs = {verb: group for group, names in VERBS.items() for verb in names}
     for verb in [verb for verb in arguments[:1] if verb in verbs] or verbs:
-        function = getattr(importlib.import_module(f"rebut.cli.{verb}"), verb)
+        name = f"{verb}_" if keyword.iskeyword(verb) else verb
+        function = getattr(importlib.import_module(f"rebut.cli.{name}"), name)
         app.command(verb, rich_help_panel=verbs[verb])(function)
     return app
 

@@ -34,6 +34,14 @@ TaskOption = Annotated[str, typer.Option(envvar="REBUT_TASK", help="The task tha
 ConversationOption = Annotated[
     str, typer.Option(envvar="REBUT_CONVERSATION", help="The conversation that consent is bound to.")
 ]
+PythonOption = Annotated[
+    str | None,
+    typer.Option("--python", metavar="PATH", help="The project's interpreter, or its virtual environment."),
+]
+MountOption = Annotated[
+    list[str] | None, typer.Option("--mount", metavar="PATH", help="A further path that runs may read.")
+]
+NoSandboxOption = Annotated[bool, typer.Option("--no-sandbox", help="Run code with all your rights and your network.")]
 
 
 def workspace() -> Workspace:

@@ -21,10 +21,23 @@ class GatePolicy:
 
 
 @dataclass(frozen=True)
+class RunPolicy:
+    test: str | None = None
+    setup: str | None = None
+    carry: list[str] = field(default_factory=list)
+    env: dict[str, str] = field(default_factory=dict)
+    services: list[str] = field(default_factory=list)
+    timeout: float = 600
+    script_timeout: float = 60
+    memory_mb: int = 4096
+
+
+@dataclass(frozen=True)
 class Policy:
     exclude: list[str] = field(default_factory=list)
     notes: str = ""
     gate: GatePolicy = field(default_factory=GatePolicy)
+    run: RunPolicy = field(default_factory=RunPolicy)
 
     @property
     def id(self) -> str:

@@ -22,6 +22,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE findings (
             project TEXT NOT NULL, number INTEGER NOT NULL, scope TEXT NOT NULL, severity TEXT NOT NULL,
             data TEXT NOT NULL, PRIMARY KEY (project, number))""",
+        "CREATE TABLE runs (project TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, PRIMARY KEY (project, id))",
         """CREATE TABLE covers (
             project TEXT NOT NULL, id TEXT NOT NULL, policy TEXT NOT NULL, data TEXT NOT NULL, contents TEXT NOT NULL,
             PRIMARY KEY (project, id))""",

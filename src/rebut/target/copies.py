@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from itertools import chain
 from pathlib import Path
 
 from rebut.core import paths
@@ -48,8 +49,11 @@ def remove(folder: Path) -> None:
 
 
 def _set_folder_modes(root: Path, mode: int) -> None:
-    for folder, _, _ in os.walk(root):
-        Path(folder).chmod(mode)
+    # Each before it is entered: a run may leave a folder that cannot be listed.
+    inner = (Path(folder, name) for folder, names, _ in os.walk(root) for name in names)
+    for folder in chain([root], inner):
+        if folder.is_dir() and not folder.is_symlink():
+            folder.chmod(mode)
 
 
 def _prune(folder: Path) -> None:

@@ -1,0 +1,58 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption, MountOption, NoSandboxOption, PythonOption
+from rebut.core import paths
+from rebut.core.errors import UserError
+from rebut.core.plain import plain
+from rebut.core.verdict import EXIT_CODES
+from rebut.flows.running import RunOptions
+from rebut.flows.trying import try_script
+from rebut.target.select import Selector
+
+
+class Language(StrEnum):
+    python = "python"
+    javascript = "javascript"
+    typescript = "typescript"
+    shell = "shell"
+
+
+def try_(
+    script: Annotated[str, typer.Argument(help="A file; `-` is standard input.", metavar="SCRIPT")],
+    language: Annotated[Language | None, typer.Option(help="Default: by the file's ending; Python for `-`.")] = None,
+    base: Annotated[str | None, typer.Option(help="All work since this branch or commit.", metavar="REF")] = None,
+    uncommitted: Annotated[bool, typer.Option("--uncommitted", help="Only what is not committed.")] = False,
+    staged: Annotated[bool, typer.Option("--staged", help="Only what is staged.")] = False,
+    commits: Annotated[str | None, typer.Option("--range", help="These commits.", metavar="A..B")] = None,
+    patch: Annotated[str | None, typer.Option(help="A patch.", metavar="FILE")] = None,
+    python: PythonOption = None,
+    mount: MountOption = None,
+    no_sandbox: NoSandboxOption = False,
+    style: FormatOption = Format.text,
+) -> None:
+    """Run a script on base and head, in the sandbox, and show what differs.
+
+    Exit codes: 0 it passes on head, 1 it fails on head, 3 a side timed out or could not run.
+    """
+    if script == patch == "-":
+        raise UserError("The script and the patch cannot both come from standard input; put one in a file.")
+    text = common.text_from(script)
+    if not text.strip():
+        raise UserError("The script is empty; write one that exits 0 when the behaviour is right.")
+    name = language or ("python" if script == "-" else (paths.language(script) or "").lower())
+    if name not in list(Language):
+        raise UserError(f"{script} does not end in .py, .js, .ts or .sh; say what it is with --language.")
+    selector = Selector(base, uncommitted, staged, commits, common.document(patch) if patch else None)
+    with common.workspace() as ws:
+        trial = try_script(ws, selector, str(name), text, RunOptions(python, mount or [], no_sandbox))
+    if style is Format.json:
+        common.print_json({"result": trial.result} | plain(trial))
+    else:
+        common.say(trial.text)
+    if trial.result == "unknown":
+        raise typer.Exit(EXIT_CODES["inconclusive"])
+    raise typer.Exit(EXIT_CODES["pass" if trial.head.outcome == "passed" else "block"])

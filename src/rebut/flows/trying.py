@@ -1,0 +1,79 @@
+"""Run one script on base and head, for a person or for a reviewer."""
+
+import difflib
+from dataclasses import dataclass
+
+from rebut.core.errors import UserError
+from rebut.core.run import Run
+from rebut.flows.running import RunOptions, runner_for
+from rebut.flows.workspace import Workspace
+from rebut.sandbox.runner import Runner
+from rebut.sandbox.scripts import LANGUAGES
+from rebut.target.select import Selector, read_policy, select
+from rebut.target.tools import Tool, ToolError
+
+_FINDINGS = {
+    "broken": "It passes on base and fails on head.",
+    "mended": "It fails on base and passes on head.",
+    "differs": "It {both} on both sides, with different results.",
+    "same": "It {both} on both sides, with the same output.",
+    "unknown": "The two sides could not be compared.",
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    base: Run
+    head: Run
+
+    @property
+    def result(self) -> str:
+        base, head = self.base, self.head
+        if not (base.ended and head.ended):
+            return "unknown"
+        if base.outcome != head.outcome:
+            return "broken" if head.outcome == "failed" else "mended"
+        return "same" if (base.exit_code, base.output) == (head.exit_code, head.output) else "differs"
+
+    @property
+    def text(self) -> str:
+        lines = [_FINDINGS[self.result].format(both="passes" if self.head.outcome == "passed" else "fails")]
+        sides = {"Base": self.base, "Head": self.head}
+        if (self.base.summary, self.base.output) == (self.head.summary, self.head.output):
+            sides = {"Each side": self.head}
+        if self.result == "differs" and self.base.exit_code == self.head.exit_code:
+            before, after = (run.output.splitlines() for run in sides.values())
+            return "\n".join([*lines, "", *difflib.unified_diff(before, after, "base", "head", lineterm="")])
+        for name, run in sides.items():
+            lines += ["", f"{name} {run.summary}", *(f"    {line}" for line in run.output.splitlines())]
+        return "\n".join(lines)
+
+
+def try_script(ws: Workspace, selector: Selector, language: str, text: str, options: RunOptions) -> Trial:
+    target = select(ws.repo, selector, ws.reviews.pin)
+    runner = runner_for(ws, read_policy(ws.repo, target.shared), options, recorded=False)
+    if runner.unavailable:
+        raise UserError(f"Nothing was run: {runner.unavailable}.")
+    return _trial(runner, target.base, target.head, language, text)
+
+
+def try_tool(runner: Runner, base: str, head: str) -> Tool:
+    def run(script: str, language: str = "python") -> str:
+        if language not in LANGUAGES:
+            raise ToolError(f"language is one of {', '.join(LANGUAGES)}")
+        return _trial(runner, base, head, language, script).text
+
+    description = (
+        "Run a short script on base and on head, from the project's root, with no network, and see what differs. "
+        f"language is one of {', '.join(LANGUAGES)} (default: python)."
+    )
+    return Tool("try", description, {"script": "string"}, {"language": "string"}, run)
+
+
+def _trial(runner: Runner, base: str, head: str, language: str, text: str) -> Trial:
+    def on(tree: str) -> Run:
+        run = runner.script(tree, language, text)
+        reason = runner.misloaded(tree, runner.repo.diff(base, head).by_path) if run.ended else None
+        return Run("could_not_run", detail=reason) if reason else run
+
+    return Trial(on(base), on(head))

@@ -1,0 +1,134 @@
+"""Find the project's interpreters and dependencies, without running anything that lies in the project."""
+
+import os
+import posixpath
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from rebut.core.errors import UserError
+from rebut.core.plain import digest
+from rebut.target.repo import Repo
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+
+
+@dataclass(frozen=True)
+class Environment:
+    python: Path
+    readable: dict[Path, str]
+    """What a run may read besides the system, and what its output calls each."""
+    node_modules: list[Path]
+    variables: dict[str, str]
+
+    @property
+    def id(self) -> str:
+        """Installing or removing a package changes it."""
+        packages = self.python.parent.parent.glob("lib/python*/*-packages")
+        watched = [self.python, *self.readable, *self.node_modules, *packages]
+        locks = [folder / name for folder in self.node_modules for name in (".package-lock.json", ".modules.yaml")]
+        return digest(self.variables, [(str(p), p.stat().st_mtime_ns) for p in watched + locks if p.exists()])
+
+
+def find_environment(repo: Repo, python: str | None, mounts: list[str]) -> Environment:
+    tracked = set(repo.git.fields("ls-files", "-z")) if repo.in_git else set()
+    interpreter = _named(repo, python) if python else _found(repo, tracked)
+    readable = {path: "<python>" for prefix in _prefixes(interpreter) for path in _installed(prefix, repo)}
+    folders = [str(interpreter.parent), "node_modules/.bin"]
+    variables = {}
+    for name in ("node", "go"):
+        if (found := shutil.which(name)) and not (program := Path(found).resolve()).is_relative_to(repo.root):
+            readable |= {path: f"<{name}>" for path in _installed(program.parent.parent, repo) if path not in readable}
+            folders.append(str(program.parent))
+    if (cache := _go_modules()).is_dir() and any(posixpath.basename(path) == "go.mod" for path in tracked):
+        readable[cache] = "<go modules>"
+        variables = {"GOMODCACHE": str(cache), "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+    for name in mounts:
+        path = _mount(repo, name)
+        readable[path] = f"<{path.name}>"
+        folders += [str(path / "bin")] * (path / "bin").is_dir()
+    variables["PATH"] = os.pathsep.join(dict.fromkeys([*folders, *_PATH]))
+    return Environment(interpreter, readable, _node_modules(repo, tracked), variables)
+
+
+def _named(repo: Repo, name: str) -> Path:
+    path = _absolute(repo, name)
+    found = shutil.which(path / "bin/python" if path.is_dir() else path) or shutil.which(name)
+    if not found:
+        raise UserError(f"--python {name} is no interpreter; name one, or the folder of a virtual environment.")
+    return _unshimmed(repo, Path(found))
+
+
+def _found(repo: Repo, tracked: set[str]) -> Path:
+    # A committed environment is the change's own word, and could point anywhere.
+    own = [repo.root / name for name in (".venv", "venv", "env", ".env") if not _committed(name, tracked)]
+    active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
+    for folder in own + active:
+        if shutil.which(folder / "bin/python"):
+            return folder / "bin/python"
+    return _unshimmed(repo, Path(shutil.which("python3") or sys.executable))
+
+
+def _unshimmed(repo: Repo, program: Path) -> Path:
+    """pyenv and its like put a script on the PATH in place of the interpreter."""
+    if program.parent.name != "shims" or program.is_relative_to(repo.root):
+        return program.absolute()
+    ask = [str(program), "-I", "-S", "-c", "import sys; print(sys.executable)"]
+    return Path(subprocess.run(ask, cwd="/", capture_output=True, text=True).stdout.strip() or program)
+
+
+def _prefixes(interpreter: Path) -> Iterator[Path]:
+    """The environment, and each installation that its links lead through."""
+    settings = interpreter.parent.parent / "pyvenv.cfg"
+    if settings.is_file() and (home := re.search(r"(?m)^home *= *(/.*)", os.fsdecode(settings.read_bytes()))):
+        yield Path(home[1].strip()).parent
+    yield interpreter.resolve().parent.parent
+    yield interpreter.parent.parent
+    while interpreter.is_symlink():
+        interpreter = Path(os.path.normpath(interpreter.parent.resolve() / interpreter.readlink()))
+        yield interpreter.parent.parent
+
+
+def _installed(prefix: Path, repo: Repo) -> list[Path]:
+    if prefix == prefix.parent or any(prefix.is_relative_to(folder) for folder in SYSTEM):
+        return []
+    shared = _private(prefix, repo) or prefix.name == ".local"
+    parts = [prefix / name for name in ("bin", "lib", "lib64", "pyvenv.cfg")] if shared else [prefix]
+    return [path for path in parts if path.exists()]
+
+
+def _private(path: Path, repo: Repo) -> bool:
+    return any(folder.resolve().is_relative_to(path.resolve()) for folder in (Path.home(), repo.state, repo.root))
+
+
+def _mount(repo: Repo, name: str) -> Path:
+    path = _absolute(repo, name)
+    if not path.exists():
+        raise UserError(f"--mount {name} does not exist; check the path.")
+    if _private(path, repo):
+        raise UserError(f"--mount {name} holds your home folder, rebut's store or the project; name a narrower path.")
+    return path
+
+
+def _absolute(repo: Repo, name: str) -> Path:
+    return Path(os.path.normpath(repo.cwd / Path(name).expanduser()))
+
+
+def _go_modules() -> Path:
+    first = os.environ.get("GOPATH", "").split(os.pathsep)[0]
+    return Path(os.environ.get("GOMODCACHE") or Path(first or Path.home() / "go", "pkg/mod"))
+
+
+def _node_modules(repo: Repo, tracked: set[str]) -> list[Path]:
+    packages = {"", *(posixpath.dirname(path) for path in tracked if posixpath.basename(path) == "package.json")}
+    names = sorted(posixpath.join(package, "node_modules") for package in packages)
+    return [repo.root / name for name in names if (repo.root / name).is_dir() and not _committed(name, tracked)]
+
+
+def _committed(name: str, tracked: set[str]) -> bool:
+    return name in tracked or any(path.startswith(f"{name}/") for path in tracked)

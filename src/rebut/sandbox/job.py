@@ -1,0 +1,32 @@
+"""What to run, and on which tree."""
+
+from dataclasses import dataclass, field
+
+SCRATCH = "/run/rebut/scratch"
+"""Names the scratch folder in a job's command, variables and scratch files."""
+
+
+@dataclass(frozen=True)
+class Job:
+    tree: str
+    command: list[str]
+    """It starts in the root of the copy."""
+    scratch: dict[str, str] = field(default_factory=dict)
+    """Files for the scratch folder, which lies outside the copy."""
+    collect: list[str] = field(default_factory=list)
+    """Scratch files to read back. One that was not written is left out."""
+    env: dict[str, str] = field(default_factory=dict)
+    """A PYTHONPATH here is added to the project's own."""
+    timeout: float | None = None
+    """Seconds; by default the policy's."""
+    attempt: int = 0
+    """Another number is really run again."""
+    masked: bool = False
+    """For what a model wrote: secrets are masked in the copy, and secret and excluded files are absent."""
+    overlay: dict[str, str] = field(default_factory=dict)
+    """Files that replace or join the tree's, before `setup`."""
+
+
+class CannotRunError(Exception):
+    def __init__(self, detail: str, output: str = "") -> None:
+        self.detail, self.output = detail, output

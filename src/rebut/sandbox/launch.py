@@ -1,0 +1,105 @@
+"""One command in one room: its variables, its services, and what it left behind."""
+
+import os
+import shlex
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rebut.config.policy import RunPolicy
+from rebut.core.run import Run
+from rebut.sandbox.copy import encoded, is_direct, put
+from rebut.sandbox.environment import Environment
+from rebut.sandbox.job import SCRATCH, Job
+from rebut.sandbox.output import tidy, without_paths
+from rebut.sandbox.room import Room, Walls
+from rebut.sandbox.watch import Ended, watch
+
+_MOST_COLLECTED_BYTES = 50_000_000
+_STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
+
+NOT_RUN = f"{SCRATCH}/not-run"
+"""While this file exists, the command has not begun; it says why."""
+
+
+@dataclass(frozen=True)
+class Launcher:
+    root: Path
+    walls: Walls
+    environment: Environment
+    policy: RunPolicy
+    mask: Callable[[str], str]
+
+    def launch(self, job: Job, room: Room, services: list[str]) -> Run:
+        seen, scratch = self.walls.seen(room), room.own / "scratch"
+
+        def placed(text: str) -> str:
+            return text.replace(SCRATCH, str(seen.own / "scratch"))
+
+        for folder in (scratch, room.own / "home", room.tmp):
+            folder.mkdir(parents=True)
+        for name, text in (job.scratch | {"not-run": "the sandbox did not start"}).items():
+            put(scratch, name, encoded(placed(text)))
+        variables = [f"{name}={value}" for name, value in self._variables(job, room, seen).items()]
+        inner = ["/usr/bin/env", "-i", *variables, "/bin/sh", "-c", _opening(services), "sh", *job.command]
+        seconds, began = job.timeout or self.policy.timeout, time.monotonic()
+        ended = watch([*self.walls.enclose(room), *map(placed, inner)], room.copy, seconds, self.policy.memory_mb)
+        took = round(time.monotonic() - began, 3)
+        names = self._names(seen)
+        output = tidy(ended.output, names, self.mask)
+        if obstacle := _obstacle(ended, _read(scratch / "not-run")):
+            return Run("could_not_run", None, output, tidy(encoded(obstacle), names, self.mask), seconds=took)
+        files = {name: found for name in job.collect if (found := _read(scratch / name)) is not None}
+        # Angle brackets would break collected XML.
+        names = {path: name.replace("<", "[").replace(">", "]") for path, name in names.items()}
+        collected = {name: self.mask(without_paths(text, names)) for name, text in files.items()}
+        if ended.late:
+            return Run("timeout", None, output, f"it was stopped after {seconds:g} s", collected, took)
+        return Run("failed" if ended.code else "passed", ended.code, output, None, collected, took)
+
+    def _variables(self, job: Job, room: Room, seen: Room) -> dict[str, str]:
+        own = {"HOME": str(seen.own / "home"), "TMPDIR": str(seen.tmp), "PYTHONHASHSEED": str(job.attempt)}
+        variables = _STEADY | own | self.environment.variables | self.policy.env | job.env
+        sources = [name for name in ("src", "lib") if _holds_modules(room.copy / name)]
+        imports = [self.policy.env.get("PYTHONPATH", ""), *sources, ".", job.env.get("PYTHONPATH", "")]
+        programs = [self.policy.env.get("PATH", ""), job.env.get("PATH", ""), self.environment.variables["PATH"]]
+        for name, lists in (("PYTHONPATH", imports), ("PATH", programs)):
+            folders = [folder for listed in lists for folder in listed.split(os.pathsep) if folder]
+            variables[name] = os.pathsep.join(str(seen.copy / folder) for folder in folders)
+        return variables
+
+    def _names(self, seen: Room) -> dict[str, str]:
+        names = {str(path): name for path, name in self.environment.readable.items()}
+        names |= {str(seen.tmp): "/tmp", str(seen.own): str(Path(SCRATCH).parent)}
+        return names | {str(self.root): ".", str(seen.copy): "."}
+
+
+def _opening(services: list[str]) -> str:
+    note, log = f'"{NOT_RUN}"', f'"{SCRATCH}/services.log"'
+    lines = []
+    for service in services:
+        lines.append(f"printf %s {shlex.quote(f'the service `{service}` did not start')} >{note}")
+        lines.append(f"/bin/sh -c {shlex.quote(service)} >>{log} 2>&1 || {{ cat {log}; exit 1; }}")
+    missing = "%s is not installed where the sandbox sees it; install it, or name its folder with --mount"
+    lines.append(f'command -v "$1" >/dev/null || {{ printf "{missing}" "$1" >{note}; exit 1; }}')
+    # Not `exec`: the shell turns a crash into an exit code, which tells it from a kill from outside.
+    return "\n".join([*lines, f"rm {note}", '"$@"', "exit $?"])
+
+
+def _obstacle(ended: Ended, not_run: str | None) -> str | None:
+    if ended.excess:
+        return f"it {ended.excess} and was stopped"
+    if ended.code < 0 and not ended.late:
+        return "it was killed"
+    return not_run and not_run.strip()
+
+
+def _holds_modules(folder: Path) -> bool:
+    return is_direct(folder) and not (folder / "__init__.py").exists() and any(folder.rglob("*.py"))
+
+
+def _read(file: Path) -> str | None:
+    if not is_direct(file) or not file.is_file() or file.stat().st_size > _MOST_COLLECTED_BYTES:
+        return None
+    return file.read_bytes().decode(errors="replace")

@@ -1,0 +1,38 @@
+"""Make a run's output fit to store, compare and quote."""
+
+import re
+from collections.abc import Callable
+
+MOST_CHARS = 12_000
+_VARYING = {
+    r"\x1b\[[0-9;]*[A-Za-z]": "",
+    r"(?<= at 0x)[0-9a-f]{6,16}\b": "...",
+    r"(?<=/tmp/tmp)[a-z0-9_]{8}\b|(?<=/tmp/tmp\.)\w{10}\b": "...",
+    # The timings of pytest, unittest, node and go.
+    r"(?m)(?<= in )\d+\.\d+s(?: \([\d:]+\))?(?=(?: =+)?$)": "...s",
+    r"(?m)(?:(?<=duration_ms )|(?<=duration_ms: ))[\d.]+$|(?<= \()\d+\.\d+(?=m?s\)$)|(?<=\t)\d+\.\d+(?=s$)": "...",
+}
+
+
+def without_paths(text: str, names: dict[str, str]) -> str:
+    """A path that is named `.` is the project's: what lies under it becomes relative."""
+    for path in sorted(names, key=len, reverse=True):
+        start = rf"(?:file://|(?<![\w./>-])){re.escape(path)}"
+        if names[path] == ".":
+            text = re.sub(rf"{start}/(?=[\w.@])", "", text)
+        text = re.sub(rf"{start}(?![\w-]|\.\w)", names[path].replace("\\", r"\\"), text)
+    return text
+
+
+def tidy(data: bytes, names: dict[str, str], mask: Callable[[str], str]) -> str:
+    # Cut widely first, as masking is slow, and narrowly last, as a secret that is cut in two is not recognised.
+    text = mask(without_paths(_cut(data.decode(errors="replace"), 10 * MOST_CHARS), names))
+    for pattern, constant in _VARYING.items():
+        text = re.sub(pattern, constant, text)
+    return _cut(text, MOST_CHARS)
+
+
+def _cut(text: str, most: int) -> str:
+    if len(text) <= most:
+        return text
+    return f"{text[: most // 3]}\n[the middle of the output is left out]\n{text[-2 * most // 3 :]}"

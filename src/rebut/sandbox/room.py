@@ -1,0 +1,26 @@
+"""The folders of one run, and what keeps a run inside them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Room:
+    copy: Path
+    own: Path
+    """Holds `scratch`, `home` and what the launcher writes."""
+    tmp: Path
+
+
+class Walls(Protocol):
+    name: str
+
+    def obstacle(self) -> str | None:
+        """Why nothing can run, with the remedy."""
+
+    def seen(self, room: Room) -> Room:
+        """Where a run finds these folders."""
+
+    def enclose(self, room: Room) -> list[str]:
+        """Make the room ready, and give the words that go before a command."""

@@ -1,0 +1,135 @@
+"""Run jobs, each in its own copy of a frozen tree, and replay those that were run before."""
+
+import shutil
+import sys
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from rebut.config.policy import Policy
+from rebut.core.plain import digest, plain
+from rebut.core.run import Run
+from rebut.sandbox import loading
+from rebut.sandbox.bubblewrap import Bubblewrap
+from rebut.sandbox.copy import Copier
+from rebut.sandbox.environment import Environment
+from rebut.sandbox.job import CannotRunError, Job
+from rebut.sandbox.launch import Launcher
+from rebut.sandbox.room import Room, Walls
+from rebut.sandbox.scripts import LANGUAGES, script_command
+from rebut.sandbox.unmounted import NoWalls, SandboxExec
+from rebut.store.runs import Runs
+from rebut.target.copies import remove
+from rebut.target.repo import Repo
+
+
+class Runner:
+    """Threads may share one."""
+
+    def __init__(
+        self,
+        repo: Repo,
+        runs: Runs | None,
+        policy: Policy,
+        environment: Environment,
+        mask: Callable[[str], str],
+        *,
+        sandboxed: bool = True,
+    ) -> None:
+        self.policy, self.python = policy.run, str(environment.python)
+        self.repo, self._runs, self._environment = repo, runs, environment
+        kind = NoWalls if not sandboxed or sys.platform == "win32" else _PLATFORMS.get(sys.platform, Bubblewrap)
+        self.walls = kind(repo.root, environment)
+        self._copier = Copier(repo, policy, mask)
+        self._launcher = Launcher(repo.root, self.walls, environment, policy.run, mask)
+        self._setting = digest(self.walls.name, environment.id, self._copier.id, plain(policy.run), policy.exclude)
+        self._builds: dict[tuple[str, bool], Path | CannotRunError] = {}
+        self._building = threading.Lock()
+
+    @cached_property
+    def unavailable(self) -> str | None:
+        """Why nothing can run, with the remedy."""
+        return self.walls.obstacle()
+
+    def run(self, job: Job) -> Run:
+        if self.unavailable:
+            return Run("could_not_run", detail=self.unavailable)
+        key = digest(self._setting, plain(job))
+        if self._runs and (stored := self._runs.stored(key)):
+            return stored
+        try:
+            with _room() as room:
+                self._furnish(job, room.copy)
+                run = self._launcher.launch(job, room, self.policy.services)
+        except CannotRunError as error:
+            return Run("could_not_run", output=error.output, detail=error.detail)
+        except OSError as error:
+            return Run("could_not_run", detail=f"its copy could not be made or read ({error.strerror})")
+        return self._runs.add(key, run) if self._runs and run.outcome != "could_not_run" else run
+
+    def script(self, tree: str, language: str, text: str, attempt: int = 0, masked: bool = True) -> Run:
+        if language not in LANGUAGES:
+            return Run("could_not_run", detail=f"a script's language is one of {', '.join(LANGUAGES)}")
+        name, command = script_command(language, text, self.python)
+        seconds = self.policy.script_timeout
+        return self.run(Job(tree, command, {name: text}, timeout=seconds, attempt=attempt, masked=masked))
+
+    def misloaded(self, tree: str, paths: Iterable[str]) -> str | None:
+        """Why runs on this tree say nothing about these files; None if they load from the copy."""
+        frozen, changed = self.repo.tree(tree), list(paths)
+        if found := loading.installed_package(frozen, changed, self.repo.root, self._environment.node_modules):
+            return f"{found}, not from the reviewed code; link it as a workspace"
+        job = loading.python_check(frozen, changed, self.python)
+        if not job or (run := self.run(job)).outcome == "passed":
+            return None
+        if not run.ended:
+            return run.detail
+        remedy = "install the project as editable, or set PYTHONPATH in [run] env"
+        return f"{run.output.strip()}, not from the reviewed code; {remedy}"
+
+    def _furnish(self, job: Job, copy: Path) -> None:
+        if not self.policy.setup or job.overlay:
+            self._build(job, copy)
+            return
+        with self._building:
+            if (side := (job.tree, job.masked)) not in self._builds:
+                folder = _temporary()
+                weakref.finalize(self, remove, folder)
+                try:
+                    self._builds[side] = self._build(job, folder / "copy")
+                except CannotRunError as error:
+                    self._builds[side] = error
+        if isinstance(built := self._builds[side], CannotRunError):
+            raise CannotRunError(built.detail, built.output)
+        shutil.copytree(built, copy, symlinks=True)
+
+    def _build(self, job: Job, copy: Path) -> Path:
+        self._copier.write(job, copy)
+        if self.policy.setup:
+            with _room() as room:
+                setup = Job(job.tree, ["/bin/sh", "-c", self.policy.setup])
+                run = self._launcher.launch(setup, replace(room, copy=copy), [])
+            if run.outcome != "passed":
+                raise CannotRunError(f"the setup `{self.policy.setup}` {run.summary}", run.output)
+        return copy
+
+
+_PLATFORMS: dict[str, Callable[[Path, Environment], Walls]] = {"darwin": SandboxExec}
+
+
+def _temporary() -> Path:
+    return Path(tempfile.mkdtemp(prefix="rebut-")).resolve()
+
+
+@contextmanager
+def _room() -> Iterator[Room]:
+    folder = _temporary()
+    try:
+        yield Room(folder / "copy", folder / "own", folder / "tmp")
+    finally:
+        remove(folder)

@@ -1,0 +1,21 @@
+"""One project's sandbox runs, by the hash of what was run."""
+
+import json
+
+from rebut.core.plain import build, plain
+from rebut.core.run import Run
+from rebut.store.database import Database
+
+
+class Runs:
+    def __init__(self, db: Database, project: str) -> None:
+        self.db, self.project = db, project
+
+    def stored(self, key: str) -> Run | None:
+        found = self.db.value("SELECT data FROM runs WHERE project = ? AND id = ?", self.project, key)
+        return build(Run, json.loads(found)) if found else None
+
+    def add(self, key: str, run: Run) -> Run:
+        """The first to be stored stands, so that all who quote a run quote the same."""
+        self.db.rows("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)", self.project, key, json.dumps(plain(run)))
+        return self.stored(key) or run
