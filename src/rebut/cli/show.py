@@ -4,23 +4,28 @@ import typer
 
 from rebut.cli import common
 from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.plain import plain
 from rebut.flows.shown import RawReply, as_it_stands, last_round, raw_replies
 from rebut.report.data import finding_data
 from rebut.report.markdown import fence, finding_markdown
+from rebut.report.regression import regression_test
 from rebut.report.text import Printer
 
 
 def show(
     name: Annotated[str | None, typer.Argument(metavar="[ID]", help="A finding, such as F-001, or a review.")] = None,
     raw: Annotated[bool, typer.Option("--raw", help="The models' replies, as received.")] = False,
+    proof: Annotated[bool, typer.Option("--proof", help="A finding's script, ready to keep as a test.")] = False,
     style: ReportFormatOption = ReportFormat.text,
 ) -> None:
     """Print the last report, or one finding."""
     with common.workspace() as ws:
         if name and name.upper().startswith("F-"):
-            _print_finding(ws.reviews.finding(name)[0], style)
+            (_print_proof if proof else _print_finding)(ws.reviews.finding(name)[0], style)
+        elif proof:
+            raise UserError("--proof needs a finding, as in `rebut show F-001 --proof`.")
         elif raw:
             _print_replies(raw_replies(ws, last_round(ws, name)), style)
         else:
@@ -33,7 +38,19 @@ def _print_finding(finding: Finding, style: ReportFormat) -> None:
     elif style is ReportFormat.markdown:
         print(finding_markdown(finding))
     else:
-        Printer().finding(finding)
+        Printer().finding(finding, whole=True)
+
+
+def _print_proof(finding: Finding, style: ReportFormat) -> None:
+    proof = finding.proof
+    if proof is None or proof.outcome != "reproduced":
+        why = proof.reason.rstrip(".") if proof else "`rebut review --run` has one written for a model's P1 or P2"
+        raise UserError(f"{finding.id} has no proof: {why}.")
+    if style is ReportFormat.json:
+        common.print_json(plain(proof))
+    else:
+        test = regression_test(finding, proof)
+        print(fence(test, proof.language) if style is ReportFormat.markdown else test)
 
 
 def _print_replies(replies: list[RawReply], style: ReportFormat) -> None:

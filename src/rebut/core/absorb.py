@@ -64,6 +64,7 @@ def _join(finding: Finding, claim: Finding) -> Finding:
         finding.status, finding.ruling, finding.note = claim.status, None, None
         finding.severity, finding.confidence = claim.severity, max(finding.confidence, claim.confidence)
         finding.trail.asked_in, finding.trail.fix = [], None
+        finding.proven, finding.proof = False, None
         finding.trail.marks, finding.trail.base = claim.trail.marks, claim.trail.base
         add_once(finding.trail.open_in, *claim.trail.open_in)
     if claim.anchored and (claim.trail.probes or not finding.anchored):
@@ -77,6 +78,8 @@ def _reopens(finding: Finding, claim: Finding) -> bool:
         return False
     if finding.status == "fixed":
         return True
+    if finding.proven:
+        return False
     if finding.ruling and finding.trail.ruled_on == finding.code_id:
         # A ruling on unchanged code stands, unless it upheld a milder account than the one now given.
         return finding.upheld and finding.ruling.severity is None and claim.severity < finding.severity

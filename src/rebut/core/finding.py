@@ -1,9 +1,10 @@
 """A finding, from the moment it is raised until it is closed."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from rebut.core.plain import digest
+from rebut.core.proof import Proof
 from rebut.core.signal import Severity
 
 Status = Literal["unverified", "confirmed", "partial", "rejected", "deferred", "fixed", "waived"]
@@ -92,7 +93,7 @@ class Finding:
     origin: Literal["first", "new", "recurring"] = "first"
     status: Status = "unverified"
     proven: bool = False
-    proof: Any = None
+    proof: Proof | None = None
     quote: str = ""
     suggestion: str = ""
     kind: str | None = None

@@ -1,11 +1,31 @@
 """What a verifier's ruling may do to a finding."""
 
 from rebut.core.finding import HOST, Finding, Fix, Ruling, add_once
+from rebut.core.proof import Proof
 from rebut.core.signal import Severity
 
 
+def fresh_proof(finding: Finding, head: str) -> Proof | None:
+    """Runs on this tree that speak for or against the finding, and that no verifier has seen."""
+    proof = finding.proof
+    return proof if proof and proof.tree == head and proof.outcome != "none" and not proof.judged else None
+
+
+def needs_proof(finding: Finding, head: str) -> bool:
+    if not finding.is_open or finding.proven or finding.trail.probes or (finding.proof and finding.proof.tree == head):
+        return False
+    if finding.status == "unverified" and head in finding.trail.asked_in:
+        # The verifier raised it, or ruled on it to no effect. Only `--retry` spends more on it.
+        return False
+    return finding.severity == "P1" or (finding.severity == "P2" and finding.shelf != "archive")
+
+
 def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
-    if not finding.is_open or head in finding.trail.asked_in:
+    if not finding.is_open or finding.proven:
+        return False
+    if fresh_proof(finding, head):
+        return True
+    if head in finding.trail.asked_in:
         return False
     if finding.trail.probes and (finding.upheld or not finding.reaches(fail_on)):
         return False
@@ -16,22 +36,27 @@ def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
 
 def why_void(finding: Finding, ruling: Ruling, head: str) -> str | None:
     """None if the ruling counts. That its quotes exist is checked where the trees are."""
-    if lacking := _lacking(ruling):
+    proof = fresh_proof(finding, head)
+    refuted = bool(proof and proof.outcome == "passes")
+    if lacking := _lacking(ruling, refuted):
         return f"it gives no {lacking}"
     softens = ruling.status not in ("confirmed", "partial") or (ruling.severity or "P1") > finding.severity
     if softens and finding.severity == "P1" and ruling.by == HOST and finding.askers != {HOST}:
         return "host cannot dismiss or lower a P1 that another reviewer or a probe raised"
     if ruling.status == "fixed":
         return "nothing has changed since it was found" if head in finding.trail.open_in else None
-    if softens and finding.upheld:
+    if softens and finding.upheld and not (refuted and head in finding.trail.open_in):
         return "a confirmed finding is either fixed or still open"
     if ruling.status == "deferred" and finding.severity == "P1" and finding.introduced:
         return "a P1 that this change introduced cannot be deferred"
     return None
 
 
-def rule(finding: Finding, ruling: Ruling, head: str) -> None:
-    """Apply any valid ruling but `fixed`."""
+def rule(finding: Finding, ruling: Ruling, head: str, proof_holds: bool | None = None) -> None:
+    """Apply any valid ruling but `fixed`. To confirm a finding in sight of its proof is to accept the proof."""
+    if (proof := fresh_proof(finding, head)) and proof.outcome == "reproduced":
+        accepted = ruling.status == "confirmed" if proof_holds is None else proof_holds
+        finding.proven = accepted and ruling.status in ("confirmed", "partial")
     if ruling.severity == finding.severity:
         ruling.severity = None
     finding.status, finding.ruling, finding.note = ruling.status, ruling, None
@@ -54,11 +79,11 @@ def set_fixed(finding: Finding, fixed: bool) -> None:
         finding.status, finding.ruling = fix.was, fix.ruling
 
 
-def _lacking(ruling: Ruling) -> str | None:
+def _lacking(ruling: Ruling, refuted: bool) -> str | None:
     if not ruling.reason.strip():
         return "reason"
     if ruling.status in ("confirmed", "partial") and not ruling.fix.strip():
         return "fix"
-    if ruling.status in ("rejected", "partial", "fixed") and not ruling.evidence:
+    if ruling.status in ("rejected", "partial", "fixed") and not ruling.evidence and not refuted:
         return "quoted evidence"
     return None

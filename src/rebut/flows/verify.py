@@ -7,7 +7,7 @@ from rebut.core import rulings
 from rebut.core.anchor import locate
 from rebut.core.finding import Finding, Quote, Ruling, add_once
 from rebut.core.text import count, to_json
-from rebut.flows import briefing, panel, tracking
+from rebut.flows import cases, panel, tracking
 from rebut.flows.reading import UNPARSED, claimed
 from rebut.flows.recall import admit
 from rebut.flows.sitting import Sitting
@@ -21,25 +21,19 @@ from rebut.target import places
 from rebut.target.change import Change, Part
 from rebut.target.packet import numbered
 
-GROUP = 12
-_AROUND = 15
-
 
 def due(sitting: Sitting) -> list[Finding]:
     head, fail_on = sitting.target.head, sitting.policy.gate.fail_on
-    found = [f for f in sitting.findings if f.kind != UNPARSED and rulings.needs_ruling(f, head, fail_on)]
-    return sorted(found, key=lambda finding: (finding.file or "", finding.id))
+    return [f for f in sitting.findings if f.kind != UNPARSED and rulings.needs_ruling(f, head, fail_on)]
 
 
 def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Change) -> None:
-    findings = due(sitting)
-    groups = [findings[start : start + GROUP] for start in range(0, len(findings), GROUP)]
-    labels = [f" group {n} of {len(groups)}" if len(groups) > 1 else "" for n in range(1, len(groups) + 1)]
-    questions = [_question(sitting, verifier, change, *pair) for pair in zip(groups, labels, strict=True)]
+    groups = cases.grouped(due(sitting))
+    questions = [_question(sitting, verifier, change, group, label) for group, label in groups]
     answers = panel.ask_all(sitting, recorder, questions, replies.VerifyReply)
     # While one group waits none is applied, so the groups, and with them the requests, stay as they are.
     waiting = any(answer.outcome == "waiting" for answer in answers)
-    for group, answer in zip(groups, answers, strict=True):
+    for (group, _), answer in zip(groups, answers, strict=True):
         if answer.outcome == "ok":
             if not waiting:
                 _apply(sitting, group, answer)
@@ -55,56 +49,12 @@ def summary(sitting: Sitting) -> list[str]:
 
 
 def _question(sitting: Sitting, verifier: Provider, change: Change, group: list[Finding], label: str) -> panel.Question:
-    role, head = built_in("verifier"), sitting.target.head
-    cases = to_json([_case(finding, head) for finding in group], indent=1)
-    code = "".join(dict.fromkeys(_code(sitting, finding) for finding in group))
-    limit = min(verifier.max_prompt_chars, sitting.round.room or verifier.max_prompt_chars)
-    room = max(1_000, briefing.room_for_change(sitting, limit) - len(cases) - len(code))
-    materials = [
-        *briefing.background(sitting),
-        *briefing.the_change(sitting, change, _nearest(change, group, room), panel.as_role(verifier, role), room),
-        Material("code", "The code at each finding, as it now is:", code),
-        Material("findings", "The findings:", cases),
+    runs = [
+        cases.experiment(f"rebut ran this for {finding.id}, and {proof.reason}:", proof)
+        for finding in group
+        if (proof := rulings.fresh_proof(finding, sitting.target.head))
     ]
-    asked = panel.question(sitting, verifier, role, "verify", materials, label)
-    return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
-
-
-def _case(finding: Finding, head: str) -> dict[str, object]:
-    names = ("id", "title", "description", "severity", "status", "file", "line", "quote")
-    case: dict[str, object] = {name: getattr(finding, name) for name in names}
-    if head not in finding.trail.open_in:
-        case["note"] = "From an earlier version. Is it fixed?"
-        case["code_then"] = finding.excerpt.lines if finding.excerpt else None
-    elif not finding.anchored:
-        case["note"] = "Its quote is nowhere in the files."
-    elif finding.side == "base":
-        case["note"] = "Its quote is a line that the change removed."
-    return case
-
-
-def _code(sitting: Sitting, finding: Finding) -> str:
-    lines = sitting.change.head.lines(finding.file or "")
-    if not lines or not finding.file or not finding.line:
-        return ""
-    return numbered(finding.file, lines, range(finding.line - _AROUND, finding.line + _AROUND + 1))
-
-
-def _nearest(change: Change, group: list[Finding], room: int) -> Part:
-    """The whole change if it fits; else first the pieces that hold the findings, then their files, then the rest."""
-    files, quotes = {f.file for f in group}, [f.quote for f in group if f.quote]
-    pieces = [(file.path, piece) for file in change.files for piece in change.pieces(file, max(1_000, room // 4))]
-    if sum(len(piece) for _, piece in pieces) > room:
-        pieces.sort(key=lambda pair: (pair[0] not in files, not any(quote in pair[1] for quote in quotes)))
-    part, left = Part(), 0
-    for path, piece in pieces:
-        if len(part.text) + len(piece) > room:
-            left += 1
-        else:
-            part.text += piece
-            add_once(part.paths, path)
-    part.text += f"({left} more pieces of the diff, further from these findings, did not fit.)\n" if left else ""
-    return part
+    return cases.question(sitting, verifier, built_in("verifier"), "verify", change, group, label, runs)
 
 
 def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.VerifyReply]) -> None:
@@ -116,6 +66,8 @@ def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.Verify
         void: str | None = "it gives none" if not given else "it gives several that disagree"
         if len({ruled.status for ruled in given}) == 1:
             void = _rule(sitting, finding, given[0], name)
+        if proof := rulings.fresh_proof(finding, head):
+            proof.judged = True
         if void:
             finding.note = f"The ruling of {name} is void: {void}."
             sitting.round.spoiled += [call.id for call in answer.calls]
@@ -142,7 +94,7 @@ def _rule(sitting: Sitting, finding: Finding, ruled: replies.Ruled, by: str) -> 
     if ruling.status == "fixed":
         tracking.close(sitting.ws.repo, sitting.change.head, finding, ruling)
     else:
-        rulings.rule(finding, ruling, head)
+        rulings.rule(finding, ruling, head, ruled.proof_holds)
     return None
 
 

@@ -44,6 +44,7 @@ class Ruled(BaseModel):
     status: Literal["confirmed", "partial", "rejected", "deferred", "fixed"]
     severity: Severity | None = None
     fix: str | None = None
+    proof_holds: bool | None = None
 
 
 class VerifyReply(StageReply):
@@ -53,7 +54,21 @@ class VerifyReply(StageReply):
     complete: Literal[True]
 
 
-STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "verify": VerifyReply}
+class Written(BaseModel):
+    id: str
+    language: Literal["python", "javascript", "typescript", "shell"] = "python"
+    script: str | None = None
+    patch: str | None = None
+    reason: str | None = None
+
+
+class ProveReply(StageReply):
+    closing: ClassVar[str] = "complete"
+    proofs: list[Written]
+    complete: Literal[True]
+
+
+STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "prove": ProveReply, "verify": VerifyReply}
 
 
 @cache

@@ -37,6 +37,11 @@ def finding_markdown(finding: Finding) -> str:
         blocks.append(fence("\n".join(finding.excerpt.lines), (paths.language(finding.file or "") or "").lower()))
     blocks += [escape(paragraph) for paragraph in finding.description.split("\n\n") if paragraph.strip()]
     blocks += [f"**{label}:** {escape(text)}" for label, text in outline.details(finding)]
+    if (proof := finding.proof) and proof.script:
+        blocks.append(fence(proof.script, proof.language))
+        blocks += ["Patch:", fence(proof.patch, "diff")] if proof.patch else []
+        for label, run in outline.runs_of(proof):
+            blocks += [f"{label}:", fence(run.output)] if run.output.strip() else [f"{label}."]
     return "\n\n".join(blocks)
 
 

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from rebut.core.finding import Finding
+from rebut.core.proof import Proof
 from rebut.core.report import Report
+from rebut.core.run import Run
 from rebut.core.text import count, listed
 from rebut.core.verdict import Step
 
@@ -17,6 +19,7 @@ _STANDINGS = {
     "fixed": "fixed",
     "waived": "waived",
 }
+_ENDINGS = {"passed": "passes", "failed": "fails", "timeout": "does not end", "could_not_run": "could not run"}
 
 
 class Section(NamedTuple):
@@ -56,6 +59,8 @@ def place(finding: Finding) -> str:
 
 def standing(finding: Finding) -> str:
     status = _STANDINGS[finding.status]
+    if finding.proven and finding.upheld:
+        status = f"proven by a run, {status}"
     if finding.ruling:
         status += f" by {finding.ruling.by}" if finding.status != "fixed" else ""
     elif finding.status == "unverified":
@@ -73,8 +78,32 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Ruling", ruling.reason if ruling else ""),
         ("Fix", (ruling and ruling.fix) or finding.suggestion),
         ("Note", finding.note or ""),
+        ("Proof", proof_summary(finding)),
     ]
     return [(label, text) for label, text in rows if text.strip()]
+
+
+def proof_summary(finding: Finding) -> str:
+    proof = finding.proof
+    if proof is None:
+        return ""
+    if proof.outcome != "reproduced":
+        return f"none: {proof.reason.rstrip('.')}."
+    text = f"{proof.reason}, and passes {'with the patch' if proof.patched else 'before it'}."
+    if finding.proven:
+        return text
+    return f"{text} {'The verifier does not take that as this defect' if proof.judged else 'No verifier has judged it'}."
+
+
+def runs_of(proof: Proof) -> list[tuple[str, Run]]:
+    """Each with a label that says where it ran and how it ended."""
+    runs = {
+        "Before the change": proof.base,
+        "With the change": proof.head,
+        "With the patch": proof.patched,
+        "On the latest version": proof.latest,
+    }
+    return [(f"{where} it {_ENDINGS[run.outcome]}", run) for where, run in runs.items() if run]
 
 
 def not_checked(report: Report) -> list[str]:

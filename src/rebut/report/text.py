@@ -7,6 +7,7 @@ from rich.style import Style
 from rich.text import Text
 
 from rebut.core.finding import Finding
+from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import Step
@@ -15,6 +16,7 @@ from rebut.report import outline
 _VERDICTS = {"pass": "green", "block": "red", "inconclusive": "yellow", "waiting": "cyan"}
 _SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
 _WIDEST = 110
+_SCRIPT_LINES, _OUTPUT_LINES = 20, 4
 
 
 class Printer:
@@ -43,7 +45,7 @@ class Printer:
         for reason in [*report.reasons, *[outline.LESS_INDEPENDENT] * report.less_independent]:
             self.line(Text(one_line(reason)))
 
-    def finding(self, finding: Finding) -> None:
+    def finding(self, finding: Finding, *, whole: bool = False) -> None:
         self.line(self._title(finding), 2, hanging=9)
         self.line(Text(one_line(outline.place(finding)), "cyan"), 4)
         self._code(finding)
@@ -51,6 +53,8 @@ class Printer:
             self.line(Text(inert(finding.description.strip())), 4)
         for label, text in outline.details(finding):
             self.line(Text.assemble((f"{label}: ", "bold"), inert(text.strip())), 4)
+        if finding.proof and finding.proof.script and (whole or finding.proof.outcome == "reproduced"):
+            self._proof(finding.proof, f"rebut show {finding.id}", whole)
         self.line(Text(one_line(outline.standing(finding)), "dim"), 4)
 
     def brief(self, finding: Finding) -> None:
@@ -85,6 +89,25 @@ class Printer:
     def _title(self, finding: Finding, style: str = "bold") -> Text:
         severity = (finding.severity, _SEVERITIES[finding.severity] if finding.is_open else "dim")
         return Text.assemble(f"{finding.id} ", severity, " ", (one_line(finding.title), style))
+
+    def _proof(self, proof: Proof, command: str, whole: bool) -> None:
+        script = proof.script.strip("\n").splitlines()
+        self._quoted(script if whole else script[:_SCRIPT_LINES])
+        if not whole and len(script) > _SCRIPT_LINES:
+            self.line(Text(f"({len(script) - _SCRIPT_LINES} more lines: {command})", "dim"), 6)
+        if whole and proof.patch:
+            self.line(Text("Patch:"), 6)
+            self._quoted(proof.patch.splitlines())
+        for label, run in outline.runs_of(proof):
+            output = run.output.strip("\n").splitlines()
+            self.line(Text(f"{label}{':' if output else '.'}", "green" if run.outcome == "passed" else "red"), 6)
+            self._quoted(output if whole else output[-_OUTPUT_LINES:])
+
+    def _quoted(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            row = Text.assemble(("      │ ", "dim"), one_line(line).expandtabs(4))
+            row.rstrip()
+            self.console.print(row, soft_wrap=True)
 
     def _code(self, finding: Finding) -> None:
         if not finding.excerpt or not finding.line:

@@ -33,6 +33,12 @@ def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[s
     )
 
 
+def patched(repo: Repo, tree: str, patch: str) -> str:
+    """The tree with a model's patch applied. Models miscount a hunk's lines, so its header is not believed."""
+    data = re.sub(rb"(?m)^@@(?: @@)?[ \t]*$", b"@@ -2 +2 @@", _as_git_wrote_it(patch.encode(errors="replace")))
+    return _applied(repo, tree, data, "--recount", "--ignore-whitespace", "--unidiff-zero", "-C1")
+
+
 def _as_git_wrote_it(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8)
     # A carriage return on a header line came from the editor; on other lines alone, it belongs to the patched file.

@@ -1,0 +1,62 @@
+"""A script that shows a defect, and what its runs amount to."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from rebut.core.run import Run
+
+Outcome = Literal["reproduced", "passes", "none"]
+
+
+@dataclass
+class Proof:
+    outcome: Outcome
+    """`reproduced`: it fails twice on `tree` and passes on a control. `passes`: it passes on `tree`."""
+    reason: str
+    tree: str = ""
+    """The head that it was written for; empty if the attempt is to be made again."""
+    by: str = ""
+    language: str = ""
+    script: str = ""
+    patch: str | None = None
+    head: Run | None = None
+    base: Run | None = None
+    patched: Run | None = None
+    """On `tree` with `patch` applied."""
+    base_tree: str = ""
+    latest: Run | None = None
+    """On `latest_tree`, a later version of the work."""
+    latest_tree: str = ""
+    judged: bool = False
+    """A verifier has been shown the runs."""
+
+    @property
+    def control(self) -> Run | None:
+        return self.patched or self.base
+
+
+def weigh(head: Run, again: Run | None, control: Run | None) -> tuple[Outcome, str]:
+    """`again` is a second run on head. Neither it nor a control is needed unless the first run failed."""
+    if head.outcome == "passed":
+        return "passes", "the script passes with the change"
+    if head.outcome == "timeout":
+        return "none", "the script did not end in time"
+    if head.outcome == "could_not_run":
+        return "none", f"the script could not run ({head.detail})"
+    if again is None or again.outcome != "failed":
+        return "none", "the script failed once, and not a second time"
+    if control is None or control.outcome != "passed":
+        return "none", "the script passes neither before the change nor with a fix"
+    return "reproduced", "the script fails twice with the change"
+
+
+def fails_alike(first: Run, second: Run) -> bool:
+    """Whether two failed runs end on the same complaint, wherever the code now stands."""
+    return first.exit_code == second.exit_code and _complaint(first) == _complaint(second)
+
+
+def _complaint(run: Run) -> str:
+    lines = [line.strip() for line in run.output.splitlines() if line.strip()]
+    errors = [line for line in lines if re.match(r"[\w.]*(Error|Exception)\b", line)]
+    return re.sub(r"0x[0-9a-f]+|(?:line |:)\d+", "", (errors or lines or [""])[-1])
