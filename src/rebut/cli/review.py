@@ -15,6 +15,7 @@ from rebut.core.verdict import EXIT_CODES
 from rebut.flows import review as flow
 from rebut.flows.preview import Preview
 from rebut.flows.preview import preview as preview_of
+from rebut.flows.running import RunOptions
 from rebut.flows.sitting import Options
 from rebut.target.select import Selector
 
@@ -44,6 +45,11 @@ def review(
     verifier: Annotated[str | None, _option(_WHO, "The provider that verifies.", metavar="NAME")] = None,
     no_verify: Annotated[bool, _option(_WHO, "Leave findings unverified.", "--no-verify")] = False,
     allow: Annotated[list[str] | None, _option(_WHO, "Allow a provider for this run.", metavar="NAME")] = None,
+    run: Annotated[bool, typer.Option("--run", help="Run tests and proofs, in the sandbox.")] = False,
+    test_command: Annotated[str | None, typer.Option(metavar="CMD", help="How --run runs the tests.")] = None,
+    python: common.PythonOption = None,
+    mount: common.MountOption = None,
+    no_sandbox: common.NoSandboxOption = False,
     new: Annotated[bool, typer.Option("--new", help="Begin again at round 1. Open P1s stay.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Ask again for void or malformed answers.")] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
@@ -66,6 +72,10 @@ def review(
     )
     options = Options(selector, why, focus or [], _evidence(evidence or []), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
+    if run:
+        options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
+    elif test_command or python or mount or no_sandbox:
+        raise UserError("--test-command, --python, --mount and --no-sandbox say how code is run; add --run.")
     options.task, options.conversation = task, conversation
     with common.workspace() as ws:
         options.again = ws.mask(shlex.join(["rebut", *(a for a in sys.argv[1:] if a not in ("--retry", "--new"))]))

@@ -8,7 +8,13 @@ from rebut.core.signal import Severity
 def fresh_proof(finding: Finding, head: str) -> Proof | None:
     """Runs on this tree that speak for or against the finding, and that no verifier has seen."""
     proof = finding.proof
-    return proof if proof and proof.tree == head and proof.outcome != "none" and not proof.judged else None
+    if not proof or proof.judged or proof.outcome == "none":
+        return None
+    if finding.proven:
+        # A rewritten proof that passes closes nothing by itself: it might have stopped testing the defect.
+        passes = proof.latest_tree == head and proof.latest and proof.latest.outcome == "passed"
+        return proof if passes and head not in finding.trail.asked_in else None
+    return proof if proof.tree == head else None
 
 
 def needs_proof(finding: Finding, head: str) -> bool:
@@ -21,11 +27,9 @@ def needs_proof(finding: Finding, head: str) -> bool:
 
 
 def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
-    if not finding.is_open or finding.proven:
-        return False
-    if fresh_proof(finding, head):
+    if finding.is_open and fresh_proof(finding, head):
         return True
-    if head in finding.trail.asked_in:
+    if not finding.is_open or finding.proven or head in finding.trail.asked_in:
         return False
     if finding.trail.probes and (finding.upheld or not finding.reaches(fail_on)):
         return False
@@ -54,7 +58,7 @@ def why_void(finding: Finding, ruling: Ruling, head: str) -> str | None:
 
 def rule(finding: Finding, ruling: Ruling, head: str, proof_holds: bool | None = None) -> None:
     """Apply any valid ruling but `fixed`. To confirm a finding in sight of its proof is to accept the proof."""
-    if (proof := fresh_proof(finding, head)) and proof.outcome == "reproduced":
+    if (proof := fresh_proof(finding, head)) and proof.outcome == "reproduced" and not finding.proven:
         accepted = ruling.status == "confirmed" if proof_holds is None else proof_holds
         finding.proven = accepted and ruling.status in ("confirmed", "partial")
     if ruling.severity == finding.severity:

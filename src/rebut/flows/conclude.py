@@ -53,7 +53,8 @@ def _reported(sitting: Sitting, finding: Finding) -> Finding:
     current = sitting.round
     finding.origin = "first" if current.number == 1 else "new" if finding.trail.born == current.key else "recurring"
     if finding.upheld and not finding.trail.probes and current.head not in finding.trail.open_in and not finding.note:
-        return replace(finding, note="Found in an earlier version. It stays open until a verifier sees it fixed.")
+        until = "its proof passes, with --run" if finding.proven else "a verifier sees it fixed"
+        return replace(finding, note=f"Found in an earlier version. It stays open until {until}.")
     return finding
 
 
@@ -90,7 +91,8 @@ def _next(sitting: Sitting, verdict: Verdict, findings: list[Finding], gaps: lis
     again, fail_on = sitting.options.again, sitting.policy.gate.fail_on
     steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
     if verdict == "block":
-        steps.insert(0, Step(again, "once you have fixed what must be fixed"))
+        run = " --run" if not sitting.options.run and any(f.proven for f in blockers(findings, fail_on)) else ""
+        steps.insert(0, Step(again + run, "once you have fixed what must be fixed"))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
         if any(f.note and sitting.round.head in f.trail.asked_in for f in undecided):

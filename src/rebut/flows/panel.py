@@ -24,7 +24,7 @@ from rebut.roles import prompts
 from rebut.roles.roster import Role
 from rebut.store import folders
 from rebut.target.copies import DEFUSED, make_copy
-from rebut.target.tools import reading_tools
+from rebut.target.tools import Tool, reading_tools
 
 T = TypeVar("T")
 
@@ -96,8 +96,17 @@ def as_role(provider: Provider, role: Role) -> Provider:
     return replace(provider, access="packet") if role.access == "packet" else provider
 
 
-def ask_all(sitting: Sitting, recorder: Recorder, questions: Sequence[Question], kind: type[R]) -> list[Answer[R]]:
+def tools_of(sitting: Sitting) -> list[Tool]:
     tools = reading_tools(sitting.change)
+    if sitting.runner:
+        from rebut.flows.trying import try_tool
+
+        tools.append(try_tool(sitting.runner, sitting.target.base, sitting.target.head))
+    return tools
+
+
+def ask_all(sitting: Sitting, recorder: Recorder, questions: Sequence[Question], kind: type[R]) -> list[Answer[R]]:
+    tools = tools_of(sitting)
 
     def put(question: Question) -> Answer[R]:
         tell = partial(sitting.progress, question.label)

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from rebut.flows.panel import tools_of
 from rebut.flows.reading import questions_for
 from rebut.flows.review import sit
 from rebut.flows.sitting import Options
 from rebut.flows.workspace import Workspace
 from rebut.models.ask import with_tools
 from rebut.models.channels.registry import channel_of
-from rebut.target.tools import reading_tools
 
 
 @dataclass
@@ -35,7 +35,7 @@ def preview(ws: Workspace, options: Options) -> Preview:
         outgoing = []
         for question, _ in questions_for(sitting, plan.seats, plan.change) if plan.seats else []:
             provider = question.provider
-            request = with_tools(provider, question.request, reading_tools(sitting.change))
+            request = with_tools(provider, question.request, tools_of(sitting))
             envelope = recorder.envelope(provider, request, make_folders=False)
             body = channel_of(provider).wire(envelope)
             obstacle = recorder.obstacle(provider)

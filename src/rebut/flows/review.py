@@ -9,7 +9,7 @@ from rebut.core.errors import UserError
 from rebut.core.plain import digest
 from rebut.core.profiles import LEVELS, PROFILES
 from rebut.core.report import Call, Report
-from rebut.flows import covering, panel, verify
+from rebut.flows import covering, panel, prove, verify
 from rebut.flows.conclude import conclude
 from rebut.flows.probing import probe
 from rebut.flows.reading import Seat, read
@@ -40,6 +40,11 @@ class Plan:
     def reviewers(self) -> list[Provider]:
         return [seat.provider for seat in self.seats]
 
+    @property
+    def prover(self) -> Provider | None:
+        """Whoever made the claim shows it, so that the verifier judges a script that is not its own."""
+        return next((p for p in (*self.reviewers, self.verifier) if p and p.serves("prover")), None)
+
 
 def review(ws: Workspace, options: Options, progress: Progress = lambda who, state, done: None) -> Report:
     with sit(ws, options, progress) as (sitting, recorder, plan):
@@ -47,11 +52,17 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
         unreadable = unread(sitting.coverage)
         if options.retry:
             _forget_spoiled(sitting)
+        if options.run:
+            prove.run_again(sitting)
         sitting.save()
         all_read = read(sitting, recorder, plan.seats, plan.change) if plan.seats else True
         sitting.save()
+        shown = plan.change if plan.change.files else sitting.change
+        if options.run and plan.prover and not sitting.waiting:
+            prove.prove(sitting, recorder, plan.prover, shown)
+            sitting.save()
         if plan.verifier and not sitting.waiting:
-            verify.verify(sitting, recorder, plan.verifier, plan.change if plan.change.files else sitting.change)
+            verify.verify(sitting, recorder, plan.verifier, shown)
         sitting.calls += _earlier_rulings(sitting)
         _describe(sitting, plan)
         report = sitting.round.report = conclude(sitting, plan.level, unreadable, recorder.usage)
@@ -107,6 +118,8 @@ def _forget_spoiled(sitting: Sitting) -> None:
         if finding.note and sitting.target.head in finding.trail.asked_in:
             finding.trail.asked_in.remove(sitting.target.head)
             finding.note = None
+            if finding.proof and not finding.proven:
+                finding.proof.judged = False
 
 
 def _describe(sitting: Sitting, plan: Plan) -> None:
@@ -118,7 +131,9 @@ def _describe(sitting: Sitting, plan: Plan) -> None:
             entry.reason = "unchanged since it was last reviewed" if plan.seats else "by the probes only"
     if earlier:
         sitting.checked.append(f"Not sent again, being unchanged since an earlier review: {len(earlier)} of the files.")
-    sitting.checked += verify.summary(sitting)
+    sitting.checked += [*prove.summary(sitting), *verify.summary(sitting)]
+    if sitting.cannot_run:
+        sitting.not_checked.append(f"Nothing was run: {sitting.cannot_run}.")
     if not plan.seats and sitting.change.files:
         sitting.not_checked.append("No model has looked at this.")
     elif not plan.verifier and verify.due(sitting):

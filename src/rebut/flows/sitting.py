@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core.change import Covered
@@ -13,9 +14,13 @@ from rebut.core.rounds import Round, next_number
 from rebut.core.signal import Signal
 from rebut.core.verdict import Gap
 from rebut.flows.changes import load_change
+from rebut.flows.running import RunOptions, runner_for
 from rebut.flows.workspace import Workspace
 from rebut.target.change import Change
 from rebut.target.select import REPOSITORY, Selector, Target, read_policy
+
+if TYPE_CHECKING:
+    from rebut.sandbox.runner import Runner
 
 Progress = Callable[[str, str, bool], None]
 """Takes who is working, what they are doing, and whether they are done."""
@@ -34,6 +39,9 @@ class Options:
     new: bool = False
     retry: bool = False
     allow: list[str] = field(default_factory=list)
+    run: RunOptions | None = None
+    """None unless code may be run."""
+    test_command: str | None = None
     task: str = ""
     conversation: str = ""
     again: str = "rebut review"
@@ -51,6 +59,9 @@ class Sitting:
     change: Change
     """From the base to the head, whatever part of it is sent."""
     coverage: list[Covered]
+    runner: "Runner | None" = None
+    cannot_run: str | None = None
+    """Why there is no runner, where one was asked for."""
     findings: list[Finding] = field(default_factory=list)
     """Those that this round reports."""
     quiet: list[Finding] = field(default_factory=list)
@@ -95,7 +106,12 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     current.live, current.profile, current.again = target.live, options.profile, options.again
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
-    return Sitting(ws, options, progress, target, policy, current, change, coverage)
+    sitting = Sitting(ws, options, progress, target, policy, current, change, coverage)
+    if options.run:
+        runner = runner_for(ws, policy, options.run)
+        sitting.cannot_run = runner.unavailable if target.kind in ("change", "code") else "this is no code"
+        sitting.runner = None if sitting.cannot_run else runner
+    return sitting
 
 
 def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> Round:

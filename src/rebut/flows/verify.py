@@ -1,12 +1,10 @@
 """The verify stage: a fresh context tries to refute each finding, and code checks the ruling."""
 
-from dataclasses import replace
-
 from rebut.config.settings import Provider
 from rebut.core import rulings
 from rebut.core.anchor import locate
 from rebut.core.finding import Finding, Quote, Ruling, add_once
-from rebut.core.text import count, to_json
+from rebut.core.text import count
 from rebut.flows import cases, panel, tracking
 from rebut.flows.reading import UNPARSED, claimed
 from rebut.flows.recall import admit
@@ -14,12 +12,9 @@ from rebut.flows.sitting import Sitting
 from rebut.models import replies
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder
-from rebut.report.data import finding_data
-from rebut.roles.prompts import Material
 from rebut.roles.roster import built_in
 from rebut.target import places
-from rebut.target.change import Change, Part
-from rebut.target.packet import numbered
+from rebut.target.change import Change
 
 
 def due(sitting: Sitting) -> list[Finding]:
@@ -61,12 +56,13 @@ def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.Verify
     assert answer.value
     head, name, call = sitting.target.head, answer.provider.name, answer.calls[-1].id
     for finding in group:
-        add_once(finding.trail.asked_in, head)
+        proof = None if finding.proven else rulings.fresh_proof(finding, head)
         given = [ruled for ruled in answer.value.rulings if ruled.id == finding.id]
         void: str | None = "it gives none" if not given else "it gives several that disagree"
         if len({ruled.status for ruled in given}) == 1:
             void = _rule(sitting, finding, given[0], name)
-        if proof := rulings.fresh_proof(finding, head):
+        add_once(finding.trail.asked_in, head)
+        if proof:
             proof.judged = True
         if void:
             finding.note = f"The ruling of {name} is void: {void}."

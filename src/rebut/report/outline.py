@@ -92,7 +92,9 @@ def proof_summary(finding: Finding) -> str:
     text = f"{proof.reason}, and passes {'with the patch' if proof.patched else 'before it'}."
     if finding.proven:
         return text
-    return f"{text} {'The verifier does not take that as this defect' if proof.judged else 'No verifier has judged it'}."
+    return (
+        f"{text} {'The verifier does not take that as this defect' if proof.judged else 'No verifier has judged it'}."
+    )
 
 
 def runs_of(proof: Proof) -> list[tuple[str, Run]]:

@@ -10,7 +10,7 @@ from rebut.core.text import one_line
 _COMMENTS = {"python": "#", "shell": "#", "javascript": "//", "typescript": "//"}
 _CONTROLS = "[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 # A fresh interpreter, as in the sandbox: a script may exit, or change modules that other tests use.
-_COLLECTED = '''
+_COLLECTED = """
 
 def test_{name}():
     import subprocess
@@ -20,7 +20,7 @@ def test_{name}():
 
 
 if __name__ == "__main__":
-    exec(SCRIPT, {{"__name__": "__main__"}})'''
+    exec(SCRIPT, {{"__name__": "__main__"}})"""
 
 
 def regression_test(finding: Finding, proof: Proof) -> str:

@@ -1,0 +1,178 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from scripted import Stream, finding, proves, rules, says
+from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+OLD_CALL = "import app\nassert app.total([1, 2]) == 3, 'wrong total'\n"
+NEW_CALL = "import app\nassert app.total([5], 1) == 4, 'wrong total'\n"
+BROKEN = "def total(prices, discount=1):\n    return sum(prices) + discount\n"
+PATCH = (
+    f"--- a/app.py\n+++ b/app.py\n@@ -1,9 +1,9 @@\n def total(prices, discount=0):\n-    {BUG_LINE}\n+    {FIX_LINE}\n"
+)
+
+
+@pytest.fixture
+def proven(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    model.prove = proves(NEW_CALL, patch=PATCH)
+    (found,) = rebut.review("--run")["findings"]
+    assert found["proven"]
+    model.requests.clear()
+    return found
+
+
+def stages(model):
+    return [request["stage"] for request in model.requests]
+
+
+def test_a_script_that_fails_on_head_and_passes_on_base_proves_the_finding(rebut, branch, model):
+    branch.write({"app.py": BROKEN})
+    model.prove = proves(OLD_CALL)
+    report = rebut.review("--run")
+    (found,) = report["findings"]
+    proof = found["proof"]
+    assert (report["verdict"], found["proven"], stages(model)) == ("block", True, ["review", "prove", "verify"])
+    assert (proof["script"], proof["head"]["outcome"], proof["base"]["outcome"]) == (OLD_CALL, "failed", "passed")
+    assert "AssertionError: wrong total" in model.asked("verify")[0]["prompt"]
+    for style in ("text", "markdown"):
+        shown = rebut("show", "--format", style).out
+        assert all(text in shown for text in ("app.total([1, 2])", "AssertionError", "Before the change it passes"))
+    assert rebut.review("--run")["findings"] == [found] and len(model.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("script", "reason", "asked"),
+    [
+        ("raise SystemExit(1)", "passes neither", 3),
+        ("print('fine')", "passes with the change", 1),
+        ("import time\ntime.sleep(60)", "did not end", 3),
+        ("", "wrote no script", 1),
+    ],
+)
+def test_what_is_no_proof_and_the_finding_says_why(rebut, repo, model, script, reason, asked):
+    repo.commit({"app.py": FIXED, ".rebut.toml": "[run]\nscript_timeout = 3\n"})
+    repo.write({"app.py": BUGGY})
+    model.prove = proves(script)
+    (found,) = rebut.review("--run")["findings"]
+    assert (found["status"], found["proven"], len(model.asked("prove"))) == ("confirmed", False, asked)
+    assert reason in found["proof"]["reason"] and reason in rebut("show").out
+    assert rebut("show", "F-001", "--proof").code == 2
+
+
+def test_a_script_that_fails_only_once_is_no_proof(rebut, branch, model, tmp_path):
+    branch.write({"app.py": BROKEN})
+    mark = str(tmp_path / "ran")
+    model.prove = proves(f"import os\nif not os.path.exists({mark!r}):\n    open({mark!r}, 'w')\n    exit(1)")
+    (found,) = rebut.review("--run", "--no-sandbox")["findings"]
+    assert not found["proven"] and "not a second time" in found["proof"]["reason"]
+
+
+def test_a_script_is_repaired_in_sight_of_its_output(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    model.prove = [
+        proves("import ap"),
+        proves(NEW_CALL, patch="--- a/x\n+++ b/x\n@@\n-a\n+b"),
+        proves(NEW_CALL, patch=PATCH),
+    ]
+    assert rebut.review("--run")["findings"][0]["proof"]["patched"]["outcome"] == "passed"
+    assert "No module named 'ap'" in model.asked("prove")[1]["prompt"]
+    assert "does not apply" in model.asked("prove")[2]["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("verifier", "status"),
+    [(rules("rejected", BUG_LINE), "rejected"), (rules("confirmed", proof_holds=False), "confirmed")],
+)
+def test_a_difference_alone_proves_nothing(rebut, branch, model, verifier, status):
+    branch.write({"app.py": BROKEN})
+    model.prove, model.verify = proves(OLD_CALL), verifier
+    (found,) = rebut.review("--run")["findings"]
+    assert (found["status"], found["proven"], found["proof"]["outcome"]) == (status, False, "reproduced")
+
+
+def test_run_extends_a_round_and_a_passing_script_is_counter_evidence(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    assert rebut.review()["verdict"] == "block"
+    model.prove, model.verify = proves(OLD_CALL), rules("rejected")
+    report = rebut.review("--run")
+    assert (statuses(report), report["round"]) == ({"F-001": "rejected"}, 1)
+    assert stages(model) == ["review", "verify", "prove", "verify"]
+
+
+def test_a_failed_prover_leaves_the_finding_to_the_verifier_and_is_asked_again(rebut, branch, model):
+    branch.write({"app.py": BROKEN})
+    model.prove = [Stream(status=500), proves(OLD_CALL)]
+    (found,) = rebut.review("--run")["findings"]
+    assert found["status"] == "confirmed" and "did not finish" in found["proof"]["reason"]
+    assert rebut.review("--run")["findings"][0]["proven"]
+
+
+def test_only_its_proof_ends_a_proven_finding(rebut, branch, model, proven):
+    model.verify = rules("fixed", "def total(prices, discount=0):")
+    branch.write({"app.py": BUGGY.replace(BUG_LINE, "return discount + sum(prices)")})
+    assert rebut.review("--run")["verdict"] == "block"
+    branch.write({"app.py": FIXED})
+    report = rebut.review()
+    assert (report["verdict"], report["next"][0]["command"]) == ("block", "rebut review --format json --run")
+    assert (statuses(rebut.review("--run")), rebut.gate()["verdict"]) == ({"F-001": "fixed"}, "pass")
+    assert set(stages(model)) == {"review"}
+
+
+@pytest.mark.parametrize(
+    ("line", "rewritten", "status"),
+    [
+        (FIX_LINE, NEW_CALL.replace("app.total", "(getattr(app, 'owed', None) or app.total)"), "fixed"),
+        (BUG_LINE, NEW_CALL.replace("app.total", "(getattr(app, 'owed', None) or app.total)"), "confirmed"),
+        (FIX_LINE, "print('all is well')", "confirmed"),
+    ],
+)
+def test_a_proof_that_fails_for_another_reason_is_rewritten(rebut, branch, model, proven, line, rewritten, status):
+    branch.write({"app.py": f"def owed(prices, discount=0):\n    {line}\n"})
+    model.review, model.prove, model.verify = says(), proves(rewritten), rules("fixed", line)
+    assert statuses(rebut.review("--run"))["F-001"] == status
+    assert "has no attribute 'total'" in model.asked("prove")[0]["prompt"]
+    asked = len(model.requests)
+    assert (statuses(rebut.review("--run"))["F-001"], len(model.requests)) == (status, asked)
+
+
+def test_a_proof_can_be_kept_as_a_test(rebut, branch, proven):
+    branch.write({"test_kept.py": rebut("show", "F-001", "--proof").out.encode()})
+    commands = [sys.executable, "-B", "-m", "pytest", "-q", "test_kept.py"], [sys.executable, "-B", "test_kept.py"]
+    codes = lambda: [subprocess.run(c, cwd=branch.root, capture_output=True).returncode for c in commands]  # noqa: E731
+    assert codes() == [1, 1]
+    branch.write({"app.py": FIXED})
+    assert codes() == [0, 0]
+
+
+def test_through_host_each_stage_waits_once(rebut, branch, tmp_path):
+    branch.write({"app.py": BROKEN})
+    minor = finding("def total(prices, discount=1):", title="A name is unclear", severity="P3")
+    answers = {"review": lambda request: says(BUG, minor), "prove": proves(OLD_CALL), "verify": rules("confirmed")}
+    seen = []
+    while (report := rebut.review("--run", "--reviewer", "host"))["verdict"] == "waiting":
+        (waiting,) = rebut("pending", "--format", "json").json
+        with open(waiting["path"], encoding="utf-8") as file:  # noqa: PTH123
+            request = json.load(file)
+        seen.append((request["stage"], len(request.get("findings", []))))
+        assert (
+            rebut("answer", request["id"], "-", stdin=json.dumps(answers[request["stage"]](request)).encode()).code == 0
+        )
+    assert seen == [("review", 0), ("prove", 1), ("verify", 2)]
+    assert [found["proven"] for found in report["findings"]] == [True, False]
+
+
+def test_an_api_reviewer_can_try_a_script_only_with_run(rebut, branch, add_model):
+    branch.write({"app.py": BROKEN})
+    model = add_model("api", "openai")
+    model.review = lambda request: says() if request["results"] else Stream(tools=[("try", {"script": OLD_CALL})])
+    rebut.review("--run")
+    assert "passes on base and fails on head" in model.requests[-1]["results"][0]
+    branch.write({"app.py": BUGGY})
+    rebut.review()
+    assert "error: the tools are" in model.requests[-1]["results"][0]
