@@ -40,6 +40,12 @@ def rules(status, quote=None, file="app.py", **more):
     return lambda request: {"rulings": [{"id": f["id"]} | ruling for f in request["findings"]], "complete": True}
 
 
+def proves(script, language="python", patch=None):
+    """A prover that gives the same script for every finding."""
+    proof = {"language": language, "script": script, "patch": patch}
+    return lambda request: {"proofs": [{"id": f["id"]} | proof for f in request["findings"]], "complete": True}
+
+
 @dataclass
 class Stream:
     """An HTTP reply, for when its form matters. `finish=None` leaves the end marker out."""
@@ -56,7 +62,7 @@ class Model:
     """Set `review`, `verify` or another stage to a reply, a function of the request, or a list to be used in turn."""
 
     def __init__(self):
-        self.review, self.verify = says(), rules("confirmed")
+        self.review, self.prove, self.verify = says(), proves(""), rules("confirmed")
         self.requests = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
