@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from rebut.core.signal import Severity, Signal
+from rebut.probes import wording
 from rebut.probes.probe import Scene
 from rebut.probes.python.faults import resolvers
 from rebut.probes.python.places import Place, walk
@@ -14,9 +15,10 @@ from rebut.probes.python.resolve import Resolver
 from rebut.probes.python.source import Source, is_among_tests, may_never_run
 from rebut.probes.python.syntax import PLAIN_DECORATORS, Definition, decorators, last_name
 from rebut.probes.python.values import Class
+from rebut.target.tree import Tree
 
-_PROSE = (".md", ".rst", ".txt", ".adoc")
-_FOR_TESTS = re.compile(r"(?i)(^|[/_])(test(s|ing)?|fakes?|mocks?|examples?|migrations|bench\w*|scripts)([/_.]|$)")
+PROSE = (".md", ".rst", ".txt", ".adoc")
+FOR_TESTS = re.compile(r"(?i)(^|[/_])(test(s|ing)?|fakes?|mocks?|examples?|migrations|bench\w*|scripts)([/_.]|$)")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 _PACKAGED = re.compile(r"\[build-system\]|\bsetup\(|\[metadata\]")
 _PROGRAM = re.compile(r"\.scripts\]|console_scripts")
@@ -29,37 +31,38 @@ def check(scene: Scene) -> Iterator[Signal]:
     fresh = [
         (new, name, node, old is None)
         for old, new in pairs
-        if new and not (is_among_tests(new.path) or may_never_run(new.path) or _FOR_TESTS.search(new.path))
+        if new and not (is_among_tests(new.path) or may_never_run(new.path) or FOR_TESTS.search(new.path))
         if old is None or old.tree
         for name, node in new.definitions.items()
         if name not in known and not _is_called_from_outside(head, new, name, node)
     ]
-    holders = _holders(head.project, {node.name for _, _, node, _ in fresh})
+    holding = holders(head.project.tree, {node.name for _, _, node, _ in fresh})
     reported: set[tuple[str, str]] = set()
     for source, name, node, in_new_file in fresh:
         # Its own file is parsed already, and most often settles the matter.
-        users = sorted(holders.get(node.name, []), key=lambda path: path != source.path)
+        users = sorted(holding.get(node.name, []), key=lambda path: path != source.path)
         tests = [path for path in users if is_among_tests(path)]
-        others = (path for path in users if path not in tests and not path.endswith(_PROSE))
+        others = (path for path in users if path not in tests and not path.endswith(PROSE))
         if not tests or (source.path, name.partition(".")[0]) in reported:
             continue
         if not any(_uses(head.project, path, node) for path in others):
             reported.add((source.path, name))
-            yield _signal(source, name, node, tests[0], _severity(head.project, source, name, in_new_file))
+            severity = _severity(head.project, source, name, in_new_file)
+            yield wording.only_tested(source.path, node.lineno, name, tests[0], severity)
 
 
-def _holders(project: Project, names: set[str]) -> dict[str, list[str]]:
+def holders(tree: Tree, names: set[str]) -> dict[str, list[str]]:
     """For each name, the files of any kind that hold it as a word."""
     found: dict[str, list[str]] = {}
-    for path in project.tree.files_with(sorted(names)):
-        for name in names.intersection(re.findall(r"\w+", project.tree.text(path) or "")):
+    for path in tree.files_with(sorted(names)):
+        for name in names.intersection(re.findall(r"\w+", tree.text(path) or "")):
             found.setdefault(name, []).append(path)
     return found
 
 
 def _is_called_from_outside(resolver: Resolver, source: Source, name: str, node: Definition) -> bool:
     """By Python, a framework, a base class or a look-up by name."""
-    if node.name.startswith("__") or node.name == "main" or _FOR_TESTS.search(node.name):
+    if node.name.startswith("__") or node.name == "main" or FOR_TESTS.search(node.name):
         return True
     if not decorators(node) <= (PLAIN_DECORATORS | {"property", "cached_property"}) - {"abstractmethod", "override"}:
         return True
@@ -132,18 +135,4 @@ def _is_used_within(source: Source) -> bool:
         not decorators(node) <= PLAIN_DECORATORS or len(re.findall(rf"\b{name}\(", source.text)) > 1
         for name, node in source.definitions.items()
         if "." not in name
-    )
-
-
-def _signal(source: Source, name: str, node: Definition, test: str, severity: Severity | None) -> Signal:
-    return Signal(
-        f"Only tests use `{name}`",
-        f"`{name}` is new and {test} tests it, but no other code uses it. The tests pass while the program never "
-        "runs it.",
-        severity,
-        7 if severity == "P2" else 5,
-        source.path,
-        node.lineno,
-        name,
-        "Call it where the feature needs it, export it if it is public, or remove it.",
     )

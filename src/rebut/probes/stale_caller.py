@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rebut.core.signal import Signal
+from rebut.probes import wording
 from rebut.probes.probe import Scene
 from rebut.probes.python.excuses import defined_somewhere, may_exist
 from rebut.probes.python.faults import Fault, dotted, existed, introduced, on_base, resolvers
@@ -33,12 +34,7 @@ def _removed(scene: Scene, fault: Fault, missing: Missing) -> Signal:
         where = f" from {head.project.file_of(cls.stem) or cls.stem + '/'}" if isinstance(cls, Module) else ""
     # A subclass, or whoever holds the object, may supply the attribute now.
     supplied = isinstance(owner, Instance) and not owner.exact and defined_somewhere(head.project, name)
-    return fault.signal(
-        f"`{name}` is gone, but still used",
-        f"The change removes `{name}`{where}, or renames it, and this line still uses it.",
-        f"Update this use, or keep `{name}`.",
-        sure=not supplied,
-    )
+    return fault.signal(*wording.gone(name, where), sure=not supplied)
 
 
 def _misfit(scene: Scene, fault: Fault, callee: Function | Class) -> Signal:
@@ -54,12 +50,7 @@ def _misfit(scene: Scene, fault: Fault, callee: Function | Class) -> Signal:
     else:
         sure = callee.exact or _is_only_version(scene, callee) or (fitted and not _is_placeholder(callee))
     name, shown = dotted(callee), str(now).replace("=Ellipsis", "=...")
-    return fault.signal(
-        f"Call does not fit {'the new signature of ' if fitted else ''}`{name}`",
-        f"`{name}{shown}` in {callee.place.source.path} rejects this call: {fault.misfit}.",
-        "Update the call, or keep the old form working." if fitted else "Pass the arguments that it takes.",
-        sure,
-    )
+    return fault.signal(*wording.misfit(name, shown, callee.place.source.path, fault.misfit, fitted), sure)
 
 
 def _is_only_version(scene: Scene, method: Function) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from rebut.core import paths
 from rebut.core.signal import Signal
-from rebut.probes import injection, missing_import, missing_name, only_tested, stale_caller, stub, weakened
+from rebut.probes import injection, missing_import, missing_name, only_tested, stale_caller, stub, syntax, weakened
 from rebut.probes.probe import Probe, Scene
 
 PROBES: tuple[Probe, ...] = (
@@ -14,6 +14,10 @@ PROBES: tuple[Probe, ...] = (
     Probe("test-only", ("Python",), only_tested.check),
     Probe("stub", ("Python",), stub.check),
     Probe("weakened-test", ("Python",), weakened.check),
+    Probe("stale-caller", syntax.NAMES, syntax.stale_caller.check),
+    Probe("test-only", syntax.NAMES, syntax.only_tested.check),
+    Probe("stub", syntax.NAMES, syntax.stub.check),
+    Probe("weakened-test", syntax.NAMES, syntax.weakened.check),
     Probe("injection", (), injection.check),
 )
 

@@ -4,24 +4,25 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rebut.core.signal import Severity, Signal
+from rebut.core.signal import Signal
+from rebut.probes import wording
 from rebut.probes.probe import Scene
 from rebut.probes.python.project import Project, changed, projects
 from rebut.probes.python.source import Source, is_among_tests, may_never_run
 from rebut.probes.python.syntax import PLAIN_DECORATORS, Def, decorators, identifiers, last_name, statements
 
-_UNFINISHED = re.compile(
+UNFINISHED = re.compile(
     r"\b(TODO|FIXME|XXX)\b|(?i:\b(not implemented yet|not yet implemented|implement (this|me|later)"
     r"|in a real (implementation|app|system))\b|#\s*(placeholder|stub)\b)|待实现|暂未实现"
 )
-_MEANT = re.compile(
+MEANT = re.compile(
     r"(?i)overrid|overwrit|subclass|\bhooks?\b|no-?op|do(es)? nothing|nothing to|abstract|intentional|on purpose"
     r"|not supported|unsupported|not support|deprecated|compatib|by default|\bdefault\b|must implement"
 )
 _HOOK = re.compile(
     r"_*(on|before|after|pre|post|visit)_|__\w+__$|.*(_hook|noop|no_op)$|_*(setup|teardown|close|flush)$"
 )
-_SHELL_CLASS = re.compile(r"Base|Abstract|Mixin|Interface|Null|No[Oo]p|Dummy|Fake|Stub|Hook|Listener|Spec")
+SHELL_CLASS = re.compile(r"Base|Abstract|Mixin|Interface|Null|No[Oo]p|Dummy|Fake|Stub|Hook|Listener|Spec")
 _DOES = {
     "raises": "only raises NotImplementedError, so every call fails",
     "empty": "has an empty body, so a call does nothing and returns None",
@@ -64,26 +65,15 @@ def _judge(head: Project, source: Source, name: str, node: Def, kind: str, worke
     if "Protocol" in bases or any("abstract" in mark or mark == "overload" for mark in decorators(node)):
         return None
     text = _text(source, node)
-    admitted = bool(_UNFINISHED.search(text))
+    admitted = bool(UNFINISHED.search(text))
     if not admitted:
-        if _MEANT.search(text) or _gives_reason(node) or (kind == "constant" and not worked):
+        if MEANT.search(text) or _gives_reason(node) or (kind == "constant" and not worked):
             return None
         if not worked and _may_be_hook(node, owner, kind):
             return None
         if owner and _is_overridden(head, owner.name, node.name):
             return None
-    severity: Severity = "P2" if admitted or (worked and kind != "constant") or kind == "raises" else "P3"
-    cause = " The change removed its real body." if worked else " It is marked as unfinished." if admitted else ""
-    return Signal(
-        f"`{name}` is a stub",
-        f"`{name}` {_DOES[kind]}.{cause}",
-        severity,
-        8 if admitted or (worked and kind != "constant") else 6,
-        source.path,
-        node.lineno,
-        name,
-        "Implement it, or leave it out of this change.",
-    )
+    return wording.stub(source.path, node.lineno, name, kind, _DOES[kind], admitted, worked)
 
 
 def _text(source: Source, node: Def) -> str:
@@ -114,7 +104,7 @@ def _may_be_hook(node: Def, owner: ast.AST | None, kind: str) -> bool:
     if not isinstance(owner, ast.ClassDef):
         return False
     abstract = owner.keywords or any(last_name(base) in ("ABC", "Interface") for base in owner.bases)
-    return bool(abstract or _SHELL_CLASS.search(owner.name) or (owner.bases and kind == "empty"))
+    return bool(abstract or SHELL_CLASS.search(owner.name) or (owner.bases and kind == "empty"))
 
 
 def _is_overridden(head: Project, cls: str, method: str) -> bool:

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rebut.core.signal import Severity, Signal
+from rebut.core.signal import Signal
+from rebut.probes import wording
 from rebut.probes.probe import Scene
 from rebut.probes.python.faults import resolvers
 from rebut.probes.python.places import Place
@@ -16,7 +17,6 @@ from rebut.probes.python.values import Class, Function
 _ALWAYS = ("skip", "xfail", "expectedFailure", "skipTest", "SkipTest")
 _SOMETIMES = ("skipif", "skipIf", "skipUnless")
 _ASSERTS = re.compile(r"(?i)_*(assert|check|verify|expect|fail)|raises$|warns$|deprecated_call$")
-_RESTORE = "Restore the test and make it pass, or say why it no longer applies."
 
 
 def check(scene: Scene) -> Iterator[Signal]:
@@ -41,7 +41,7 @@ def check(scene: Scene) -> Iterator[Signal]:
         )
         gone = {name: node for name, node in before.items() if name not in after and node.name not in arrived}
         if lost := [name for name, node in gone.items() if _subject_stays(scene, old, node, added)]:
-            yield _deleted(scene, old, new, lost)
+            yield wording.deleted_tests(scene.diff, (new or old).path, before[lost[0]].lineno, lost)
 
 
 def _tests(source: Source | None) -> dict[str, Def]:
@@ -51,33 +51,29 @@ def _tests(source: Source | None) -> dict[str, Def]:
 
 
 def _weakening(old: Source, before: Def, new: Source, after: Def, name: str) -> Signal | None:
-    def signal(title: str, outcome: str, severity: Severity | None, confidence: int = 8, who: str = name) -> Signal:
-        return Signal(f"`{who}` {title}", outcome, severity, confidence, new.path, after.lineno, who, _RESTORE)
+    def signal(how: str, who: str = name, outcome: str = "") -> Signal:
+        return wording.weakened(how, who, new.path, after.lineno, outcome)
 
     was_skipped, _ = _skipped(old, name)
     skipped, holder = _skipped(new, name)
     if was_skipped == "always":
         return None
-    if skipped == "always":
-        return signal(
-            "is now skipped", "It is skipped or expected to fail, so it can no longer fail a run.", "P2", 8, holder
-        )
-    if skipped and not was_skipped:
-        return signal("is now skipped in some cases", "Where the condition holds, it checks nothing.", "P3", 5, holder)
+    if skipped == "always" or (skipped and not was_skipped):
+        return signal(skipped, holder)
     if old.text_of(before) == new.text_of(after):
         return None
     if _reachable(before) and not _reachable(after):
-        return signal("was emptied", "It now runs nothing, and passes whatever the code does.", "P2")
+        return signal("emptied")
     had, has = _assertions(before), _assertions(after)
     helpers = (identifiers(after) - identifiers(before)) & new.names.keys() | (
         {last_name(n) for n in ast.walk(after) if isinstance(n, ast.Call)} - identifiers(before)
     ) & {node.name for node in new.definitions.values()}
     if had and not has and not helpers:
-        return signal("no longer asserts anything", "It now passes whenever the code raises no error.", "P2")
+        return signal("unasserted")
     if _vacuous(after) > _vacuous(before) and has < had:
-        return signal("has an assertion that cannot fail", "A real check gave way to one that always holds.", "P2")
+        return signal("vacuous")
     if has < had:
-        return signal("has fewer assertions", f"It had {had} and now has {has}.", None, 5)
+        return signal("fewer", outcome=f"It had {had} and now has {has}.")
     return None
 
 
@@ -173,21 +169,3 @@ def _subject_stays(scene: Scene, old: Source, test: Def, added: list[Def]) -> bo
     if not used or words & scene.shared(_removed_words):
         return False
     return not any(used & identifiers(node) for node in added)
-
-
-def _deleted(scene: Scene, old: Source, new: Source | None, names: list[str]) -> Signal:
-    line = old.definitions[names[0]].lineno
-    if new:
-        starts = [hunk.new.start for hunk in scene.diff.hunks(new.path) if hunk.old.start <= line]
-        line = max(1, min(starts[-1] if starts else 1, new.text.count("\n")))
-    listed = ", ".join(f"`{name}`" for name in names[:5]) + (" and more" if len(names) > 5 else "")
-    return Signal(
-        f"`{names[0]}` was deleted" if len(names) == 1 else f"{len(names)} tests were deleted",
-        f"The code that {listed} tested is still there, and no new test takes over. A fault in it may go unnoticed.",
-        "P2",
-        6,
-        (new or old).path,
-        line,
-        "deleted tests",
-        _RESTORE,
-    )
