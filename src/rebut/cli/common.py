@@ -9,8 +9,8 @@ import typer
 
 from rebut.core.errors import UserError
 from rebut.core.report import Report
-from rebut.core.text import inert, to_json
-from rebut.flows.workspace import Workspace, text_of
+from rebut.core.text import inert, text_of, to_json
+from rebut.flows.workspace import Workspace
 from rebut.report.data import report_data
 from rebut.target.select import Document
 
@@ -49,6 +49,8 @@ def workspace() -> Workspace:
 
 
 def document(name: str) -> Document:
+    if not name:
+        raise UserError("A file's name is empty; give a path, or `-` for standard input.")
     if name == "-":
         found = Document(None, sys.stdin.buffer.read(MAX_INPUT_BYTES + 1))
     else:

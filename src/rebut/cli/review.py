@@ -68,7 +68,7 @@ def review(
         base, uncommitted, staged, commits, code=[document(name) for name in (code or []) + (files or [])]
     )
     selector.patch, selector.plan, selector.content = (
-        document(name) if name else None for name in (patch, plan, content)
+        None if name is None else document(name) for name in (patch, plan, content)
     )
     options = Options(selector, why, focus or [], _evidence(evidence or []), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []

@@ -6,6 +6,7 @@ from typing import Literal
 from rebut.config.toml import parse
 from rebut.core.plain import digest, plain
 from rebut.core.signal import Severity
+from rebut.core.text import text_of
 
 POLICY_FILE = ".rebut.toml"
 
@@ -46,9 +47,10 @@ class Policy:
         return digest(_changed(plain(self), plain(Policy())))
 
 
-def parse_policy(text: str) -> Policy:
+def parse_policy(data: bytes) -> Policy:
     remedy = "commit a corrected file to the base branch, or pass --base with a commit that has one"
-    return parse(Policy, text, f"the base's {POLICY_FILE}", remedy)
+    name = f"the base's {POLICY_FILE}"
+    return parse(Policy, text_of(data, name, f"save it as UTF-8 and {remedy}"), name, remedy)
 
 
 def _changed(values: dict[str, object], defaults: object) -> dict[str, object]:

@@ -79,7 +79,7 @@ def _fault(name: str, provider: Provider) -> str | None:
         return "takes a name or kind that is built in"
     if not re.fullmatch(r"\w[\w.-]*", name):
         return "needs a name of letters, digits, dots and dashes"
-    if provider.max_prompt_chars < SMALLEST_PROMPT or provider.timeout <= 0:
+    if provider.max_prompt_chars < SMALLEST_PROMPT or not 0 < provider.timeout < float("inf"):
         return f"needs a `max_prompt_chars` of {SMALLEST_PROMPT} or more and a `timeout` above 0"
     if provider.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", provider.api_key_env):
         return "needs the name of a variable in `api_key_env`, not the key itself"

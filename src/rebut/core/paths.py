@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 _SUFFIXES = {
     "Python": "py pyi",
@@ -88,4 +89,10 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(patterns).match_file
+    valid: list[str] = []
+    for pattern in patterns:
+        # As in git, a pattern that makes no sense matches nothing.
+        with suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([pattern])
+            valid.append(pattern)
+    return GitIgnoreSpec.from_lines(valid).match_file

@@ -7,11 +7,12 @@ from typing import NamedTuple
 MASK = "[masked]"
 
 _NAME = r"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|auth|signing|license)[_-]?key|credential)"
-_KEY_BODY = r"(?:[A-Za-z0-9+/=\s\"'#,:]|\\[nr]|-(?!----))"
+_KEY_BODY = r"(?:[A-Za-z0-9+/=\s\"'#,:]|\\|-(?!----))"
+_HOLDS_KEY = rf"(?={_KEY_BODY}{{0,300}}?[A-Za-z0-9+/]{{30}})"
 
 # A pattern's first group is the secret. Each begins with a literal where it can, which keeps the search fast.
 _ISSUED = {
-    "private key": rf"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----({_KEY_BODY}{{20,}})",
+    "private key": rf"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----{_HOLDS_KEY}({_KEY_BODY}+)",
     "AWS access key": r"(A[KS]IA[A-Z0-9]{16})\b",
     "GitHub token": r"(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})",
     "GitLab token": r"(glpat-[\w-]{20,})",
@@ -29,9 +30,13 @@ _LIKELY = {
     "password in a URL": r"://[^\s:/@\"']{0,100}:([^\s/@\"'{}$<>%][^\s/@\"'{}]{2,200})@",
     "bearer token": r"Bearer ((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
 }
+_IS = r"[\"']?\]?(?:: ?[sS]tr(?:ing)?)?[ \t]*(?::=|=>|[:=])[ \t]*"
+_QUOTED, _BARE = r"[bu]?[\"'`]([^\s\"'`]{8,})[\"'`]", r"([\w+/=!@#%^&*~-]{8,})"
 _ASSIGNED = (
-    rf"{_NAME}\w{{0,40}}[\"']?\]?(?:: ?str)?[ \t]*(?::=|=>|[:=])[ \t]*"
-    r"(?:[bu]?[\"']([^\s\"']{8,})[\"']|([\w+/=!@#%^&*~-]{8,})[ \t]*$)"
+    rf"{_NAME}\w{{0,40}}(?:"
+    rf"{_IS}(?:{_QUOTED}|{_BARE}(?:[ \t]*$|[ \t]+#))"
+    rf"|(?<=[A-Z])={_BARE}\s"  # a variable set for one command
+    rf"|(?<=[A-Z])[\"'], ?{_QUOTED}\))"  # a variable's default
 )
 _ASSIGNED_HINTS = ("secret", "token", "pass", "key", "credential")
 
@@ -70,8 +75,8 @@ def _assigned(text: str) -> Iterator[Secret]:
         lowered = line.lower()
         if any(hint in lowered for hint in _ASSIGNED_HINTS):
             for match in re.finditer(_ASSIGNED, line.removesuffix("\r")):
-                group = 1 if match[1] else 2
-                if _looks_random(match[group], quoted=group == 1, password="pass" in match[0].lower()):
+                group = match.lastindex or 0
+                if _looks_random(match[group], quoted=group in (1, 4), password="pass" in match[0].lower()):
                     yield Secret(offset + match.start(group), offset + match.end(group), "assigned secret", False)
         offset += len(line) + 1
 

@@ -11,6 +11,7 @@ from rebut.config.settings import Settings, parse_settings
 from rebut.core import paths, secrets
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
+from rebut.core.text import text_of
 from rebut.store import folders
 from rebut.store.calls import Calls
 from rebut.store.consents import Consents
@@ -82,10 +83,3 @@ def unread(coverage: list[Covered]) -> list[Covered]:
 
 def read_text(path: Path) -> str:
     return text_of(path.read_bytes(), str(path))
-
-
-def text_of(data: bytes, name: str) -> str:
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise UserError(f"{name} is not UTF-8 text; save it as UTF-8.") from None

@@ -51,7 +51,8 @@ class Calls:
     def stored_reply(self, request: str) -> dict[str, Any] | None:
         sql = "SELECT reply FROM attempts WHERE project = ? AND request = ? AND replay ORDER BY id"
         found = self.db.value(sql, self.project, request)
-        return dict(json.loads(found)) if found else None
+        with self.db.decoding():
+            return dict(json.loads(found)) if found else None
 
     def attempts(self, request: str) -> list[Attempt]:
         sql = "SELECT outcome, detail, reply FROM attempts WHERE project = ? AND request = ? ORDER BY id"

@@ -39,6 +39,14 @@ class Database:
             with self._connection:
                 yield
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Around the turning of stored JSON into records."""
+        try:
+            yield
+        except ValueError as error:
+            raise UserError(f"The store {self.path} is damaged ({error}); restore it or move it away.") from None
+
     def close(self) -> None:
         self._connection.close()
 

@@ -82,10 +82,8 @@ class Reviews:
         self.db.rows("REPLACE INTO covers VALUES (?, ?, ?, ?, ?)", *values)
 
     def _load(self, kind: type[T], rows: list[Any]) -> list[T]:
-        try:
+        with self.db.decoding():
             return [build(kind, json.loads(row[0])) for row in rows]
-        except ValueError as error:
-            raise UserError(f"The store {self.db.path} is damaged ({error}); restore it or move it away.") from None
 
 
 def _dump(record: object) -> str:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -23,8 +24,7 @@ def make_copy(view: View, destination: Path) -> None:
     for path in view.paths:
         text = view.text(path)
         if text is not None and is_safe(path):
-            # An agent that reads this folder would obey instruction files and hooks under their own names.
-            file = draft.joinpath(*(name + DEFUSED * paths.steers_agents(name) for name in path.split("/")))
+            file = draft.joinpath(*map(_defused, path.split("/")))
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text.encode())
             file.chmod(0o444)
@@ -35,7 +35,9 @@ def make_copy(view: View, destination: Path) -> None:
         remove(draft)
         if not destination.exists():
             raise
-    _prune(destination.parent)
+    # Another reviewer's draft may vanish while the folder is gone through; the next copy prunes again.
+    with suppress(FileNotFoundError):
+        _prune(destination.parent)
 
 
 def is_safe(path: str) -> bool:
@@ -46,6 +48,11 @@ def is_safe(path: str) -> bool:
 def remove(folder: Path) -> None:
     _set_folder_modes(folder, 0o755)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def _defused(name: str) -> str:
+    """An agent that reads the copy would obey instruction files and hooks under their own names."""
+    return name + DEFUSED if paths.steers_agents(name) or name.endswith(DEFUSED) else name
 
 
 def _set_folder_modes(root: Path, mode: int) -> None:

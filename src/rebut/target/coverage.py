@@ -6,7 +6,7 @@ from collections.abc import Callable
 from rebut.core import paths
 from rebut.core.change import LINK, SUBMODULE, Covered, FileChange
 from rebut.target.diff import Diff
-from rebut.target.freeze import too_large
+from rebut.target.freeze import NOT_FOLLOWED, too_large
 from rebut.target.tree import MAX_FILE_BYTES, Tree
 
 _GENERATED_HEADER = r"(?m)^\W{1,6}(@generated\b|Code generated .* DO NOT EDIT)"
@@ -34,13 +34,13 @@ def _classify(
         """Moving a file to a name that is skipped removes code, which has to be seen."""
         return test(file.path) and test(file.old_path)
 
-    entry = file.new or file.old
+    entry, names = file.new or file.old, (file.path, file.old_path)
     assert entry
     reasons = (
         (both(excluded), "excluded by policy"),
-        (paths.is_secret(file.path) or paths.is_secret(file.old_path), "secret file"),
+        (any(map(paths.is_secret, names)) and not any(map(paths.language, names)), "secret file"),
         (entry.mode == SUBMODULE, "submodule pointer; the commits behind it are not covered"),
-        (entry.mode == LINK and not (file.old and file.old.is_file), "symbolic link, never followed"),
+        (entry.mode == LINK and not (file.old and file.old.is_file), NOT_FOLLOWED),
         (both(paths.is_lock), "lock file"),
         (both(paths.is_generated) or both(marked) or _has_header(trusted, file.old_path), "generated"),
     )

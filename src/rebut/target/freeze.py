@@ -13,6 +13,8 @@ from rebut.target.git import Git, nul_joined
 from rebut.target.repo import Repo
 from rebut.target.tree import MAX_FILE_BYTES
 
+NOT_FOLLOWED = "symbolic link, never followed"
+
 
 class Frozen(NamedTuple):
     tree: str

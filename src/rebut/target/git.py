@@ -17,6 +17,7 @@ _OVERRIDES = (
     "gc.auto=0",
     "color.ui=false",
     "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
     "submodule.recurse=false",
 )
 

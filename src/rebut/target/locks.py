@@ -8,7 +8,8 @@ from rebut.target.view import View
 
 _PINS = (
     r'^name = "([^"]+)"\nversion = "([^"]+)"',  # Cargo, Poetry, uv, PDM
-    r'"(?:[^"\n]*node_modules/)?([^"\n]+)": \{\n(?:\s*"name": "[^"]*",\n)?\s*"version": "=*([^"]+)"',  # npm
+    r'"([^"\n]+)": \{\n[^{}]*?"version": "==([^"]+)"',  # Pipenv
+    r'"(?:[^"\n]*node_modules/)?([^"\n]+)": \{\n(?:\s*"name": "[^"]*",\n)?\s*"version": "([^"]+)"',  # npm
     r'"name": "([^"]+)",\n\s*"version": "([^"]+)"',  # Composer
     r'^"?(@?[^@\s"]+)@[^\n]*:\n\s+version:? "?([^"\n]+)',  # Yarn
     r"^  ['/]?(@?[^@\s']+)@(\d[^:'(\s]*)",  # pnpm
@@ -18,7 +19,10 @@ _PINS = (
 
 
 def summary(file: FileChange, base: View, head: View) -> str:
-    old, new = _pins(base.text(file.old_path)), _pins(head.text(file.path))
+    before, after = base.text(file.old_path), head.text(file.path)
+    if (file.old and before is None) or (file.new and after is None):
+        return "binary or too large, so not summed up"
+    old, new = _pins(before), _pins(after)
     changes = [
         f"{name} {_versions(old.get(name))} -> {_versions(new.get(name))}"
         for name in sorted(old.keys() | new.keys())

@@ -8,11 +8,15 @@ from rebut.target.freeze import freeze_work_tree, scratch_index
 from rebut.target.git import GitError
 from rebut.target.repo import Repo
 
+# Only the first header is looked at: further down, a changed line can look like one.
+_HEADER = re.compile(rb"^(diff --git .*|--- .*\n\+\+\+ .*)", re.MULTILINE)
+_PREFIXED = re.compile(rb'diff --git "?([abiwco12])/.* "?(?!\1)[abiwco12]/|--- "?a/|--- .*\n\+\+\+ "?b/')
+
 
 def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[str, str]:
     """Base and head. The patch may be waiting to be applied, or be in the work tree already."""
     patch = _as_git_wrote_it(data)
-    if not re.search(rb"^(diff --git |@@ )", patch, re.MULTILINE):
+    if not _header(patch):
         raise UserError(f"{name} holds no diff in UTF-8; make one with `git diff --output=FILE`.")
     tries = [(repo.tree_of(repo.commit(onto) if onto else repo.head), False)]
     if repo.in_git and not onto:
@@ -27,6 +31,8 @@ def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[s
                 causes.append(error.detail)
             else:
                 return (other, tree) if backwards else (tree, other)
+    if causes[0].startswith("corrupt patch"):
+        raise UserError(f"{name} is damaged or cut off ({causes[0]}); make it again with `git diff --output=FILE`.")
     raise UserError(
         f"{name} does not apply here ({causes[0]}); run rebut in the repository that it is for, with --base naming "
         "the commit that it was made from."
@@ -42,13 +48,17 @@ def patched(repo: Repo, tree: str, patch: str) -> str:
 def _as_git_wrote_it(data: bytes) -> bytes:
     data = data.removeprefix(codecs.BOM_UTF8)
     # A carriage return on a header line came from the editor; on other lines alone, it belongs to the patched file.
-    if re.search(rb"^(diff --git |\+\+\+ ).*\r$", data, re.MULTILINE):
+    if _header(data).endswith(b"\r"):
         data = data.replace(b"\r\n", b"\n")
     return data if data.endswith(b"\n") else data + b"\n"
 
 
+def _header(patch: bytes) -> bytes:
+    return found[0] if (found := _HEADER.search(patch)) else b""
+
+
 def _applied(repo: Repo, tree: str, patch: bytes, *options: str) -> str:
-    prefixed = re.search(rb'^(diff --git|---|\+\+\+) "?[abiwco12]/', patch, re.MULTILINE)
+    prefixed = _PREFIXED.match(_header(patch))
     with scratch_index(repo, tree) as git:
         git.run("apply", "--cached", "--whitespace=nowarn", "-p1" if prefixed else "-p0", *options, stdin=patch)
         return git.line("write-tree")

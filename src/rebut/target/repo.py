@@ -21,6 +21,8 @@ class Repo:
         try:
             root, common, index = map(Path, Git(cwd).line("rev-parse", *asked).split("\n"))
         except GitError as error:
+            if "must be run in a work tree" in error.detail:
+                raise UserError(f"{cwd} is in no work tree; run rebut in a folder with checked-out files.") from None
             if "not a git repository" not in error.detail:
                 raise
             root, common, index = cwd, None, None

@@ -8,11 +8,10 @@ from rebut.config.policy import POLICY_FILE, Policy, parse_policy
 from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
-from rebut.core.text import listed
+from rebut.core.text import listed, text_of
 from rebut.target.base import NoMergeBaseError, Pin, merge_base, shared_base
-from rebut.target.freeze import freeze_index, freeze_work_tree, with_files
+from rebut.target.freeze import NOT_FOLLOWED, freeze_index, freeze_work_tree, with_files
 from rebut.target.repo import Repo
-from rebut.target.tree import decode
 
 REPOSITORY = "repository"
 WORK_TREE, INDEX = "work tree", "index"
@@ -60,12 +59,15 @@ class Target:
 
 
 def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
+    if empty := [name for name, value in vars(selector).items() if value == ""]:
+        raise UserError(f"--{empty[0]} is empty; give it a value, or leave it out.")
     given = [f"--{name}" for name, value in vars(selector).items() if value]
     if len(given) > 1 and given != ["--base", "--patch"]:
         raise UserError(f"{' and '.join(given)} each name what to review; give only one.")
     if selector.code:
         return _files(repo, pin, "code", selector.code)
     if document := selector.plan or selector.content:
+        text_of(document.data, document.name)
         return _files(repo, pin, "plan" if selector.plan else "content", [document])
     if selector.patch:
         from rebut.target.patch import patch_trees
@@ -95,7 +97,7 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
 def read_policy(repo: Repo, tree: str) -> Policy:
     # Asked of git by name: listing a large tree for one file would slow the gate.
     row = repo.git.line("ls-tree", "--full-tree", tree, POLICY_FILE).split()
-    return parse_policy(decode(repo.objects.read(row[2])) if row and row[1] == "blob" else "")
+    return parse_policy(repo.objects.read(row[2]) if row and row[1] == "blob" else b"")
 
 
 def thread_of(repo: Repo) -> str:
@@ -125,6 +127,8 @@ def _files(repo: Repo, pin: Pin, kind: str, documents: list[Document]) -> Target
             raise UserError(f"Two files from outside the project are named {name}; review them one at a time.")
         if paths.is_secret(name):
             left_out.append(Covered(name, "skipped", "secret file"))
+        elif (repo.root / name).is_symlink() and document.path and repo.relative(document.path):
+            left_out.append(Covered(name, "skipped", NOT_FOLLOWED))
         elif document.data.strip():
             files[name] = document.data
     around = freeze_work_tree(repo).tree if repo.in_git and kind != "content" else repo.empty_tree

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from rebut.core.text import count
 from rebut.target.change import Change
 from rebut.target.git import GitError
 from rebut.target.view import View
@@ -127,5 +128,5 @@ def _page(rows: list[str], page: int) -> str:
             pages.append("")
         pages[-1] += row
     if not 1 <= page <= len(pages):
-        raise ToolError(f"there are {len(pages)} pages")
+        raise ToolError(f"the answer has {count(len(pages), 'page')}")
     return pages[page - 1] + (f"(page {page} of {len(pages)})" if len(pages) > 1 else "")

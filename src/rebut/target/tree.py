@@ -51,7 +51,7 @@ class Tree:
 
     def grep(self, pattern: str, *flags: str, under: str = "") -> list[tuple[str, int]]:
         """Path and line of each match of a POSIX extended regular expression, or what `flags` make of it."""
-        paths = [under] if under else []
+        paths = [f"./{under}"] if under else []
         out = self.git.run(*_GREP, "-n", "-o", "-E", *flags, "-e", pattern, self.id, "--", *paths, ok=(0, 1))
         rows = (row.split(b"\0", 2) for row in out.split(b"\n"))
         prefix = f"{self.id}:"
