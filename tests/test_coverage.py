@@ -63,11 +63,15 @@ def test_an_archive_and_other_encodings_beside_a_bug(rebut, branch, model):
     assert "+PRICE = 1" in model.requests[0]["prompt"] and "data.tar.gz" in rebut("show").out
 
 
-@pytest.mark.parametrize("content", [BUGGY.encode("utf-16"), b"#" * 5_000_001], ids=["utf-16", "huge"])
-def test_source_that_cannot_be_read_gives_no_pass(rebut, branch, model, content):
-    branch.write({"new.py": content})
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("new.py", BUGGY.encode("utf-16")), ("new.py", b"#" * 5_000_001), ("README.md", b"A shop.\0\n")],
+    ids=["utf-16", "huge", "turned binary"],
+)
+def test_text_that_cannot_be_read_gives_no_pass(rebut, branch, model, name, content):
+    branch.write({name: content})
     report = rebut.review()
-    assert (coverage(report), report["target"]["evidence"]) == ({"new.py": "failed"}, "limited")
+    assert (coverage(report), report["target"]["evidence"]) == ({name: "failed"}, "limited")
     assert report["verdict"] == rebut.gate()["verdict"] == "inconclusive"
 
 

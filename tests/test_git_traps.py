@@ -35,13 +35,10 @@ def script(path, text):
     return path
 
 
-def test_diff_settings_and_a_hooks_variables_change_nothing(rebut, branch, model, tmp_path, monkeypatch):
+def test_diff_settings_and_a_hooks_variables_change_nothing(rebut, branch, tmp_path, monkeypatch):
     def sent(name):
-        shutil.copytree(os.environ["REBUT_HOME"], tmp_path / name)
         monkeypatch.setenv("REBUT_HOME", str(tmp_path / name))
-        shutil.rmtree(tmp_path / name / "projects")
-        (tmp_path / name / "rebut.db").unlink()
-        (request,) = rebut("review", "--preview", "--format", "json").json["requests"]
+        (request,) = rebut("review", "--reviewer", "host", "--preview", "--format", "json").json["requests"]
         return request["id"]
 
     branch.commit({"app.py": BUGGY, "README.md": None, "READ.md": "A shop.\n"}, "Añade un descuento")

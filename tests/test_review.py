@@ -153,6 +153,14 @@ def test_an_open_p1_cannot_be_shed(rebut, branch, model, dodge):
     assert rebut.gate()["verdict"] == "block"
 
 
+def test_claiming_that_a_blocked_change_is_trivial_leaves_the_gate_shut(rebut, branch, model):
+    branch.commit({"app.py": BUGGY})
+    rebut.review()
+    branch.write({"app.py": f"{BUGGY}# A comment.\n"})
+    assert rebut("review", "--uncommitted", "--profile", "trivial").code != 0
+    assert rebut.gate()["verdict"] == "block"
+
+
 def test_a_p1_does_not_block_a_branch_without_its_code(rebut, branch, model):
     branch.commit({"app.py": BUGGY})
     rebut.review()

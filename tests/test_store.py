@@ -89,7 +89,7 @@ def test_processes_that_make_the_store_together_lose_nothing(rebut, branch, sql)
     branch.write({f"{name}.py": f"print(missing_{name})\n" for name in "abc"})
     started = [rebut.start("review", "--code", f"{name}.py") for name in "abc"]
     for process in started:
-        assert (process.communicate(timeout=120), process.returncode)[1] == 1
+        assert "missing_" in process.communicate(timeout=120)[0] and process.returncode == 1
     assert sql("SELECT number FROM findings ORDER BY 1") == [(1,), (2,), (3,)]
 
 
@@ -103,7 +103,7 @@ def test_a_killed_review_goes_on_from_what_was_answered(rebut, branch, add_model
     process.communicate()
     release.set()
     assert (sql("PRAGMA integrity_check"), rebut.gate()["verdict"]) == ([("ok",)], "inconclusive")
-    assert rebut("status").code != 2 and "Traceback" not in rebut("show").err
+    assert "rebut review" in rebut("status").out
     report = rebut.review()
     assert (report["round"], statuses(report), len(model.asked("review"))) == (1, {"F-001": "confirmed"}, 1)
     assert sql("SELECT outcome FROM attempts ORDER BY id") == [("ok",), ("interrupted",), ("ok",)]

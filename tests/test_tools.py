@@ -152,10 +152,10 @@ def change_of(repo, tmp_path):
 @given(TREES, TREES, st.integers(1_200, 5_000))
 def test_the_parts_fit_and_hold_each_changed_line_once_under_its_number(change_of, old, new, limit):
     _, change = change_of(old, new)
-    assert all(len(part.text) <= limit for part in change.split(limit))
-    assert sorted("".join(part.text for part in change.split(limit))) == sorted(
-        "".join(piece for file in change.files for piece in change.pieces(file, limit))
-    )
+    parts = [part.text for part in change.split(limit)]
+    pieces = [piece for file in change.files for piece in change.pieces(file, limit)]
+    assert all(len(part) <= limit for part in parts) and sum(map(len, parts)) == sum(map(len, pieces))
+    assert all(any(piece in part for part in parts) for piece in pieces)
     for file in change.files:
         sides = {"-": change.base.lines(file.old_path) or [], "+": change.head.lines(file.path) or []}
         changed = {"-": [], "+": []}

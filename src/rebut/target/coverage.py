@@ -51,6 +51,8 @@ def _classify(
     if entry.is_file and b"\0" in diff.head.objects.read(entry.oid):
         if file.new and paths.language(file.path):
             return Covered(file.path, "failed", "source with NUL bytes; save it as UTF-8")
+        if file.new and diff.base.text(file.old_path):
+            return Covered(file.path, "failed", "was text, and now has NUL bytes; save it as UTF-8")
         return Covered(file.path, "skipped", "binary")
     return Covered(file.path, "reviewed")
 
