@@ -53,6 +53,8 @@ def try_(
         common.print_json({"result": trial.result} | plain(trial))
     else:
         common.say(trial.text)
+        if not python and all("ModuleNotFoundError" in run.output for run in (trial.base, trial.head)):
+            common.say("", "If the project's packages are installed elsewhere, name that environment with --python.")
     if trial.result == "unknown":
         raise typer.Exit(EXIT_CODES["inconclusive"])
     raise typer.Exit(EXIT_CODES["pass" if trial.head.outcome == "passed" else "block"])

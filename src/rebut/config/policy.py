@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rebut.config.toml import parse
-from rebut.core.plain import digest, plain
+from rebut.core.plain import MisfitError, digest, plain
 from rebut.core.signal import Severity
 from rebut.core.text import text_of
 
@@ -31,6 +31,14 @@ class RunPolicy:
     timeout: float = 600
     script_timeout: float = 60
     memory_mb: int = 4096
+
+    def __post_init__(self) -> None:
+        for name in ("timeout", "script_timeout", "memory_mb"):
+            if not getattr(self, name) > 0:
+                raise MisfitError(f"`run.{name}` must be more than 0")
+        for name in self.env:
+            if not name.isidentifier():
+                raise MisfitError(f"`run.env` has {name!r}, which is no name of a variable")
 
 
 @dataclass(frozen=True)

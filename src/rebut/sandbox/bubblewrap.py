@@ -11,6 +11,8 @@ from rebut.sandbox.room import Room
 
 # Never root, whoever starts it: PostgreSQL and others refuse to run as root.
 _ISOLATION = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent --new-session"
+# With the launcher as process 1, bubblewrap ends only when all inside it has: nothing changes a file that is read back.
+_ISOLATION += " --as-pid-1"
 _ETC = "alternatives ld.so.cache ld.so.conf ld.so.conf.d ssl/certs ssl/openssl.cnf fonts mime.types os-release"
 _ETC += " protocols services"
 _MADE_UP = {
@@ -26,6 +28,7 @@ _LIMITS = ("prlimit", "--nproc=4096", "--core=0", f"--fsize={2**31}")
 
 class Bubblewrap:
     name = "bubblewrap"
+    holds_processes = True
 
     def __init__(self, root: Path, environment: Environment) -> None:
         self._root, self._environment = root, environment

@@ -27,7 +27,7 @@ class Copier:
         if not self._carry:
             return {}
         ignored = self._repo.git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard")
-        files = {path: self._repo.root / path for path in ignored if self._wanted(path)}
+        files = {path: self._repo.root / path for path in ignored if self._wanted(path) and not _installed(path)}
         return {path: file for path, file in files.items() if file.is_file() and not file.is_symlink()}
 
     @cached_property
@@ -69,6 +69,10 @@ class Copier:
         if b"\0" in data:
             return data
         return self._mask(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def _installed(path: str) -> bool:
+    return not {"node_modules", "site-packages"}.isdisjoint(path.split("/"))
 
 
 def put(folder: Path, path: str, data: bytes, *, program: bool = False) -> None:

@@ -16,6 +16,7 @@ from rebut.target.repo import Repo
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+_SIGNS = ("pyvenv.cfg", "conda-meta", "lib/p*/os.py", "include/node", "pkg/tool")
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,11 @@ def find_environment(repo: Repo, python: str | None, mounts: list[str]) -> Envir
     interpreter = _named(repo, python) if python else _found(repo, tracked)
     readable = {path: "<python>" for prefix in _prefixes(interpreter) for path in _installed(prefix, repo)}
     folders = [str(interpreter.parent), "node_modules/.bin"]
-    variables = {}
+    programs, variables = [], {}
     for name in ("node", "go"):
         if (found := shutil.which(name)) and not (program := Path(found).resolve()).is_relative_to(repo.root):
             readable |= {path: f"<{name}>" for path in _installed(program.parent.parent, repo) if path not in readable}
-            folders.append(str(program.parent))
+            programs.append(str(program.parent))
     if (cache := _go_modules()).is_dir() and any(posixpath.basename(path) == "go.mod" for path in tracked):
         readable[cache] = "<go modules>"
         variables = {"GOMODCACHE": str(cache), "GOPROXY": "off", "GOTOOLCHAIN": "local"}
@@ -52,7 +53,7 @@ def find_environment(repo: Repo, python: str | None, mounts: list[str]) -> Envir
         path = _mount(repo, name)
         readable[path] = f"<{path.name}>"
         folders += [str(path / "bin")] * (path / "bin").is_dir()
-    variables["PATH"] = os.pathsep.join(dict.fromkeys([*folders, *_PATH]))
+    variables["PATH"] = os.pathsep.join(dict.fromkeys([*folders, *sorted(programs, key=_PATH.__contains__), *_PATH]))
     return Environment(interpreter, readable, _node_modules(repo, tracked), variables)
 
 
@@ -89,6 +90,7 @@ def _prefixes(interpreter: Path) -> Iterator[Path]:
         yield Path(home[1].strip()).parent
     yield interpreter.resolve().parent.parent
     yield interpreter.parent.parent
+    yield interpreter.parent.parent.resolve()
     while interpreter.is_symlink():
         interpreter = Path(os.path.normpath(interpreter.parent.resolve() / interpreter.readlink()))
         yield interpreter.parent.parent
@@ -97,7 +99,8 @@ def _prefixes(interpreter: Path) -> Iterator[Path]:
 def _installed(prefix: Path, repo: Repo) -> list[Path]:
     if prefix == prefix.parent or any(prefix.is_relative_to(folder) for folder in SYSTEM):
         return []
-    shared = _private(prefix, repo) or prefix.name == ".local"
+    # A program may also lie, or be linked, in the `bin` of a folder that holds much else.
+    shared = _private(prefix, repo) or prefix.name == ".local" or not any(any(prefix.glob(s)) for s in _SIGNS)
     parts = [prefix / name for name in ("bin", "lib", "lib64", "pyvenv.cfg")] if shared else [prefix]
     return [path for path in parts if path.exists()]
 

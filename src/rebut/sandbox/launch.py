@@ -44,7 +44,8 @@ class Launcher:
         variables = [f"{name}={value}" for name, value in self._variables(job, room, seen).items()]
         inner = ["/usr/bin/env", "-i", *variables, "/bin/sh", "-c", _opening(services), "sh", *job.command]
         seconds, began = job.timeout or self.policy.timeout, time.monotonic()
-        ended = watch([*self.walls.enclose(room), *map(placed, inner)], room.copy, seconds, self.policy.memory_mb)
+        command = [*self.walls.enclose(room), *map(placed, inner)]
+        ended = watch(command, room.copy, seconds, self.policy.memory_mb, own_group=not self.walls.holds_processes)
         took = round(time.monotonic() - began, 3)
         names = self._names(seen)
         output = tidy(ended.output, names, self.mask)

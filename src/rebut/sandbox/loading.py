@@ -28,7 +28,8 @@ def python_check(tree: Tree, changed: list[str], python: str) -> Job | None:
     sources = [path for path in changed if path.endswith(".py") and path in tree.entries and not paths.is_test(path)]
     modules = {path: parts for path in sorted(sources) if (parts := _from_top_package(tree, path))[0].count(".") < 2}
     scratch = {"find.py": _FIND, "modules.json": json.dumps(modules)}
-    return Job(tree.id, [python, f"{SCRATCH}/find.py", f"{SCRATCH}/modules.json"], scratch) if modules else None
+    command = [python, f"{SCRATCH}/find.py", f"{SCRATCH}/modules.json"]
+    return Job(tree.id, command, scratch, masked=True) if modules else None
 
 
 def installed_package(tree: Tree, changed: list[str], root: Path, node_modules: list[Path]) -> str | None:

@@ -16,12 +16,13 @@ _VARYING = {
 
 def without_paths(text: str, names: dict[str, str]) -> str:
     """A path that is named `.` is the project's: what lies under it becomes relative."""
-    for path in sorted(names, key=len, reverse=True):
-        start = rf"(?:file://|(?<![\w./>-])){re.escape(path)}"
-        if names[path] == ".":
-            text = re.sub(rf"{start}/(?=[\w.@])", "", text)
-        text = re.sub(rf"{start}(?![\w-]|\.\w)", names[path].replace("\\", r"\\"), text)
-    return text
+
+    def named(match: re.Match[str]) -> str:
+        name, slash = names[match[1]], match[2] or ""
+        return "" if name == "." and slash else name + slash
+
+    known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(rf"(?:file://|(?<![\w./-]))({known})(?![\w-]|\.\w)(/(?=[\w.@]))?", named, text)
 
 
 def tidy(data: bytes, names: dict[str, str], mask: Callable[[str], str]) -> str:

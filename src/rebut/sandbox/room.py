@@ -15,6 +15,8 @@ class Room:
 
 class Walls(Protocol):
     name: str
+    holds_processes: bool
+    """Whether all that a run starts ends with it."""
 
     def obstacle(self) -> str | None:
         """Why nothing can run, with the remedy."""

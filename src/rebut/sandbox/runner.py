@@ -6,7 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -69,7 +69,7 @@ class Runner:
         except CannotRunError as error:
             return Run("could_not_run", output=error.output, detail=error.detail)
         except OSError as error:
-            return Run("could_not_run", detail=f"its copy could not be made or read ({error.strerror})")
+            return Run("could_not_run", detail=f"it could not be prepared ({error.strerror or 'a special file'})")
         return self._runs.add(key, run) if self._runs and run.outcome != "could_not_run" else run
 
     def script(self, tree: str, language: str, text: str, attempt: int = 0, masked: bool = True) -> Run:
@@ -132,4 +132,5 @@ def _room() -> Iterator[Room]:
     try:
         yield Room(folder / "copy", folder / "own", folder / "tmp")
     finally:
-        remove(folder)
+        with suppress(RecursionError):
+            remove(folder)

@@ -26,6 +26,7 @@ _PROFILE = """(version 1)
 
 class NoWalls:
     name = "none"
+    holds_processes = False
 
     def __init__(self, root: Path, environment: Environment) -> None:
         self._root, self._environment = root, environment

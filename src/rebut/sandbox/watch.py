@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 from typing import NamedTuple
 
 import psutil
@@ -23,11 +24,13 @@ class Ended(NamedTuple):
     excess: str | None
 
 
-def watch(command: list[str], cwd: Path, seconds: float, memory_mb: int) -> Ended:
+def watch(command: list[str], cwd: Path, seconds: float, memory_mb: int, *, own_group: bool) -> Ended:
     output, excess = bytearray(), None
     deadline, look = time.monotonic() + seconds, time.monotonic() + _LOOK_SECONDS
-    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, cwd=cwd, env={}, start_new_session=True, **streams) as process:  # type: ignore[call-overload]
+    with subprocess.Popen(
+        command, cwd=cwd, env={}, start_new_session=own_group, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
+    ) as process:
+        assert process.stdout
         pipe = process.stdout.fileno()
         try:
             while process.poll() is None and not excess and time.monotonic() < deadline:
@@ -39,12 +42,30 @@ def watch(command: list[str], cwd: Path, seconds: float, memory_mb: int) -> Ende
                     excess, look = _excess(process.pid, memory_mb), time.monotonic() + _LOOK_SECONDS
             late = process.poll() is None and not excess
         finally:
-            # In bubblewrap this ends the process namespace, and so also what left the group.
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+            _stop(process, own_group)
         while len(output) <= MOST_OUTPUT_MB * 2**20 and _read(pipe, output, 0):
             pass
     return Ended(process.returncode, bytes(output), late, excess)
+
+
+def _stop(process: subprocess.Popen[bytes], own_group: bool) -> None:
+    # Children first: bubblewrap then waits for the last of them.
+    for member in _family(process.pid) if process.poll() is None else []:
+        with contextlib.suppress(psutil.Error):
+            member.kill()
+    if own_group:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(2)
+    process.kill()
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
 
 
 def _read(pipe: int, output: bytearray, wait: float) -> bool:
@@ -55,9 +76,7 @@ def _read(pipe: int, output: bytearray, wait: float) -> bool:
 
 def _excess(pid: int, memory_mb: int) -> str | None:
     # The kernel's own limits count neither root's processes nor the memory of several together.
-    family, used = [], 0
-    with contextlib.suppress(psutil.Error):
-        family = psutil.Process(pid).children(recursive=True)
+    family, used = _family(pid), 0
     if len(family) > MOST_PROCESSES:
         return f"started more than {MOST_PROCESSES} processes"
     for member in family:

@@ -1,0 +1,91 @@
+"""What the stages that run code rely on."""
+
+import json
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from projects import make_venv, needs_sandbox
+from rebut.flows.running import RunOptions, runner_for
+from rebut.flows.trying import try_tool
+from rebut.flows.workspace import Workspace
+from rebut.sandbox.job import SCRATCH, Job
+from rebut.sandbox.output import MOST_CHARS, tidy, without_paths
+from rebut.target.select import read_policy
+from rebut.target.tools import ToolError
+
+RANDOM = "od -N8 -An /dev/urandom"
+
+
+@pytest.fixture
+def new_runner(project, repo):
+    project(f'setup = "cp answer.py built; {RANDOM} > build-id"', {".gitignore": ".venv/\n"}).commit()
+    with Workspace(repo.root) as ws:
+        yield lambda: runner_for(ws, read_policy(ws.repo, repo.tree()), RunOptions())
+
+
+def shell(repo, text, **more):
+    return Job(repo.tree(), ["sh", "-c", text], **more)
+
+
+@needs_sandbox
+def test_a_run_is_replayed_until_the_attempt_or_the_environment_changes(repo, new_runner):
+    packages, job = make_venv(repo.root / ".venv"), shell(repo, RANDOM)
+    first = new_runner().run(job)
+    assert first.outcome == "passed" and new_runner().run(job) == first
+    assert new_runner().run(replace(job, attempt=1)).output != first.output
+    (packages / "installed.py").touch()
+    assert new_runner().run(job).output != first.output
+
+
+@needs_sandbox
+def test_what_could_not_run_is_tried_again(repo, new_runner):
+    make_venv(repo.root / ".venv")
+    runner, job = new_runner(), Job(repo.tree(), ["late-tool"])
+    assert "late-tool is not installed" in runner.run(job).detail
+    (repo.root / ".venv/bin/late-tool").symlink_to("/bin/true")
+    assert runner.run(job).outcome == "passed"
+
+
+@needs_sandbox
+def test_runs_share_one_build_and_nothing_else(repo, new_runner, tmp_path, monkeypatch):
+    (temporary := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
+    script = "cat build-id; mkdir mine /tmp/mine ~/mine && touch mine/file && chmod 0 mine"
+    with ThreadPoolExecutor(4) as pool:
+        runs = list(pool.map(new_runner().run, [shell(repo, script, attempt=n) for n in range(4)]))
+    assert {(run.outcome, run.output) for run in runs} == {("passed", runs[0].output)}
+    assert not list(temporary.iterdir())
+
+
+@needs_sandbox
+def test_scratch_files_go_in_and_come_back_but_not_through_a_link(repo, new_runner, home):
+    (home / "diary").write_text("canary")
+    script = f"cat $IN built > {SCRATCH}/out; cd {SCRATCH}; ln -s {home}/diary link; ln -s {home} folder; mkfifo pipe"
+    job = shell(repo, script, scratch={"in": "given\n"}, env={"IN": f"{SCRATCH}/in"}, overlay={"answer.py": "mutant"})
+    run = new_runner().run(replace(job, collect=["out", "link", "folder/diary", "pipe", "absent"]))
+    assert run.collected == {"out": "given\nmutant"}
+
+
+@needs_sandbox
+def test_a_reviewer_can_try_a_script(repo, new_runner):
+    tool = try_tool(new_runner(), repo.tree("main"), repo.tree())
+    assert tool.call(json.dumps({"script": "import answer; print(answer.ANSWER)"})).endswith("-1\n+2")
+    with pytest.raises(ToolError, match="python, javascript"):
+        tool.call(json.dumps({"script": "", "language": "cobol"}))
+
+
+def test_only_whole_paths_are_replaced():
+    text = "/app/a.py /app /apple /x/app/b file:///app/c.js <s>/app</s> /app/.venv/lib /app.bak"
+    expected = "a.py . /apple /x/app/b c.js <s>.</s> <python>/lib /app.bak"
+    assert without_paths(text, {"/app": ".", "/app/.venv": "<python>"}) == expected
+
+
+@given(st.floats(0, 500), st.binary(), st.integers(0, 400))
+def test_output_is_capped_and_keeps_its_end_without_the_timing(seconds, noise, times):
+    text = tidy(noise * times + f"\n=== 1 failed in {seconds:.2f}s ===\n".encode(), {"/app": "."}, str)
+    assert len(text) < MOST_CHARS + 100 and text.endswith("=== 1 failed in ...s ===\n")
