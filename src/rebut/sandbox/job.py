@@ -25,6 +25,8 @@ class Job:
     """For what a model wrote: secrets are masked in the copy, and secret and excluded files are absent."""
     overlay: dict[str, str] = field(default_factory=dict)
     """Files that replace or join the tree's, before `setup`."""
+    services: bool = True
+    """Whether the policy's services are started first."""
 
 
 class CannotRunError(Exception):

@@ -31,7 +31,7 @@ class Launcher:
     policy: RunPolicy
     mask: Callable[[str], str]
 
-    def launch(self, job: Job, room: Room, services: list[str]) -> Run:
+    def launch(self, job: Job, room: Room) -> Run:
         seen, scratch = self.walls.seen(room), room.own / "scratch"
 
         def placed(text: str) -> str:
@@ -42,6 +42,7 @@ class Launcher:
         for name, text in (job.scratch | {"not-run": "the sandbox did not start"}).items():
             put(scratch, name, encoded(placed(text)))
         variables = [f"{name}={value}" for name, value in self._variables(job, room, seen).items()]
+        services = self.policy.services if job.services else []
         inner = ["/usr/bin/env", "-i", *variables, "/bin/sh", "-c", _opening(services), "sh", *job.command]
         seconds, began = job.timeout or self.policy.timeout, time.monotonic()
         command = [*self.walls.enclose(room), *map(placed, inner)]

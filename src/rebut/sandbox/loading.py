@@ -29,7 +29,7 @@ def python_check(tree: Tree, changed: list[str], python: str) -> Job | None:
     modules = {path: parts for path in sorted(sources) if (parts := _from_top_package(tree, path))[0].count(".") < 2}
     scratch = {"find.py": _FIND, "modules.json": json.dumps(modules)}
     command = [python, f"{SCRATCH}/find.py", f"{SCRATCH}/modules.json"]
-    return Job(tree.id, command, scratch, masked=True) if modules else None
+    return Job(tree.id, command, scratch, masked=True, services=False) if modules else None
 
 
 def installed_package(tree: Tree, changed: list[str], root: Path, node_modules: list[Path]) -> str | None:

@@ -65,7 +65,7 @@ class Runner:
         try:
             with _room() as room:
                 self._furnish(job, room.copy)
-                run = self._launcher.launch(job, room, self.policy.services)
+                run = self._launcher.launch(job, room)
         except CannotRunError as error:
             return Run("could_not_run", output=error.output, detail=error.detail)
         except OSError as error:
@@ -112,8 +112,8 @@ class Runner:
         self._copier.write(job, copy)
         if self.policy.setup:
             with _room() as room:
-                setup = Job(job.tree, ["/bin/sh", "-c", self.policy.setup])
-                run = self._launcher.launch(setup, replace(room, copy=copy), [])
+                setup = Job(job.tree, ["/bin/sh", "-c", self.policy.setup], services=False)
+                run = self._launcher.launch(setup, replace(room, copy=copy))
             if run.outcome != "passed":
                 raise CannotRunError(f"the setup `{self.policy.setup}` {run.summary}", run.output)
         return copy
