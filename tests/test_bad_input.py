@@ -29,6 +29,8 @@ def test_wrong_arguments_lose_nothing(rebut, branch, model, home, tmp_path):
     (tmp_path / "old.md").write_bytes("Un café".encode("latin-1"))
     (tmp_path / "stale.patch").write_text("--- a/app.py\n+++ b/app.py\n@@ -1 +1 @@\n-never there\n+new\n")
     (tmp_path / "cut.patch").write_text("--- a/app.py\n+++ b/app.py\n@@ -1,5 +1,5 @@\n-def total(prices):\n")
+    binary = "diff --git a/b b/b\nnew file mode 100644\nindex 0000000..1234567\nBinary files /dev/null and b/b differ\n"
+    (tmp_path / "binary.patch").write_text(binary)
     for command, words in {
         "review --base nowhere": ["'nowhere'", "fetch"],
         "review --base=--all": ["'--all'", "spelling"],
@@ -52,6 +54,7 @@ def test_wrong_arguments_lose_nothing(rebut, branch, model, home, tmp_path):
         "review --patch README.md": ["no diff", "git diff"],
         "review --patch ../stale.patch": ["does not apply", "--base"],
         "review --patch ../cut.patch": ["damaged", "git diff"],
+        "review --patch ../binary.patch": ["git diff --binary"],
         "show F-999": ["F-999"],
     }.items():
         one_sentence(rebut(*command.split()), *words)
@@ -76,6 +79,11 @@ def test_a_conflict_in_the_index(rebut, branch):
         branch.git("stash", "pop")
     one_sentence(rebut("review", "--staged"), "conflicts", "resolve")
     assert list(coverage(rebut.review())) == ["README.md"]
+
+
+def test_a_damaged_index(rebut, branch):
+    (branch.root / ".git/index").write_text("junk")
+    one_sentence(rebut("review"), ".git/index", "git reset")
 
 
 def test_broken_settings(rebut, branch):

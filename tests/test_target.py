@@ -144,7 +144,8 @@ def test_a_patch_is_the_same_however_it_was_saved(rebut, repo, model, source_end
     patch, bare = diff_of(repo), diff_of(repo, "--no-prefix")
     repo.git("checkout", "-q", ".")
     windows = patch.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-    for saved in (patch, bare, codecs.BOM_UTF8 + windows, windows.rstrip()):
+    folders = b"--- old/app.py\t2024-01-01\n+++ new/app.py\t2024-01-02\n" + patch[patch.index(b"@@") :]
+    for saved in (patch, bare, folders, codecs.BOM_UTF8 + windows, windows.rstrip()):
         report = rebut.review("--patch", "-", stdin=saved)
         assert (place(report), list(coverage(report))) == (("block", "app.py", 2), ["app.py"])
     assert not any("\r" in request["prompt"] for request in model.requests)

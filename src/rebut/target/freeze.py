@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rebut.core import paths
 from rebut.core.change import SUBMODULE, Covered
 from rebut.core.errors import UserError
-from rebut.target.git import Git, nul_joined
+from rebut.target.git import Git, GitError, nul_joined
 from rebut.target.repo import Repo
 from rebut.target.tree import MAX_FILE_BYTES
 
@@ -71,6 +71,10 @@ def scratch_index(repo: Repo, tree: str | None = None) -> Iterator[Git]:
             # git tells an edit of the same size in the same second by the index's own mtime, which copy2 keeps.
             shutil.copy2(repo.index, index)
         yield git
+    except GitError as error:
+        if not tree and any(sign in error.detail for sign in ("index file smaller", "bad signature")):
+            raise UserError(f"{repo.index} is damaged; move it away and run `git reset` to build it anew.") from None
+        raise
     finally:
         index.unlink(missing_ok=True)
 

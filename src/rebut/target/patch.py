@@ -10,7 +10,10 @@ from rebut.target.repo import Repo
 
 # Only the first header is looked at: further down, a changed line can look like one.
 _HEADER = re.compile(rb"^(diff --git .*|--- .*\n\+\+\+ .*)", re.MULTILINE)
-_PREFIXED = re.compile(rb'diff --git "?([abiwco12])/.* "?(?!\1)[abiwco12]/|--- "?a/|--- .*\n\+\+\+ "?b/')
+_PREFIXED = re.compile(
+    rb'diff --git "?([abiwco12])/.* "?(?!\1)[abiwco12]/|--- "?a/|--- .*\n\+\+\+ "?b/'
+    rb"|--- ([^/\s]+)/([^\t\n]+)\t.*\n\+\+\+ (?!\2/)[^/\s]+/\3\t"  # diff -ru old new
+)
 
 
 def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[str, str]:
@@ -31,6 +34,8 @@ def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[s
                 causes.append(error.detail)
             else:
                 return (other, tree) if backwards else (tree, other)
+    if causes[0].startswith("cannot apply binary patch"):
+        raise UserError(f"{name} names a binary file without its content; make it again with `git diff --binary`.")
     if causes[0].startswith("corrupt patch"):
         raise UserError(f"{name} is damaged or cut off ({causes[0]}); make it again with `git diff --output=FILE`.")
     raise UserError(
