@@ -4,10 +4,11 @@ import sys
 
 import pytest
 
+from projects import needs_sandbox
 from scripted import Stream, finding, proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = needs_sandbox
 
 OLD_CALL = "import app\nassert app.total([1, 2]) == 3, 'wrong total'\n"
 NEW_CALL = "import app\nassert app.total([5], 1) == 4, 'wrong total'\n"
