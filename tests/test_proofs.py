@@ -1,10 +1,11 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from projects import needs_sandbox
+from projects import editable_project, needs_node, needs_postgres, needs_sandbox, node_workspace, postgres_project
 from scripted import Stream, finding, proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -177,3 +178,29 @@ def test_an_api_reviewer_can_try_a_script_only_with_run(rebut, branch, add_model
     branch.write({"app.py": BUGGY})
     rebut.review()
     assert "error: the tools are" in model.requests[-1]["results"][0]
+
+
+@pytest.mark.parametrize(
+    "project",
+    [
+        editable_project,
+        pytest.param(node_workspace, marks=needs_node),
+        pytest.param(postgres_project, marks=needs_postgres),
+    ],
+)
+def test_a_proof_runs_in_the_projects_own_environment(rebut, repo, model, project):
+    regression = project(repo)
+    model.review = says(finding(regression.quote, regression.file))
+    model.prove = proves(regression.script, regression.language)
+    (found,) = (f for f in rebut.review("--run")["findings"] if "main/general" in f["sources"])
+    assert (found["proven"], found["line"]) == (True, regression.line)
+
+
+def test_with_no_sandbox_nothing_runs_and_the_report_says_why(rebut, branch, model, tmp_path, monkeypatch):
+    branch.write({"app.py": BROKEN})
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    report = rebut.review("--run")
+    assert "bubblewrap" in report["findings"][0]["proof"]["reason"] and not model.asked("prove")
+    assert any(line.startswith("Nothing was run") and "bubblewrap" in line for line in report["not_checked"])
