@@ -47,6 +47,13 @@ def test_stale_callers(found, after, expected):
     assert found(MAIL | {"src/main.ts": MAIN}, after) == [f"stale-caller {place}" for place in expected]
 
 
+def test_a_module_may_move_behind_a_narrower_alias(found):
+    config = '{"compilerOptions": {"paths": {"@/*": ["./src/*"]%s}}}'
+    before = {"tsconfig.json": config % "", "src/a/mail.ts": SEND, "main.ts": MAIN.replace("./", "@/a/")}
+    after = {"tsconfig.json": config % ', "@/a/*": ["./lib/*"]', "src/a/mail.ts": None, "lib/mail.ts": SEND}
+    assert found(before, after) == []
+
+
 def test_a_fault_of_the_base_stays_silent(found):
     assert found(RENAMED | {"src/main.ts": MAIN}, {"src/mail.ts": "export const other = 1\n"}) == []
 
@@ -136,6 +143,7 @@ SUITE = f"import {{ send }} from './mail'\ndescribe('mail', () => {{\n  {SENDS}\
         (CHECK, "expect(true).toBe(true)", "P2 `sends` has an assertion that cannot fail"),
         (SENDS, "", "P2 `sends` was deleted"),
         ("'sends'", "'delivers'", None),
+        (CHECK, "await waitFor(() => page.getByText(send('a')))", None),
         (CHECK, "assert.equal(send('a'), 'a')", None),
     ],
 )

@@ -13,7 +13,9 @@ from rebut.probes.syntax.project import is_generated, is_test
 from rebut.probes.syntax.source import find, line_of, statements, text_of, words
 from rebut.probes.syntax.table import changed
 
-_HOOK = re.compile(r"[_#]*((on|before|after|pre|post|visit)[A-Z]|(?i:(setup|teardown|close|flush|dispose|init|main)$))")
+_HOOK = re.compile(
+    r"[_#]*(assert|(on|before|after|pre|post|visit)[A-Z]|(?i:(setup|teardown|close|flush|dispose|init|main)$))"
+)
 _DOUBLE = re.compile(r"(?i:no_?op|mock|fake|dummy|stub|unimplemented|notimplemented|empty)|\b[nN]op")
 _PLACEHOLDER = re.compile(r"(?i)(//|/\*)\s*(placeholder|stub)\b")
 _DOES = {

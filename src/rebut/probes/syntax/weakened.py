@@ -102,13 +102,12 @@ def _assertions(source: Source, case: Case) -> tuple[int, int]:
 
 def _removed_words(scene: Scene) -> set[str]:
     """The words that the change took out of a file of the code under test."""
-    pairs = ((old, new) for old, new in changed(scene) if old and not is_test(old.path))
-    return {
-        word
-        for old, new in pairs
-        for word in old.words - (new.words if new else set())
-        if word in old.binders(old.root) or re.search(rf"\.{word}\b|\b{word}\??[:(]", old.text)
-    }
+    removed: set[str] = set()
+    for old, new in changed(scene):
+        if old and not is_test(old.path) and (lost := old.words - (new.words if new else set())):
+            members = re.findall(r"(?<=\.)\w+|\b\w+(?=\??[:(])", old.text)
+            removed |= lost & {*members, *old.binders(old.root)}
+    return removed
 
 
 def _with_subject(scene: Scene, old: Source, cases: list[Case], added: list[Case]) -> list[Case]:

@@ -44,7 +44,7 @@ JAVASCRIPT = Language(
     empty=r"return( undefined| null| void 0)?;?",
     skip=r"\b(this|t|ctx|context)\.(skip|todo)\(|\btest\.(skip|fixme)\(\)",
     assertion=r"(?i)[\w.]*(expect|assert|check|verify|fail)\w*[.(<]|t\.(?!(end|plan|skip|log|teardown|after|test)\()"
-    r"|(ok|\w*equal|throws|rejects)\(|.*\.(expect|should)\(|[\w.]+\(t[,)]|(screen\.)?(get|find)(All)?By",
+    r"|(ok|\w*equal|throws|rejects)\(|.*\.(expect|should)\(|[\w.]+\(t[,)]|(\w+\.)?(get|find)(All)?By",
     vacuous=rf"expect\({_CONSTANT}\)\.to|expect\((\w+)\)\.to(Be|Equal)\(\2\)|(assert(\.ok)?|t\.ok)\((true|1)[,)]",
     offers=modules.offers,
     may_see=modules.may_see,

@@ -24,11 +24,13 @@ def stem_of(project: Project, path: str, module: str) -> str | None:
         return posixpath.normpath(posixpath.join(posixpath.dirname(path), module))
     config = project.nearest(path, "tsconfig.json", "jsconfig.json")
     text = re.sub(r"(?m)^\s*(//|/\*).*", "", project.text(config)) if config else ""
-    for prefix, target in re.findall(r'"([^"*]+)\*"\s*:\s*\[\s*"([^"*]*)\*"\s*\]', text):
-        if config and module.startswith(prefix):
-            root = re.findall(r'"baseUrl"\s*:\s*"([^"]*)"', text)[:1]
-            return posixpath.normpath(posixpath.join(posixpath.dirname(config), *root, target + module[len(prefix) :]))
-    return None
+    aliases = [alias for alias in re.findall(r'"([^"*]+)\*"\s*:\s*\[([^\]]*)\]', text) if module.startswith(alias[0])]
+    if not config or not aliases or f'"{module}"' in text:
+        return None
+    prefix, targets = max(aliases, key=lambda alias: len(alias[0]))
+    only = re.fullmatch(r'\s*"([^"*]*)\*",?\s*', targets)
+    root = posixpath.join(posixpath.dirname(config), *re.findall(r'"baseUrl"\s*:\s*"([^"]*)"', text)[:1])
+    return posixpath.normpath(posixpath.join(root, only[1] + module[len(prefix) :])) if only else None
 
 
 def _choices(stem: str) -> list[str]:

@@ -22,6 +22,8 @@ _OWN_THIS = (
     "object",
     "function_expression",
     "function_declaration",
+    "generator_function",
+    "generator_function_declaration",
 )
 
 
