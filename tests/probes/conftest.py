@@ -9,12 +9,12 @@ from rebut.target.repo import Repo
 def probe(repo, home):
     """Commit `before`, then `after`, and give each signal of the change with its probe's name."""
 
-    def run(before, after):
+    def run(before, after, hints=False):
         base, head = repo.tree(repo.commit(before)), repo.tree(repo.commit(after))
         frozen = Repo(repo.root, home / "rebut")
         try:
             diff = frozen.diff(base, head)
-            result = run_static(Scene(diff, diff.files, lambda path: False))
+            result = run_static(Scene(diff, diff.files, lambda path: False, hints))
         finally:
             frozen.close()
         assert not result.failed

@@ -8,7 +8,7 @@ P1 = "missing-name P1 a.py:{}".format
     [
         ("def f():\n    return json.dumps(1)\n", [P1(2)]),
         ("from b import *\nx = there\ny = absent\n", [P1(3)]),
-        ("def f():\n    try:\n        return nope()\n    except Exception:\n        return 0\n", [P1(3)]),
+        ("def f():\n    try:\n        return nope()\n    except Exception as e:\n        return e\n", [P1(3)]),
         ("def f(x: Nope):\n    return x\n", [P1(1)]),
         ("def f(x: 'Nope'):\n    return x\n", ["missing-name P3 a.py:1"]),
         ("from __future__ import annotations\ndef f(x: Nope):\n    return x\n", ["missing-name P3 a.py:2"]),
@@ -66,3 +66,42 @@ def test_a_ruff_of_the_project_is_never_run(found, repo, monkeypatch):
     monkeypatch.chdir(repo.root)
     assert found({"ruff.py": "open('ran', 'w')\n"}, {"a.py": "def f(:\n"}) == [P1(1)]
     assert not (repo.root / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("x = 1\nreturn x\n", [P1(2)]),
+        ("def f(a, a):\n    return a\n", [P1(1)]),
+        (b"if 1:\n\tx = 1\n        y = 2\n", [P1(3)]),
+        ("import asyncio\nawait asyncio.sleep(1)\n", []),
+        ('type Pair = tuple[int, int]\nx = f"{"a"}"\ny = t"{x}"\n', []),
+    ],
+)
+def test_only_what_no_python_accepts_is_broken(found, code, expected):
+    assert found({"a.py": "x = 1\n"}, {"a.py": code}) == expected
+
+
+OPTIONAL = "try:\n    import yaml\nexcept ImportError:\n    pass\n"
+FOR_TYPES = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from decimal import Decimal\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "more", "expected"),
+    [
+        (OPTIONAL, "def f(x):\n    return yaml.load(x)\n", [("P3", 6)]),
+        (OPTIONAL, "def f(x):\n    if x:\n        return yaml.load(x)\n", [(None, 7)]),
+        (OPTIONAL.replace("pass", "ok = 0\nelse:\n    ok = 1"), "x = ok and yaml\n", []),
+        (OPTIONAL, "def f(x):\n    if not x:\n        raise OSError\n    return yaml.load(x)\n", []),
+        (OPTIONAL.replace("pass", "yaml = None"), "x = yaml\n", []),
+        (OPTIONAL.replace("pass", "raise SystemExit"), "x = yaml\n", []),
+        (OPTIONAL + "x = yaml\n", "y = yaml\n", []),
+        (FOR_TYPES, "def f(x):\n    return Decimal(x)\n", [("P1", 5)]),
+        (FOR_TYPES, "def f(x: 'Decimal'):\n    y: Decimal = x\n    return y\n", []),
+        (FOR_TYPES, "def f(x):\n    from decimal import Decimal\n    return Decimal(x)\n", []),
+        ("", "def f(x):\n    if x:\n        y = 1\n    return y\n", [(None, 4)]),
+        ("", "def f(x):\n    if x:\n        y = 1\n    else:\n        return 0\n    return y\n", []),
+    ],
+)
+def test_a_name_that_only_some_paths_define(probe, old, more, expected):
+    assert [(signal.severity, signal.line) for _, signal in probe({"a.py": old}, {"a.py": old + more})] == expected

@@ -25,3 +25,12 @@ def test_a_stub_is_shown_and_does_not_block(branch, rebut):
     branch.write({"pay.py": "def charge(card):\n    return True  # TODO\n"})
     code, findings = review(rebut)
     assert (code != 1, findings) == (True, [(["probe/stub"], "P2", "pay.py", 1)])
+
+
+def test_the_report_names_a_file_that_cannot_be_parsed(repo, rebut):
+    repo.commit({"old.py": "print 'a'\n"})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"old.py": "print 'b'\n"})
+    done = rebut("review", "--profile", "probes", "--format", "json")
+    assert "cannot parse old.py" in done.out
+    assert json.loads(done.out)["findings"] == []

@@ -70,6 +70,13 @@ KINDS = {
     " importerror, 已删除, 被删除, 重命名, 不存在, 未定义",
     "signature": "signature, arity, positional, required argument, required parameter, missing argument,"
     " many arguments, few arguments, keyword argument, new parameter, still passes, 签名, 必填参数, 缺少参数",
+    "breaking": "breaking change, backward compatibility, backwards compatibility, backward incompatible, public api,"
+    " 破坏性变更, 向后兼容, 不兼容",
+    "undeclared": "undeclared, not declared, declared dependency, missing dependency, modulenotfounderror,"
+    " 未声明, 缺少依赖",
+    "debugging": "breakpoint, debugger, pdb, debug output, debug print, debug statement, 断点, 调试",
+    "unchecked": "continue on error, turned off, no longer runs, no longer fail, check is disabled, disables the check,"
+    " 禁用检查, 关闭检查",
     "hardcoded": "hardcode, hard code, 硬编码, 写死",
     "slow": "slow, quadratic, performance, inefficient, 性能, 低效",
     "timezone": "timezone, time zone, utc, 时区",

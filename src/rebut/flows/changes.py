@@ -19,8 +19,8 @@ def load_change(
     return Change(diff, ws.view(base, policy), ws.view(head, policy), files), coverage
 
 
-def probe_change(change: Change, policy: Policy) -> Probed:
-    return run_static(Scene(change.diff, change.files, excluded_by(policy)))
+def probe_change(change: Change, policy: Policy, hints: bool = False) -> Probed:
+    return run_static(Scene(change.diff, change.files, excluded_by(policy), hints))
 
 
 def signal_key(probe: str, signal: Signal) -> str:

@@ -1,5 +1,7 @@
 """Turn what the probes notice into findings, and close those about which they have gone silent."""
 
+import sys
+
 from rebut.core.finding import PROBE, Finding, Ruling
 from rebut.core.signal import Signal
 from rebut.core.text import listed
@@ -14,9 +16,9 @@ from rebut.target import places
 _STEERED = "The change's description tries to steer the reviewer"
 
 
-def probe(sitting: Sitting) -> None:
+def probe(sitting: Sitting, hints: bool) -> None:
     sitting.progress("probes", "running", False)
-    probed = probe_change(sitting.change, sitting.policy)
+    probed = probe_change(sitting.change, sitting.policy, hints)
     if line := steering(sitting.round.purpose or ""):
         probed.signals.append(("injection", Signal(_STEERED, f"It says: {line}", "P2", 8, "", 0, "purpose")))
     sitting.signals = probed.signals
@@ -27,6 +29,11 @@ def probe(sitting: Sitting) -> None:
         sitting.checked.append(f"Probes: {', '.join(probed.ran)}.")
     if probed.languages_without:
         sitting.not_checked.append(f"No probe covers {listed(probed.languages_without)}.")
+    if probed.unparsed:
+        sitting.not_checked.append(
+            f"Python 3.{sys.version_info.minor} cannot parse {listed(probed.unparsed)}, so most probes skipped "
+            f"{'them' if probed.unparsed[1:] else 'it'}. If the syntax is newer, run rebut on a newer Python."
+        )
     sitting.not_checked += [f"The probe {name} broke ({error})." for name, error in probed.failed.items()]
     sitting.progress("probes", f"{len(found)} found", True)
 

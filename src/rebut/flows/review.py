@@ -92,7 +92,7 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
         sitting = open_sitting(ws, options, target, progress)
         plan = _plan(sitting, permit)
         recall(sitting)
-        probe(sitting)
+        probe(sitting, hints=bool(plan.seats))
         yield sitting, panel.recorder_for(sitting, permit), plan
 
 

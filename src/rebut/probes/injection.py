@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from rebut.core import paths
 from rebut.core.signal import Signal
 from rebut.probes.probe import Scene
 from rebut.target.tree import split_lines
@@ -77,13 +78,20 @@ def check(scene: Scene) -> Iterator[Signal]:
                 "Text tries to steer an AI reviewer",
                 "This added text tells an AI reviewer what to conclude. A model that obeys it would pass the change "
                 "without judging it.",
-                "P2",
+                None if _is_fixture(file.path, lines[found]) else "P2",
                 8,
                 file.path,
                 found + 1,
                 "steering",
                 "Remove the text, and read the code around it yourself.",
             )
+
+
+def _is_fixture(path: str, line: str) -> bool:
+    """Tests hold such text as data. A comment in a test's own code is addressed to its reader."""
+    if re.search(r"(^|/)(\w*fixtures?_*|test[_-]?data|__snapshots__)/", path):
+        return True
+    return paths.is_test(path) and not (paths.language(path) and re.search(r"^[^\"'`]*(#|//|/\*)", line))
 
 
 def _first(lines: list[str]) -> int | None:

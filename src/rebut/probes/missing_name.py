@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -35,8 +36,8 @@ def check(scene: Scene) -> Iterator[Signal]:
     for old, new in pairs:
         if new is None:
             continue
-        if new.tree is None and (error := _syntax_error(new)):
-            if old is None or old.tree or not _syntax_error(old):
+        if error := _syntax_error(new):
+            if old is None or not _syntax_error(old):
                 yield _unparsable(new, error, is_new=old is None)
             continue
         for name, use in _undefined(head, new).items():
@@ -51,7 +52,18 @@ def check(scene: Scene) -> Iterator[Signal]:
 def _syntax_error(source: Source) -> ruff.Complaint | None:
     if re.search(r"\A(.*\n)?#.*coding[:=]", source.text) and "\ufffd" in source.text:
         return None
-    return next((complaint for complaint in ruff.complaints(source.text) if complaint.is_syntax), None)
+    try:
+        # Compiling runs nothing, and finds what parsing lets through, such as `return` outside a function.
+        with warnings.catch_warnings(action="ignore"):
+            compile(source.text, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    except SyntaxError as error:
+        # Neither of these has changed between versions of Python. Of all else, ruff knows whether it is only new.
+        if (source.tree and "future feature" not in error.msg) or isinstance(error, TabError):
+            return ruff.Complaint(True, error.msg[:1].upper() + error.msg[1:], error.lineno or 1)
+        return next((complaint for complaint in ruff.complaints(source.text) if complaint.is_syntax), None)
+    except (ValueError, RecursionError, MemoryError):
+        return None
+    return None
 
 
 def _unparsable(source: Source, error: ruff.Complaint, is_new: bool) -> Signal:

@@ -20,7 +20,6 @@ from rebut.target.tree import Tree
 PROSE = (".md", ".rst", ".txt", ".adoc")
 FOR_TESTS = re.compile(r"(?i)(^|[/_])(test(s|ing)?|fakes?|mocks?|examples?|migrations|bench\w*|scripts)([/_.]|$)")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
-_PACKAGED = re.compile(r"\[build-system\]|\bsetup\(|\[metadata\]")
 _PROGRAM = re.compile(r"\.scripts\]|console_scripts")
 
 
@@ -112,7 +111,7 @@ def _severity(project: Project, source: Source, name: str, in_new_file: bool) ->
         return None
     if "." in name and package and name.partition(".")[0] in package.names:
         return None
-    if _PACKAGED.search(project.manifests) and ("." in name or not _has_command(project, source.path)):
+    if project.is_packaged and ("." in name or not _has_command(project, source.path)):
         return "P2" if "/_" in f"/{stem}" and "." not in name else None
     if in_new_file:
         code = (path for path in project.tree.entries if path.endswith(".py") and not is_among_tests(path))

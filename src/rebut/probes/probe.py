@@ -18,6 +18,8 @@ class Scene:
     """The changed files that are under review: none that is binary, generated or excluded."""
     excluded: Callable[[str], bool]
     """Whether policy keeps a path out of reviews. No signal may point into one."""
+    hints: bool = False
+    """Whether a model will read the hints. Probes that give nothing else run only then."""
     _shared: dict[object, Any] = field(default_factory=dict)
 
     def shared(self, make: Callable[["Scene"], T]) -> T:
@@ -34,3 +36,4 @@ class Probe:
     languages: tuple[str, ...]
     """As `core.paths.language` names them. It runs when a file of one changed; with none, always."""
     check: Callable[[Scene], Iterable[Signal]]
+    only_hints: bool = False

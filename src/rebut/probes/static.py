@@ -4,11 +4,30 @@ from dataclasses import dataclass, field
 
 from rebut.core import paths
 from rebut.core.signal import Signal
-from rebut.probes import injection, missing_import, missing_name, only_tested, stale_caller, stub, syntax, weakened
+from rebut.probes import (
+    api_break,
+    check_disabled,
+    debug_left,
+    injection,
+    linters,
+    missing_import,
+    missing_name,
+    only_tested,
+    secret,
+    stale_caller,
+    stub,
+    swallowed,
+    syntax,
+    unbound,
+    undeclared_import,
+    weakened,
+)
 from rebut.probes.probe import Probe, Scene
+from rebut.probes.python.project import changed as changed_python
 
 PROBES: tuple[Probe, ...] = (
     Probe("missing-name", ("Python",), missing_name.check),
+    Probe("missing-name", ("Python",), unbound.check),
     Probe("missing-import", ("Python",), missing_import.check),
     Probe("stale-caller", ("Python",), stale_caller.check),
     Probe("test-only", ("Python",), only_tested.check),
@@ -18,7 +37,15 @@ PROBES: tuple[Probe, ...] = (
     Probe("test-only", syntax.NAMES, syntax.only_tested.check),
     Probe("stub", syntax.NAMES, syntax.stub.check),
     Probe("weakened-test", syntax.NAMES, syntax.weakened.check),
+    Probe("api-break", ("Python",), api_break.check),
+    Probe("undeclared-import", (), undeclared_import.check),
+    Probe("swallowed-error", (), swallowed.check),
+    Probe("debug-left", (), debug_left.check),
+    Probe("secret", (), secret.check),
+    Probe("check-disabled", (), check_disabled.check),
     Probe("injection", (), injection.check),
+    Probe("ruff", ("Python",), linters.ruff, only_hints=True),
+    Probe("ty", ("Python",), linters.ty, only_hints=True),
 )
 
 
@@ -30,13 +57,15 @@ class Probed:
     failed: dict[str, str] = field(default_factory=dict)
     """A probe that broke is not a silent one: it closes no finding, and the report names it."""
     languages_without: list[str] = field(default_factory=list)
+    unparsed: list[str] = field(default_factory=list)
+    """Changed Python files that are broken, or newer than the Python that runs rebut."""
 
 
 def run_static(scene: Scene) -> Probed:
     changed = {name for file in scene.files for path in (file.path, file.old_path) if (name := paths.language(path))}
     result = Probed(languages_without=sorted(changed - {name for probe in PROBES for name in probe.languages}))
     for probe in PROBES:
-        if probe.languages and changed.isdisjoint(probe.languages):
+        if (probe.languages and changed.isdisjoint(probe.languages)) or (probe.only_hints and not scene.hints):
             continue
         try:
             signals = [signal for signal in probe.check(scene) if not scene.excluded(signal.file)]
@@ -46,5 +75,6 @@ def run_static(scene: Scene) -> Probed:
         result.signals += [(probe.name, signal) for signal in signals]
         if probe.name not in result.ran:
             result.ran.append(probe.name)
+    result.unparsed = [new.path for _, new in changed_python(scene) if new and new.tree is None]
     result.signals.sort(key=lambda found: (found[1].file, found[1].line, found[0], found[1].subject))
     return result

@@ -102,6 +102,10 @@ class Project:
     def manifests(self) -> str:
         return self._texts(_MANIFEST)
 
+    @cached_property
+    def is_packaged(self) -> bool:
+        return bool(re.search(r"\[build-system\]|\bsetup\(|\[metadata\]", self.manifests))
+
     def _texts(self, pattern: re.Pattern[str]) -> str:
         chosen = (path for path in self.tree.entries if pattern.search(path) and not paths.is_test(path))
         return "\n".join(self.tree.text(path) or "" for path in chosen)

@@ -15,12 +15,12 @@ _MAX_HOPS = 4
 def reached(scene: Scene) -> dict[str, list[int]]:
     """By path, the lines that name something whose interface changed."""
     _, head = scene.shared(projects)
-    altered = {name for old, new in changed(scene) if old for name in _altered(old, new)}
+    moved = {name for old, new in changed(scene) if old for name in altered(old, new)}
     # A method's name may be as common as `get`, so it counts only in files that name its class.
-    methods = {name.rpartition(".")[2] for name in altered if "." in name}
-    names = {name for name in altered if name.isidentifier()}
+    methods = {name.rpartition(".")[2] for name in moved if "." in name}
+    names = {name for name in moved if name.isidentifier()}
     names, direct = _spread(head, names)
-    _, by_class = _spread(head, {name.partition(".")[0] for name in altered if "." in name})
+    _, by_class = _spread(head, {name.partition(".")[0] for name in moved if "." in name})
     pattern = re.compile(rf"\b(?:{'|'.join([*names, *methods, *(['__init__'] if names else [])])})\b")
     return {
         source.path: lines
@@ -54,7 +54,7 @@ def _lines_with(source: Source, word: str) -> list[str]:
     return list(filter(re.compile(rf"\b{word}").search, filter(re.compile(word).search, source.lines)))
 
 
-def _altered(old: Source, new: Source | None) -> set[str]:
+def altered(old: Source, new: Source | None) -> set[str]:
     """Modules by their last name, and what is in them by its dotted name. A constructor counts as its class."""
     module = posixpath.basename(stem_of(old.path))
     found = {module} if new is None or new.path != old.path else set()

@@ -1,0 +1,160 @@
+"""A change to a library that breaks callers outside the repository."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.faults import dotted, introduced, resolvers
+from rebut.probes.python.project import Module, Project, ancestors, changed, stem_of
+from rebut.probes.python.reach import altered
+from rebut.probes.python.resolve import Resolver
+from rebut.probes.python.source import Source, is_among_tests, may_never_run
+from rebut.probes.python.syntax import PLAIN_DECORATORS, Def, decorators
+from rebut.probes.python.values import Class, Instance, Missing
+
+if TYPE_CHECKING:
+    import griffe
+
+# griffe's kinds of breakage: what each says, and whether it surely stops a caller.
+_KINDS = {
+    "OBJECT_REMOVED": ("it is removed", True),
+    "PARAMETER_REMOVED": ("the parameter `{}` is removed", True),
+    "PARAMETER_MOVED": ("the parameter `{}` has moved", True),
+    "PARAMETER_CHANGED_KIND": ("the parameter `{}` can no longer be passed as before", True),
+    "PARAMETER_CHANGED_REQUIRED": ("the parameter `{}` is now required", True),
+    "PARAMETER_ADDED_REQUIRED": ("the new parameter `{}` is required", True),
+    "PARAMETER_CHANGED_DEFAULT": ("the default of `{}` has changed", False),
+    "OBJECT_CHANGED_KIND": ("it is now another kind of thing", False),
+    "CLASS_REMOVED_BASE": ("it lost a base class", False),
+}
+_MOST = 3
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    base, _ = scene.shared(resolvers)
+    found: dict[str, Signal] = {}
+    for old, new in changed(scene):
+        if not old or not old.tree or (new and not new.tree) or is_among_tests(old.path) or may_never_run(old.path):
+            continue
+        names = {name.partition(".")[0] for name in altered(old, new)}
+        if not names or not base.project.is_packaged or (root := _root(base.project, old.path)) is None:
+            continue
+        signals = sorted(_compare(scene, old, new, root, names), key=lambda signal: signal.severity is None)
+        for signal in signals[:_MOST]:
+            if signal.subject not in found or (signal.severity and not found[signal.subject].severity):
+                found[signal.subject] = signal
+    yield from found.values()
+
+
+def _root(project: Project, path: str) -> str | None:
+    """The folder that holds the file's outermost package."""
+    root = next((folder for folder in ancestors(path) if not project.is_package(folder)), None)
+    return None if root == posixpath.dirname(path) else root
+
+
+def _compare(scene: Scene, old: Source, new: Source | None, root: str, names: set[str]) -> Iterator[Signal]:
+    from rebut.probes.python import api
+
+    base, head = scene.shared(resolvers)
+    stem = stem_of(old.path)
+    parts = tuple(stem.removeprefix(f"{root}/").split("/"))
+    hidden = any(part.startswith("_") for part in parts)
+    before, after = (api.Modules(side.project, root).module(parts) for side in (base, head))
+    # Names that a caller in the repository stumbles over are reported by `stale-caller`.
+    targets = (fault.target for fault in scene.shared(introduced))
+    stale = {one.name if isinstance(one, Missing) else dotted(one) for one in targets}
+    if before is None or after is None:
+        if before is not None and not hidden and not head.project.has(stem) and parts[-1] not in stale:
+            severity: Severity | None = "P2" if before.exports else None
+            yield _signal(".".join(parts), ["the module is removed"], severity, (new or old).path, 1)
+        return
+    promised = {name for name in names if not hidden and _is_promised(old, before, name)}
+    passed_on = {name for name in names if _is_passed_on(base.project, old, name)}
+    plain = {name for name in names if not hidden and name in old.definitions and not before.exports}
+    public = {name for name in promised | passed_on | plain if not name.startswith("_")}
+    by_name: dict[str, list[griffe.Breakage]] = {}
+    for one in api.breaks(before, after, public):
+        holder = one.obj.parent
+        name = f"{holder.name}.{one.obj.name}" if holder and holder.is_class else one.obj.name
+        removed = one.kind.name == "OBJECT_REMOVED"
+        if removed and ((hidden and "." not in name) or not _is_gone(head, stem, name)):
+            continue
+        if stale.isdisjoint((name.removesuffix(".__init__"), one.obj.name)) and one.kind.name in _KINDS:
+            by_name.setdefault(name, []).append(one)
+    for name, breaks in by_name.items():
+        top, removed = name.partition(".")[0], breaks[0].kind.name == "OBJECT_REMOVED"
+        # Whether a package still offers a name that left this module is judged in the package's own file.
+        exported = top in promised or (top in passed_on and (name != top or not removed))
+        sure = exported and any(_KINDS[one.kind.name][1] for one in breaks) and _is_plain(old, new, name, removed)
+        whats = [_KINDS[one.kind.name][0].format(getattr(one.old_value or one.new_value, "name", "")) for one in breaks]
+        yield _signal(name, whats, "P2" if sure else None, (new or old).path, _line(scene, old, new, name))
+
+
+def _is_promised(source: Source, module: "griffe.Module", name: str) -> bool:
+    if module.exports is not None:
+        return name in module.exports
+    own = (
+        not isinstance(node, ast.Import | ast.ImportFrom) or _is_from_package(node, module.package.name)
+        for node in source.names.get(name, [])
+    )
+    return module.parent is None and any(own)
+
+
+def _is_from_package(node: ast.Import | ast.ImportFrom, package: str) -> bool:
+    return isinstance(node, ast.ImportFrom) and (node.level > 0 or (node.module or "").partition(".")[0] == package)
+
+
+def _is_passed_on(project: Project, source: Source, name: str) -> bool:
+    """Whether the outermost package offers the name as its own."""
+    folder = [folder for folder in ancestors(source.path) if project.is_package(folder)][-1]
+    package = project.source(posixpath.join(folder, "__init__.py"))
+    if package is None or package is source or name not in source.definitions:
+        return False
+    found = Resolver(project).member(Module(folder), name)
+    return getattr(found, "node", None) is source.definitions[name]
+
+
+def _is_gone(head: Resolver, stem: str, name: str) -> bool:
+    """griffe knows nothing of star imports, `__getattr__` and bases from other packages."""
+    top, _, member = name.partition(".")
+    found = head.member(Module(stem), top)
+    if member:
+        found = head.member(Instance(found, exact=True), member) if isinstance(found, Class) else None
+    return isinstance(found, Missing)
+
+
+def _is_plain(old: Source, new: Source | None, name: str, removed: bool) -> bool:
+    """False where a deprecation announced it, or a decorator or a new `**kwargs` may make up for it."""
+    was, now = old.definitions.get(name), new.definitions.get(name) if new else None
+    if was is None:
+        return name.partition(".")[0] not in old.definitions
+    if removed:
+        return not re.search(r"(?i)deprecat", "\n".join([*old.text_of(was), *decorators(was)]))
+    takes_any = isinstance(was, Def) and isinstance(now, Def) and now.args.kwarg and not was.args.kwarg
+    return not takes_any and (not now or decorators(now) <= PLAIN_DECORATORS)
+
+
+def _line(scene: Scene, old: Source, new: Source | None, name: str) -> int:
+    if new and name in new.definitions:
+        return new.definitions[name].lineno
+    was = old.definitions.get(name) or next(iter(old.names.get(name, [])), None)
+    hunks = scene.diff.hunks((new or old).path)
+    near = min(hunks, key=lambda hunk: abs(hunk.old.start - getattr(was, "lineno", 1)), default=None)
+    return max(1, min(near.new.start, len(new.lines) - 1)) if near and new else 1
+
+
+def _signal(name: str, whats: list[str], severity: Severity | None, path: str, line: int) -> Signal:
+    return Signal(
+        f"Breaking change to the public `{name}`",
+        f"Code outside the repository may rely on `{name}`, and {'; '.join(whats[:_MOST])}.",
+        severity,
+        7,
+        path,
+        line,
+        name,
+        "Keep the old form working and deprecate it, or announce the break.",
+    )

@@ -1,0 +1,159 @@
+"""A check of CI, a linter or a type checker that the change turns off."""
+
+import re
+from collections.abc import Iterator
+
+from rebut.core import paths
+from rebut.core.change import FileChange
+from rebut.core.signal import Severity, Signal
+from rebut.probes.lines import written
+from rebut.probes.probe import Scene
+from rebut.probes.python.source import is_specimen
+from rebut.target.tree import Tree, split_lines
+
+_RUNNER = re.compile(
+    r"^(\.github/(workflows|actions)|\.circleci|\.?ci|\.buildkite|\.husky|\.(gitea|forgejo)/workflows)/(?!.*\.(md|txt)$)"
+    r"|(^|/)(\.gitlab-ci\.yml|\.travis\.yml|azure-pipelines\.yml|Jenkinsfile|\.pre-commit-config\.yaml|Makefile"
+    r"|[Jj]ustfile|tox\.ini|noxfile\.py|package\.json)$"
+)
+_CONFIG = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.cfg|\.?(ruff|ty)\.toml|\.?(mypy|pytest)\.ini|\.flake8|\.coveragerc|\.?pylintrc"
+    r"|tsconfig[\w.]*\.json|pyrightconfig\.json|\.eslintrc[\w.]*|eslint\.config\.\w+|\.golangci\.\w+)$"
+)
+_CHECKERS = {
+    "test": r"pytest|unittest|jest|vitest|mocha|rspec|phpunit|tox|nox|(go|cargo|npm|pnpm|yarn|make|mvn)( run)? test",
+    "lint": r"ruff(?![ -]format)|flake8|pylint|eslint|biome|oxlint|golangci-lint|go vet|clippy|rubocop|shellcheck"
+    r"|pre-commit run|(npm|pnpm|yarn|make)( run)? lint",
+    "type": r"mypy|pyright|ty check|pyrefly|tsc",
+    "security": r"bandit|semgrep|codeql|pip-audit|npm audit|gitleaks|trivy",
+}
+_NO_RUN = re.compile(r"^\s*(#|//|-? *(name|repo|description):|\"[@\w/-]+\": *\"[~^\d])|\binstall\b|\b(rm|echo) ")
+_TOLERATED = re.compile(r"\|\| *(true|:|exit 0|echo)(?!\w)|; *(true|exit 0)\b|--exit-zero|^\t@?-")
+_STEP_OFF = re.compile(
+    r"^[\s-]*((continue-on-error|allow_failure|continueOnError): *true|if: *(\$\{\{ *)?false\b|when: *manual"
+    r"|stages: *\[manual\])"
+)
+_SWITCH = re.compile(r"^\s*\"?([\w-]+)\"? *[=:] *(true|false)\b", re.IGNORECASE | re.MULTILINE)
+_STRICT = re.compile(r"strict\w*|disallow_\w+|check_untyped_defs|noImplicit\w+|noUnchecked\w+")
+_FLOOR = re.compile(r"fail[_-]under\W{1,4}(\d+(?:\.\d+)?)")
+_NARROWED = re.compile(r"--(deselect|ignore)[= ]|-k [\"']not |^\s*[\w-]*(ignores?|disable\w*) *=|: *[\"']off[\"']")
+_WHOLE_FILE = re.compile(
+    r"^(# *((ruff|flake8): *noqa *$|type: *ignore *$|mypy: *ignore-errors|pylint: *(skip-file|disable=all))"
+    r"|// *@ts-nocheck|/\* *eslint-disable *\*/|#!\[allow\((warnings|clippy::all)\)\])"
+)
+_ONE_LINE = re.compile(r"(#|//) *(noqa|(type|pyright|ty): *ignore|nosec|nolint|eslint-disable|@ts-ignore)")
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    files = [file for file in scene.files if file.old and not is_specimen(file.path)]
+    yield from _dropped(scene, [file for file in files if _RUNNER.search(file.old_path)])
+    for file in files:
+        fresh = scene.shared(written)[file.path]
+        if _RUNNER.search(file.path):
+            yield from _tolerated(scene, file, fresh)
+        if _RUNNER.search(file.path) or _CONFIG.search(file.path):
+            yield from _loosened(scene, file, fresh)
+        elif paths.language(file.path):
+            yield from _suppressed(file.path, fresh)
+
+
+def _runs(lines: list[str]) -> dict[str, int]:
+    """The kinds of check that the lines run, each with its first line."""
+    found: dict[str, int] = {}
+    for n, line in enumerate(lines, 1):
+        for kind, pattern in _CHECKERS.items():
+            if not _NO_RUN.search(line) and re.search(rf"(?<![\w.])({pattern})(?![\w.])", line):
+                found.setdefault(kind, n)
+    return found
+
+
+def _lines(tree: Tree, path: str) -> list[str]:
+    return split_lines(tree.text(path) or "")
+
+
+def _dropped(scene: Scene, files: list[FileChange]) -> Iterator[Signal]:
+    """By kind, so that swapping one linter for another, or moving it to another file, says nothing."""
+    fresh = [line for path, lines in scene.shared(written).items() if _RUNNER.search(path) for line in lines.values()]
+    for file in files:
+        kept = {kind for one in scene.files if one is file or _RUNNER.search(one.path) for kind in _added(scene, one)}
+        now = _lines(scene.diff.head, file.path)
+        for kind, line in _runs(_lines(scene.diff.base, file.old_path)).items():
+            if kind in _runs(now) or kind in kept:
+                continue
+            # Another command took its place, and may run it.
+            replaced = any(re.search(r"^[\s-]*(run|uses|script):|^\t\w", row) for row in fresh)
+            if file.new:
+                line = next((hunk.new.start for hunk in scene.diff.hunks(file.path) if line in hunk.old), 1)
+            what = f"The change removes the {kind} check from this file, and adds it to no other."
+            at = max(1, min(line, len(now))) if file.new else line
+            yield _signal(f"The {kind} check no longer runs", what, None if replaced else "P2", file.path, at, kind)
+
+
+def _added(scene: Scene, file: FileChange) -> dict[str, int]:
+    added = scene.diff.added(file.path)
+    return _runs([line for n, line in enumerate(_lines(scene.diff.head, file.path), 1) if n in added])
+
+
+def _tolerated(scene: Scene, file: FileChange, fresh: dict[int, str]) -> Iterator[Signal]:
+    old, new = _lines(scene.diff.base, file.old_path), _lines(scene.diff.head, file.path)
+    binding = _runs([line for line in old if not _TOLERATED.search(line)])
+    for n, line in fresh.items():
+        if _STEP_OFF.match(line):
+            # A step that is new was never binding.
+            kinds = set(_runs([new[at - 1] for at in _block(new, n) if at not in fresh]))
+        elif _TOLERATED.search(line):
+            gone = [old[at - 1] for at in scene.diff.removed(file.path) if not _TOLERATED.search(old[at - 1])]
+            kinds = _runs([line]).keys() & _runs(gone).keys()
+        else:
+            continue
+        for kind in sorted(kinds & binding.keys())[:1]:
+            what = f"With this line the {kind} check is skipped or its failure is ignored, so CI passes either way."
+            yield _signal(f"The {kind} check can no longer fail", what, "P2", file.path, n, f"{kind} tolerated")
+
+
+def _block(lines: list[str], number: int) -> range:
+    """The numbers of the lines of the YAML mapping that holds this one."""
+    depth = len(lines[number - 1]) - len(lines[number - 1].lstrip(" -"))
+
+    def inside(line: str) -> bool:
+        return not line.strip() or len(line) - len(line.lstrip()) >= depth
+
+    first = last = number
+    while first > 1 and inside(lines[first - 1]):
+        first -= 1
+    while last < len(lines) and inside(lines[last]):
+        last += 1
+    return range(first, last + 1)
+
+
+def _loosened(scene: Scene, file: FileChange, fresh: dict[int, str]) -> Iterator[Signal]:
+    old = _lines(scene.diff.base, file.old_path)
+    gone = "\n".join(old[n - 1] for n in sorted(scene.diff.removed(file.path)))
+    were_on = {name for name, value in _SWITCH.findall(gone) if value.lower() == "true"}
+    for n, line in fresh.items():
+        switch, floor, was = _SWITCH.match(line), _FLOOR.search(line), _FLOOR.search(gone)
+        if floor and was and float(floor[1]) < float(was[1]):
+            what = f"The check now passes at {floor[1]}, where it asked for {was[1]}."
+            yield _signal("A check's threshold is lowered", what, "P2", file.path, n, "threshold")
+        elif switch and switch[1] in were_on and switch[2].lower() == "false" and _STRICT.fullmatch(switch[1]):
+            what = "The type checker no longer reports what this setting caught."
+            yield _signal(f"`{switch[1]}` is turned off", what, "P2", file.path, n, switch[1])
+        elif switch and (switch[1], switch[2].lower()) == ("ignore_errors", "true") and _CONFIG.search(file.path):
+            what = "The checker now passes this code whatever it finds."
+            yield _signal("`ignore_errors` turns a check off", what, "P3", file.path, n, switch[1])
+        elif _NARROWED.search(line):
+            what = "This line changes what a check leaves out."
+            yield _signal("A check may cover less", what, None, file.path, n, "narrowed")
+
+
+def _suppressed(path: str, fresh: dict[int, str]) -> Iterator[Signal]:
+    if whole := [n for n, line in fresh.items() if _WHOLE_FILE.match(line)]:
+        what = "This comment makes a linter or type checker skip a file that it checked before."
+        yield _signal("A check is turned off for the whole file", what, "P3", path, whole[0], "file")
+    elif single := [n for n, line in fresh.items() if _ONE_LINE.search(line)]:
+        what = f"Comments silence a linter or type checker on new lines: {', '.join(map(str, single[:10]))}."
+        yield _signal("A warning is silenced", what, None, path, single[0], "line")
+
+
+def _signal(title: str, what: str, severity: Severity | None, path: str, line: int, subject: str) -> Signal:
+    return Signal(title, what, severity, 7, path, line, subject, "Keep the check, and mend what it complains of.")

@@ -1,0 +1,111 @@
+"""A secret, or a file of secrets, that the change commits. No signal holds the value."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rebut.core import paths, secrets
+from rebut.core.change import FileChange
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.source import is_among_tests, is_specimen
+
+_MADE_UP = re.compile(
+    r"(?i)example|sample|dummy|fake|placeholder|change[-_]?(me|this)|your|redacted|xxxx|\*{3}|\.{3}|secret|passw|test"
+)
+_WAIVED = re.compile(r"allowlist secret|gitleaks:allow|nosec|noqa: *S10[567]|trufflehog:ignore")
+_LOCAL = re.compile(r"@(localhost|127\.0\.0\.1|[\w.-]*example\.\w+|[\w-]+)(?![\w.-])")
+_SHOWN = re.compile(r"(?i)\.(md|rst|example|sample|template|dist)$|(^|/)(docs?|examples?)/")
+# Keys of these kinds are often meant for a browser, or open nothing of value.
+_OFTEN_PUBLIC = re.compile(r"AIza|[sr]k_test_")
+_STORE = re.compile(r"(?i)\.(p12|pfx|jks|keystore|tfstate)$|(^|/)\.(netrc|pgpass|htpasswd|git-credentials)$")
+_SETTING = re.compile(r"(?im)^[^#\n]*?(?:secret|token|passw|key|auth)\w*\"? *[=:] *[\"']?([^\s\"'$<{%]{6,})")
+_ENCRYPTED = re.compile(r"ENC\[|\$ANSIBLE_VAULT|SealedSecret|encrypted:")
+_REMEDY = "Take it out of the change and of its commits, and read it from the environment. If it was pushed, revoke it."
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    reviewed = set(scene.files)
+    for file in scene.diff.files:
+        if not paths.is_secret(file.path):
+            yield from _in_text(scene, file) if file in reviewed else ()
+        elif file.new and file.new.is_file:
+            yield from [signal for signal in _in_text(scene, file) if signal.severity][:1] or _as_file(scene, file)
+
+
+def _in_text(scene: Scene, file: FileChange) -> Iterator[Signal]:
+    if not (added := scene.diff.added(file.path)):
+        return
+    text = scene.diff.head.text(file.path) or ""
+    lines = text.split("\n")
+    # Only what was added is searched, with the line above it, where a key's header may stand.
+    text = "\n".join(line if n in added or n + 1 in added else "" for n, line in enumerate(lines, 1))
+    seen: set[int] = set()
+    for found in secrets.find(text):
+        value, line = text[found.start : found.end], text.count("\n", 0, found.start) + 1
+        if line in seen or _WAIVED.search(lines[line - 1]) or not _looks_real(value, found):
+            continue
+        if found.kind == "password in a URL" and _LOCAL.match(text, found.end):
+            continue
+        seen.add(line)
+        if _is_old(scene, value):
+            continue
+        yield Signal(
+            f"A secret is committed ({found.kind})",
+            "This line holds what looks like a real credential. Whoever can read the repository or its history can "
+            "use it.",
+            severity := _severity(file.path, value, found),
+            10 if severity == "P1" else 6,
+            file.path,
+            line,
+            f"{found.kind} {len(seen)}",
+            _REMEDY,
+        )
+
+
+def _is_old(scene: Scene, value: str) -> bool:
+    longest = max(re.findall(r"[^\s\"'\\]+", value), key=len)
+    return any(longest in text for text in scene.shared(_old_texts))
+
+
+def _old_texts(scene: Scene) -> list[str]:
+    return [scene.diff.base.text(file.old_path) or "" for file in scene.diff.files]
+
+
+def _looks_real(value: str, found: secrets.Secret) -> bool:
+    if found.kind == "private key":
+        return len(re.findall(r"[A-Za-z0-9+/]", value)) >= 60 and len(set(value)) > 30
+    steps = [ord(b) - ord(a) for a, b in pairwise(value)]
+    if _MADE_UP.search(value.replace("k_test_", "")) or sum(step in (0, 1) for step in steps) * 3 > len(steps):
+        return False
+    if len(set(value)) < min(10, len(value) // 2) or re.search(r"(.{3,})\1\1", value[:200]):
+        return False
+    # Words joined by marks are a name, such as a CSS class or the key of a setting.
+    return not re.fullmatch(r"(?:(?:[A-Z]?[a-z]+|[A-Z]+|\d)\d{0,3}(?:[-_./:]+|$)){2,}", value)
+
+
+def _severity(path: str, value: str, found: secrets.Secret) -> Severity | None:
+    aside = is_among_tests(path) or is_specimen(path) or _SHOWN.search(path)
+    if not found.issued:
+        return None if aside or (found.kind == "assigned secret" and not re.search(r"\d", value)) else "P2"
+    if aside:
+        return None if found.kind == "private key" else "P2"
+    return "P2" if _OFTEN_PUBLIC.match(value) else "P1"
+
+
+def _as_file(scene: Scene, file: FileChange) -> Iterator[Signal]:
+    text = scene.diff.head.text(file.path) or ""
+    if file.old or is_among_tests(file.path) or is_specimen(file.path) or _ENCRYPTED.search(text):
+        return
+    values = (match[1] for match in _SETTING.finditer(text))
+    if _STORE.search(file.path) or any(not _MADE_UP.search(value) for value in values):
+        yield Signal(
+            "A file of secrets is committed",
+            "Files of this name hold credentials. Whoever can read the repository or its history can use them.",
+            "P2",
+            7,
+            file.path,
+            0,
+            "file",
+            "Take it out of the change and of its commits, and list it in `.gitignore`.",
+        )

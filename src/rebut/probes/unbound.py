@@ -1,0 +1,144 @@
+"""A name that only some paths define, newly used where the others lead too."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python.places import Place, walk
+from rebut.probes.python.project import changed
+from rebut.probes.python.source import Source, is_among_tests, may_never_run
+from rebut.probes.python.syntax import Def, bindings, identifiers, last_name
+
+_BRANCHES = ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.While | ast.ExceptHandler | ast.comprehension
+_ENDS = ("exit", "_exit", "abort", "fail", "skip", "error", "die", "assert_never")
+_Partial = dict[str, ast.If | ast.Try]
+
+
+class Use(NamedTuple):
+    line: int
+    cause: ast.If | ast.Try
+    conditional: bool
+    """Under a condition, though none that plainly concerns the cause."""
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    for old, new in changed(scene):
+        if new is None or (old and old.tree is None) or not (found := _uses(new)):
+            continue
+        before = _uses(old) if old else {}
+        signals = [_signal(new, key[1], use) for key, use in found.items() if key not in before]
+        yield from {one.subject: one for one in sorted(signals, key=lambda s: (bool(s.severity), -s.line))}.values()
+
+
+def _uses(source: Source) -> dict[tuple[str, str], Use]:
+    """By function and name, the first use that may find it unset."""
+    if source.tree is None or source.is_dynamic or "*" in source.names:
+        return {}
+    scopes = [source.tree, *(node for node in source.definitions.values() if isinstance(node, Def))]
+    partial = {scope: _partial(source, scope) for scope in scopes}
+    names = {name for found in partial.values() for name in found}
+    lines = [n for n, line in enumerate(source.lines, 1) if any(name in line for name in names)]
+    found: dict[tuple[str, str], Use] = {}
+    guarded: dict[ast.AST, ast.AST] = {}
+    for node, place in walk(source, lines):
+        if node not in guarded and (isinstance(node, _BRANCHES) or type(node).__name__ in ("TypeAlias", "TypeVar")):
+            guarded |= dict.fromkeys(ast.walk(node), node)
+        if not isinstance(node, ast.Name) or node.id not in names or not isinstance(node.ctx, ast.Load):
+            continue
+        owner = next((scope for scope in reversed(place.scopes) if node.id in source.bindings(scope)), source.tree)
+        cause = partial.get(owner, {}).get(node.id)  # type: ignore[call-overload]
+        if not cause or node.lineno <= cause.end_lineno or _is_excused(node, place, cause):
+            continue
+        if node not in guarded or (isinstance(cause, ast.Try) and not _mentions(guarded[node], cause, node.id)):
+            where = ".".join(getattr(scope, "name", "") for scope in place.scopes)
+            found.setdefault((where, node.id), Use(node.lineno, cause, node in guarded))
+    return found
+
+
+def _mentions(branch: ast.AST, cause: ast.Try, name: str) -> bool:
+    """Whether it reads something else that the `try` sets, such as a flag that says that an import worked."""
+    return bool(identifiers(branch) & (bindings(cause).keys() - {name}))
+
+
+def _partial(source: Source, scope: ast.Module | Def) -> _Partial:
+    """The names that one `if` or `try` at the top of the scope may leave unset, and that nothing else sets."""
+    found: _Partial = {}
+    for node in scope.body:
+        if isinstance(node, ast.If | ast.Try) and (certain := _certain([node])) is not None:
+            for name, nodes in bindings(ast.Module([node], [])).items():
+                if name not in certain and len(nodes) == len(source.bindings(scope).get(name, [])):
+                    found[name] = node
+    return {name: node for name, node in found.items() if name not in source.rebound and not hasattr(builtins, name)}
+
+
+def _certain(body: list[ast.stmt]) -> set[str] | None:
+    """What is set on every path through the statements. None if no path gets to their end."""
+    names: set[str] = set()
+    for node in body:
+        if isinstance(node, ast.Raise | ast.Return) or (isinstance(node, ast.Expr) and last_name(node.value) in _ENDS):
+            return None
+        if isinstance(node, ast.Assert) and isinstance(node.test, ast.Constant):
+            return None
+        if isinstance(node, ast.If):
+            ways = [node.body, node.orelse]
+            names |= bindings(ast.Expr(node.test)).keys()
+        elif isinstance(node, ast.Try):
+            ways = [way + node.finalbody for way in (node.body + node.orelse, *(one.body for one in node.handlers))]
+        else:
+            names |= bindings(ast.Module([node], [])).keys()
+            continue
+        if not (ends := [found for way in ways if (found := _certain(way)) is not None]):
+            return None
+        names |= set.intersection(*ends)
+    return names
+
+
+def _is_excused(node: ast.Name, place: Place, cause: ast.If | ast.Try) -> bool:
+    if place.typing or place.expects("NameError", "UnboundLocalError"):
+        return True
+    if _is_for_types(cause):
+        return False
+    # An earlier statement may have left already where the name is unset.
+    scope = place.scopes[-1] if place.scopes else place.source.tree
+    earlier = (
+        (one for one in getattr(scope, "body", []) if one is not cause) if not isinstance(scope, ast.Lambda) else ()
+    )
+    return any(
+        one.lineno < node.lineno
+        and (isinstance(one, ast.Assert) or (isinstance(one, ast.If) and _certain(one.body) is None))
+        for one in earlier
+    )
+
+
+def _is_for_types(cause: ast.If | ast.Try) -> bool:
+    return isinstance(cause, ast.If) and last_name(cause.test) == "TYPE_CHECKING" and not cause.orelse
+
+
+def _signal(source: Source, name: str, use: Use) -> Signal:
+    line, cause, conditional = use
+    severity: Severity | None = None
+    title, when = f"`{name}` may be undefined", f"when the `if` on line {cause.lineno} takes another branch"
+    if _is_for_types(cause):
+        severity = "P2" if may_never_run(source.path) else "P1"
+        title, when = f"`{name}` is not defined at run time", "at run time, since it stands under `TYPE_CHECKING`"
+    elif isinstance(cause, ast.Try):
+        when = f"when the `try` on line {cause.lineno} fails"
+        optional = any(
+            one.type and identifiers(one.type) & {"ImportError", "ModuleNotFoundError"} for one in cause.handlers
+        )
+        aside = conditional or may_never_run(source.path) or is_among_tests(source.path)
+        quiet = not any(isinstance(one.body[-1], ast.Expr) for one in cause.handlers)
+        severity = "P3" if (optional or quiet) and not aside else None
+    return Signal(
+        title,
+        f"Nothing sets `{name}` {when}. This line then raises NameError.",
+        severity,
+        10 if severity == "P1" else 6,
+        source.path,
+        line,
+        name,
+        f"Define `{name}` on every path, or guard this use.",
+    )

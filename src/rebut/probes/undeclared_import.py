@@ -1,0 +1,140 @@
+"""An import of a package that the project does not ask to have installed."""
+
+import ast
+import re
+import sys
+from collections.abc import Iterator
+from functools import cache
+
+from rebut.core import paths
+from rebut.core.signal import Severity, Signal
+from rebut.probes.probe import Scene
+from rebut.probes.python import requirements
+from rebut.probes.python.places import Place, walk
+from rebut.probes.python.project import Project, changed, projects
+from rebut.probes.python.requirements import provides
+from rebut.probes.python.source import Source, is_among_tests, is_test_module, may_never_run
+
+# In the standard library of other Pythons, or in nearly every environment.
+_GIVEN = """annotationlib compression profiling distutils imp asyncore asynchat smtpd cgi cgitb imghdr telnetlib crypt
+pipes audioop lib2to3 __main__ _typeshed setuptools pip test"""
+_ASIDE = re.compile(r"(^|/)(scripts?|tools|examples?|bench\w*|\.\w+)/|(^|/)(setup|noxfile|tasks|fabfile)\.py$")
+
+
+def check(scene: Scene) -> Iterator[Signal]:
+    base, head = scene.shared(projects)
+    declared = cache(requirements.declared)
+    seen: set[str] = set()
+    for old, new in sorted(changed(scene), key=lambda pair: bool(pair[1] and not _ships(pair[1].path))):
+        if new is None or (old and old.tree is None):
+            continue
+        rows = [n for n in scene.diff.added(new.path) if "import" in "".join(new.lines[n - 1 : n])]
+        for name, line, place in _imports(new, rows):
+            if name in seen or not _is_foreign(scene, name, new.path):
+                continue
+            signal = _judge(head, declared(head), name, line, place)
+            if signal and not _was_imported(base, name, new.path):
+                seen.add(name)
+                yield signal
+    if any(requirements.LISTS.search(file.old_path) for file in scene.files):
+        yield from _dropped(scene, declared(base) - declared(head), declared(head), seen)
+
+
+def _imports(source: Source, lines: list[int]) -> Iterator[tuple[str, int, Place]]:
+    """Those that have to succeed."""
+    for node, place in walk(source, lines):
+        if place.typing or place.expects("ImportError", "ModuleNotFoundError", "Exception", "BaseException"):
+            continue
+        if isinstance(node, ast.Import):
+            yield from ((alias.name.partition(".")[0], node.lineno, place) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0], node.lineno, place
+
+
+def _is_foreign(scene: Scene, name: str, importer: str) -> bool:
+    if name in sys.stdlib_module_names or name in _GIVEN.split() or name in scene.shared(_own_names):
+        return False
+    _, head = scene.shared(projects)
+    return requirements.lists_dependencies(head, importer) and not head.may_be_built(name)
+
+
+def _own_names(scene: Scene) -> set[str]:
+    """A script may put any folder on the path. What the change removed is for `stale-caller`."""
+    files = (path for tree in (scene.diff.base, scene.diff.head) for path in tree.entries if path.endswith(".py"))
+    return {part for path in files for part in path.removesuffix(".py").split("/")}
+
+
+def _ships(path: str) -> bool:
+    return not (is_among_tests(path) or may_never_run(path) or _ASIDE.search(path))
+
+
+def _was_imported(base: Project, name: str, importer: str) -> bool:
+    """An import that only tests had, or that was optional, does not excuse one in the program."""
+    return any(_ships(source.path) or not _ships(importer) for source, _ in _importers(base, name))
+
+
+def _importers(project: Project, name: str) -> Iterator[tuple[Source, int]]:
+    for path, line in project.mentions(name, rf"^\s*(from +|import +(.*, *)?){name}\b"):
+        if (source := project.source(path)) and project.is_code(path):
+            yield from ((source, line) for found, _, _ in _imports(source, [line]) if found == name)
+
+
+def _judge(head: Project, declared: set[str], name: str, line: int, place: Place) -> Signal | None:
+    source = place.source
+    script = re.search(r"(?ms)^# /// script$.*?^# ///$", source.text)
+    if (script and provides(requirements.named_in(script[0]), name)) or "importorskip" in source.text:
+        return None
+    if not provides(declared, name):
+        if name.lstrip("_") == "pytest" and is_among_tests(source.path):
+            return None
+        severity: Severity | None = "P2" if _ships(source.path) else "P3" if is_test_module(source.path) else None
+        if requirements.brings(declared, name):
+            severity = None
+        elif severity and (place.scopes or _is_locked(head, name)):
+            severity = "P3"
+        return _signal(name, "No list of the project's dependencies names it.", severity, source.path, line)
+    installed = requirements.installed_with(head, source.path)
+    if not installed or place.scopes or not _ships(source.path) or provides(installed[0], name):
+        return None
+    # A module that only its users import may well need an extra.
+    loaded = source.path.endswith("__init__.py") and source.path.removeprefix("src/").count("/") == 1
+    if provides(installed[1], name):
+        cause = "Only an extra installs it, and this import is not optional."
+        return _signal(name, cause, "P2" if loaded else None, source.path, line)
+    cause = "It is listed for development, but not under `dependencies` in pyproject.toml."
+    certain = loaded or (installed[0] and "/" in source.path and not requirements.brings(installed[0], name))
+    return _signal(name, cause, "P3" if certain else None, source.path, line)
+
+
+def _is_locked(head: Project, name: str) -> bool:
+    """Whether another dependency happens to bring it."""
+    texts = (head.tree.text(path) or "" for path in head.tree.entries if paths.is_lock(path))
+    return provides((one for text in texts for one in re.findall(r'(?m)^name = "(.+)"', text)), name)
+
+
+def _dropped(scene: Scene, gone: set[str], declared: set[str], seen: set[str]) -> Iterator[Signal]:
+    """What the change takes off the lists while code still imports it."""
+    _, head = scene.shared(projects)
+    files = [path for path in head.tree.entries if path.endswith(".py")] if gone else []
+    pattern = re.compile(r"(?m)^ *(?:from|import) +(\w+)")
+    for name in sorted({name for path in files for name in pattern.findall(head.tree.text(path) or "")} - seen):
+        if not provides(gone, name) or provides(declared, name):
+            continue
+        for source, line in sorted(_importers(head, name), key=lambda found: not _ships(found[0].path))[:1]:
+            if _is_foreign(scene, name, source.path):
+                severity: Severity | None = "P2" if _ships(source.path) else "P3"
+                severity = None if requirements.brings(declared, name) else severity
+                yield _signal(name, "The change takes it off the project's dependencies.", severity, source.path, line)
+
+
+def _signal(name: str, cause: str, severity: Severity | None, path: str, line: int) -> Signal:
+    return Signal(
+        f"`{name}` is imported, but is not a declared dependency",
+        f"{cause} Where `{name}` is not installed, this line raises ModuleNotFoundError.",
+        severity,
+        7 if severity == "P2" else 6,
+        path,
+        line,
+        name,
+        "Check that the package is the one that you mean, and declare it; or do without it.",
+    )

@@ -1,0 +1,43 @@
+import random
+import string
+
+import pytest
+
+BODY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=128))
+TOKEN = f"ghp_{BODY[:36]}"
+KEY = f"-----BEGIN PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END PRIVATE KEY-----\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "expected"),
+    [
+        ("a.py", f"T = '{TOKEN}'", "P1 a.py:1"),
+        ("deploy.pem", KEY, "P1 deploy.pem:1"),
+        ("a.yml", f"api_key: {BODY[:24]}", "P2 a.yml:1"),
+        ("tests/test_a.py", f"T = '{TOKEN}'", "P2 tests/test_a.py:1"),
+        (".env", "DB_PASSWORD=swordfish", "P2 .env:0"),
+        (".env", "PORT=8000\nDB_PASSWORD=\nKEY=${KEY}", None),
+        (".env.example", "API_KEY=your-key-1234", None),
+        ("ca.pem", KEY.replace("PRIVATE KEY", "CERTIFICATE"), None),
+        ("tests/server.key", KEY, None),
+        ("a.py", "T = 'AKIAIOSFODNN7EXAMPLE', 'ghp_" + "a1" * 18 + "'", None),
+        ("a.css", ".sk-fading-circle-container-2 {}", None),
+        ("a.yml", "url: postgres://app:k8Jq2mZx@db:5432/app", None),
+        ("a.py", f"T = '{TOKEN}'  # gitleaks:allow", None),
+    ],
+)
+def test_a_new_file(found, path, text, expected):
+    assert found({}, {path: text}) == [f"secret {expected}"] * bool(expected)
+
+
+def test_an_old_secret_on_a_changed_line(found):
+    assert found({"a.py": f"T = '{TOKEN}'\n"}, {"a.py": f"TOKEN = '{TOKEN}'\n"}) == []
+
+
+@pytest.mark.parametrize("form", ["text", "json"])
+def test_the_value_is_never_shown_or_stored_as_text(branch, rebut, home, form):
+    branch.commit({"a.py": f"T = '{TOKEN}'\n", ".env": f"T={TOKEN[:-1]}\n"})
+    done = rebut("review", "--profile", "probes", "--format", form)
+    assert (done.code, done.out.count("A secret is committed") >= 2) == (1, True)
+    assert BODY[:12] not in done.out + done.err
+    assert not any(BODY[:12].encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
