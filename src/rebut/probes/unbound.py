@@ -107,7 +107,7 @@ def _is_excused(node: ast.Name, place: Place, cause: ast.If | ast.Try) -> bool:
         (one for one in getattr(scope, "body", []) if one is not cause) if not isinstance(scope, ast.Lambda) else ()
     )
     return any(
-        one.lineno < node.lineno
+        one.end_lineno < node.lineno
         and (isinstance(one, ast.Assert) or (isinstance(one, ast.If) and _certain(one.body) is None))
         for one in earlier
     )
