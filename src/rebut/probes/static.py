@@ -1,5 +1,8 @@
 """Run the probes that only read."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from rebut.core import paths
@@ -61,6 +64,17 @@ class Probed:
     """Changed Python files that are broken, or newer than the Python that runs rebut."""
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Syntax trees are many objects that all stay in use: searching them for garbage only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collection()
 def run_static(scene: Scene) -> Probed:
     changed = {name for file in scene.files for path in (file.path, file.old_path) if (name := paths.language(path))}
     result = Probed(languages_without=sorted(changed - {name for probe in PROBES for name in probe.languages}))

@@ -13,6 +13,8 @@ _DYNAMIC = re.compile(
     r"|(?<![.\w])exec\(|\bsys\.modules\b|\bglobal_enum\b|\._convert_\(|\bf_globals\b|\bsys\.meta_path\b",
     re.MULTILINE,
 )
+# One of these is in every match, and they are much faster to look for.
+_DYNAMIC_WORDS = ("global", "vars()", "locals()", "exec(", "sys.m", "_convert_(")
 _LOOK_UP = re.compile(r"getattr\(\w+, *(\w|[\"']\w*[\"'] *[+%.])|globals\(\)|__subclasses__")
 _SPECIMEN = re.compile(
     r"(^|/)(\w*fixtures?|test_?data|test-data|\w*templates?|snippets|__snapshots__|corpus)/|\{[{%]"
@@ -56,7 +58,9 @@ class Source:
     @cached_property
     def is_dynamic(self) -> bool:
         """Whether it may hold names that its text does not show."""
-        return self.tree is None or bool(_DYNAMIC.search(self.text))
+        return self.tree is None or (
+            any(word in self.text for word in _DYNAMIC_WORDS) and bool(_DYNAMIC.search(self.text))
+        )
 
     @cached_property
     def extends_path(self) -> bool:
