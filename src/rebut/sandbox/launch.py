@@ -62,6 +62,8 @@ class Launcher:
 
     def _variables(self, job: Job, room: Room, seen: Room) -> dict[str, str]:
         own = {"HOME": str(seen.own / "home"), "TMPDIR": str(seen.tmp), "PYTHONHASHSEED": str(job.attempt)}
+        # In the copy, so that what `setup` compiles serves every run.
+        own["GOCACHE"] = str(seen.copy / ".rebut-go-cache")
         variables = _STEADY | own | self.environment.variables | self.policy.env | job.env
         sources = [name for name in ("src", "lib") if _holds_modules(room.copy / name)]
         imports = [self.policy.env.get("PYTHONPATH", ""), *sources, ".", job.env.get("PYTHONPATH", "")]
