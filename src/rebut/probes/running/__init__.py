@@ -1,0 +1,1 @@
+"""Probes that run the project's code, in the sandbox."""

@@ -1,0 +1,99 @@
+"""Small edits to a statement that change what it does, so that a test which checks it ought to fail."""
+
+import ast
+import re
+from collections.abc import Iterator
+from copy import copy
+from typing import NamedTuple
+
+from rebut.probes.python.syntax import last_name
+from rebut.probes.running.statements import Statement, expressions
+
+_ONLY_TELLS = re.compile(r"(^|\.)_*(log|logger|logging|warnings|warn|print|cast)(\.|$)", re.IGNORECASE)
+_OPPOSITES: dict[type[ast.operator], ast.operator] = {ast.Add: ast.Sub(), ast.Sub: ast.Add()}
+_OPPOSITES |= {ast.Mult: ast.Add(), ast.Div: ast.Mult(), ast.FloorDiv: ast.Mult(), ast.BitOr: ast.BitAnd()}
+
+
+class Mutation(NamedTuple):
+    node: ast.expr | ast.stmt
+    text: str
+    what: str
+    """Completes "The tests still pass when ..."."""
+
+
+def mutations(statement: Statement, added: set[int]) -> list[Mutation]:
+    """Those on the changed lines. Subtle ones come first: tests that notice them would notice the coarse ones too."""
+    node = statement.node
+    if isinstance(node, ast.Raise | ast.Assert) or _only_tells(getattr(node, "value", None), statement=node):
+        return []
+    inner = [found for part in expressions(node) for each in _parts(part) for found in _of_expression(each)]
+    return [found for found in inner if not added.isdisjoint(_span(found.node))] + list(_of_statement(node))
+
+
+def mutated(text: str, mutation: Mutation) -> str:
+    node, rows = mutation.node, text.encode().splitlines(keepends=True)
+    last = node.end_lineno or node.lineno
+    before = b"".join(rows[: node.lineno - 1]) + rows[node.lineno - 1][: node.col_offset]
+    after = rows[last - 1][node.end_col_offset :] + b"".join(rows[last:])
+    return before.decode() + (f"({mutation.text})" if isinstance(node, ast.expr) else mutation.text) + after.decode()
+
+
+def _span(node: ast.expr | ast.stmt) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _only_tells(node: ast.AST | None, statement: ast.stmt) -> bool:
+    calls = isinstance(statement, ast.Expr) and isinstance(node, ast.Call)
+    return calls and bool(_ONLY_TELLS.search(ast.unparse(getattr(node, "func"))))  # noqa: B009
+
+
+def _parts(node: ast.AST) -> Iterator[ast.AST]:
+    if not isinstance(node, ast.JoinedStr):
+        yield node
+        for child in ast.iter_child_nodes(node):
+            yield from _parts(child)
+
+
+def _code(node: ast.AST) -> str:
+    text = ast.unparse(node).partition("\n")[0]
+    return f"`{text}`" if len(text) <= 70 else f"`{text[:67]}...`"
+
+
+def _of_expression(node: ast.AST) -> Iterator[Mutation]:
+    match node:
+        case ast.BoolOp(op=op, values=values):
+            for index in reversed(range(len(values))):
+                rest = ast.BoolOp(op, values[:index] + values[index + 1 :])
+                yield Mutation(node, ast.unparse(rest), f"{_code(values[index])} is left out of {_code(node)}")
+        case ast.IfExp(test=test):
+            yield from _fixed(test)
+        case ast.comprehension(ifs=tests):
+            yield from (Mutation(test, "True", f"the filter {_code(test)} is left out") for test in tests)
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPPOSITES:
+            other = ast.BinOp(left, _OPPOSITES[type(op)], right)
+            yield Mutation(node, ast.unparse(other), f"{_code(node)} becomes {_code(other)}")
+        case ast.Call(keywords=keywords) if not last_name(node).endswith(("Error", "Exception", "Warning")):
+            # A constant is often the default spelt out, or is there for another platform.
+            for keyword in (each for each in keywords if not isinstance(each.value, ast.Constant)):
+                shorter = copy(node)
+                shorter.keywords = [each for each in keywords if each is not keyword]
+                what = f"{_code(keyword)} is not passed to {_code(node.func)}"
+                yield Mutation(node, ast.unparse(shorter), what)
+
+
+def _fixed(test: ast.expr) -> Iterator[Mutation]:
+    for value in ("False", "True"):
+        yield Mutation(test, value, f"{_code(test)} is always {value.lower()}")
+
+
+def _of_statement(node: ast.stmt) -> Iterator[Mutation]:
+    match node:
+        case ast.If(test=test):
+            yield from _fixed(test)
+        case ast.Return(value=ast.Constant(value=bool(value))):
+            yield Mutation(node, f"return {not value}", f"{_code(node)} becomes `return {not value}`")
+        case ast.Return(value=ast.expr() as value) if ast.unparse(value) != "None":
+            # The value is still worked out, so that only a test which looks at the result can notice.
+            yield Mutation(value, f"[({ast.unparse(value)}), None][1]", f"None is returned in place of {_code(value)}")
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Delete() | ast.Expr() | ast.Break():
+            yield Mutation(node, "pass", f"{_code(node)} is left out")

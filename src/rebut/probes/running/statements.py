@@ -1,0 +1,97 @@
+"""The statements inside Python functions that a change touched."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from rebut.probes.probe import Scene
+from rebut.probes.python.project import changed
+from rebut.probes.python.source import Source, is_among_tests, may_never_run
+from rebut.probes.python.syntax import Def, Definition
+
+_ASIDE = re.compile(r"(^|/)(examples?|bench\w*|scripts?|tools|migrations)/|(^|/)(setup|noxfile|tasks|manage)\.py$")
+_ELSEWHERE = re.compile(r"TYPE_CHECKING|version_info|sys\.platform|os\.name|platform\.system|\bPY[23]|\bWIN(DOWS)?\b")
+_NO_COVER = re.compile(r"#\s*pragma:?[\w ]*\bno ?cover", re.IGNORECASE)
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    source: Source
+    function: str
+    node: ast.stmt
+    lines: range
+    """Its own lines, without those of the blocks under it."""
+    line: int
+    """The first of them that changed."""
+    fresh: bool
+    """False if it was only moved or laid out anew, or stands next to a deletion."""
+    in_old_function: bool
+    excused: bool
+    """It is marked as not covered, or is for another platform or version."""
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+
+def is_product(path: str) -> bool:
+    return not (is_among_tests(path) or may_never_run(path) or _ASIDE.search(path))
+
+
+def touched(scene: Scene) -> list[Statement]:
+    """Ask through `Scene.shared`. A statement's place in this list is its number in the tracer's log."""
+    found = []
+    for old, new in changed(scene):
+        if not new or not new.tree or not is_product(new.path):
+            continue
+        before: dict[str, set[str]] = {}
+        for function, node, _ in _walk(old, old.tree, "", False, False) if old and old.tree else ():
+            before.setdefault(function, set()).add(_shape(node))
+        added = scene.diff.added(new.path)
+        gaps = {line for h in scene.diff.hunks(new.path) if not h.new for line in (h.new.start - 1, h.new.start)}
+        for function, node, excused in _walk(new, new.tree, "", False, False):
+            lines = range(node.lineno, max([node.lineno, *(part.end_lineno or 0 for part in _own_parts(node))]) + 1)
+            if own := [line for line in lines if line in added] or [line for line in lines if line in gaps]:
+                fresh = _shape(node) not in before.get(function, ())
+                found.append(Statement(new, function, node, lines, own[0], fresh, function in before, excused))
+    return found
+
+
+def expressions(node: ast.stmt) -> list[ast.expr]:
+    """Those that the statement itself evaluates."""
+    if isinstance(node, ast.With | ast.AsyncWith):
+        return [item.context_expr for item in node.items]
+    note = getattr(node, "annotation", None)
+    return [child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr) and child is not note]
+
+
+def _own_parts(node: ast.stmt) -> list[ast.expr] | list[ast.stmt]:
+    return expressions(node) if hasattr(node, "body") or hasattr(node, "cases") else [node]
+
+
+def _shape(node: ast.stmt) -> str:
+    kind = "Assign" if isinstance(node, ast.AnnAssign) else type(node).__name__
+    operator = type(getattr(node, "op", None)).__name__
+    return " ".join([kind, operator, *map(ast.dump, expressions(node))])
+
+
+def _walk(source: Source, parent: ast.AST, name: str, inside: bool, excused: bool) -> Iterator[tuple[str, ast.stmt, bool]]:
+    for node in (node for block in _BLOCKS for node in getattr(parent, block, ())):
+        first = source.lines[node.lineno - 1] if hasattr(node, "lineno") else ""
+        aside = excused or bool(_NO_COVER.search(first) or (isinstance(node, ast.If) and _ELSEWHERE.search(first)))
+        if isinstance(node, Definition):
+            inner = name if inside else f"{name}.{node.name}".lstrip(".")
+            yield from _walk(source, node, inner, inside or isinstance(node, Def), aside)
+            continue
+        if inside and isinstance(node, ast.stmt) and _does_something(node):
+            yield name, node, aside
+        yield from _walk(source, node, name, inside, aside)
+
+
+def _does_something(node: ast.stmt) -> bool:
+    match node:
+        case ast.Expr(value=ast.Constant()) | ast.AnnAssign(value=None) | ast.While(test=ast.Constant()):
+            return False
+    return not isinstance(node, ast.Pass | ast.Global | ast.Nonlocal | ast.Try | ast.TryStar)
