@@ -5,7 +5,7 @@ from typing import Literal
 
 from rebut.core.plain import digest
 from rebut.core.proof import Proof
-from rebut.core.signal import Severity
+from rebut.core.signal import RUNNING_PROBES, Severity
 
 Status = Literal["unverified", "confirmed", "partial", "rejected", "deferred", "fixed", "waived"]
 Shelf = Literal["shown", "please_verify", "appendix", "archive"]
@@ -118,6 +118,11 @@ class Finding:
     def askers(self) -> set[str]:
         """Who raised it: providers' names, and `probe`."""
         return {source.partition("/")[0] for source in self.sources}
+
+    @property
+    def needs_run(self) -> bool:
+        """Only a review with --run can close it."""
+        return self.proven or any(key.partition("|")[0] in RUNNING_PROBES for key in self.trail.probes)
 
     @property
     def code_id(self) -> str:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Severity = Literal["P1", "P2", "P3"]
+RUNNING_PROBES = ("import-broke", "test-broke", "old-tests", "vacuous-test", "untested", "mutant")
 
 
 @dataclass(frozen=True)

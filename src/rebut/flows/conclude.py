@@ -91,7 +91,7 @@ def _next(sitting: Sitting, verdict: Verdict, findings: list[Finding], gaps: lis
     again, fail_on = sitting.options.again, sitting.policy.gate.fail_on
     steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
     if verdict == "block":
-        run = " --run" if not sitting.options.run and any(f.proven for f in blockers(findings, fail_on)) else ""
+        run = " --run" if not sitting.options.run and any(f.needs_run for f in blockers(findings, fail_on)) else ""
         steps.insert(0, Step(again + run, "once you have fixed what must be fixed"))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)

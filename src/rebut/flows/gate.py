@@ -41,7 +41,7 @@ def gate(ws: Workspace, base_ref: str | None = None, rev: str | None = None) -> 
     else:
         report.next = [step for gap in gaps for step in gap.steps] or [again]
         if report.verdict == "block":
-            again.command += " --run" * any(finding.proven for finding in report.findings)
+            again.command += " --run" * any(finding.needs_run for finding in report.findings)
             report.next = [Step("rebut show", "read what must be fixed"), replace(again, why="once it is fixed")]
     return report
 

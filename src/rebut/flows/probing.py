@@ -2,29 +2,32 @@
 
 import sys
 
-from rebut.core.finding import PROBE, Finding, Ruling
-from rebut.core.signal import Signal
+from rebut.core.finding import PROBE, Finding, Ruling, add_once
+from rebut.core.signal import RUNNING_PROBES, Signal
 from rebut.core.text import listed
 from rebut.flows import tracking
 from rebut.flows.changes import probe_change, signal_key
 from rebut.flows.recall import admit, stamp
 from rebut.flows.sitting import Sitting
+from rebut.flows.workspace import excluded_by
 from rebut.probes.injection import steering
+from rebut.probes.probe import Scene
 from rebut.probes.static import Probed
 from rebut.target import places
+from rebut.target.change import Change
 
 _STEERED = "The change's description tries to steer the reviewer"
 
 
 def probe(sitting: Sitting, hints: bool) -> None:
     sitting.progress("probes", "running", False)
-    probed = probe_change(sitting.change, sitting.policy, hints)
+    probed = _run_all(sitting, sitting.change, hints)
     if line := steering(sitting.round.purpose or ""):
         probed.signals.append(("injection", Signal(_STEERED, f"It says: {line}", "P2", 8, "", 0, "purpose")))
     sitting.signals = probed.signals
-    found = {signal_key(name, signal): (name, signal) for name, signal in probed.signals if signal.severity}
     _close_silent(sitting, probed)
-    admit(sitting, [(_finding(sitting, key, *found[key]), None) for key in found])
+    found = _findings(sitting, probed)
+    admit(sitting, [(finding, None) for finding in found])
     if probed.ran:
         sitting.checked.append(f"Probes: {', '.join(probed.ran)}.")
     if probed.languages_without:
@@ -34,8 +37,45 @@ def probe(sitting: Sitting, hints: bool) -> None:
             f"Python 3.{sys.version_info.minor} cannot parse {listed(probed.unparsed)}, so most probes skipped "
             f"{'them' if probed.unparsed[1:] else 'it'}. If the syntax is newer, run rebut on a newer Python."
         )
+    sitting.checked += probed.checked
+    sitting.not_checked += probed.not_checked
     sitting.not_checked += [f"The probe {name} broke ({error})." for name, error in probed.failed.items()]
     sitting.progress("probes", f"{len(found)} found", True)
+
+
+def _run_all(sitting: Sitting, change: Change, hints: bool = False) -> Probed:
+    probed = probe_change(change, sitting.policy, hints)
+    if sitting.runner and sitting.target.kind == "change":
+        from rebut.probes.running.suite import run_probes
+
+        scene = Scene(change.diff, change.files, excluded_by(sitting.policy))
+        command = sitting.options.test_command
+        ran = run_probes(
+            scene, sitting.ws.repo, sitting.runner, command, lambda s: sitting.progress("probes", s, False)
+        )
+        probed.signals += ran.signals
+        probed.ran += ran.ran
+        probed.failed |= ran.failed
+        probed.checked += ran.checked
+        probed.not_checked += ran.not_checked
+        probed.undecided |= ran.undecided
+    return probed
+
+
+def _findings(sitting: Sitting, probed: Probed) -> list[Finding]:
+    """A fault that one probe reads and another meets by running is one finding."""
+    found: dict[str, Finding] = {}
+    blockers: dict[tuple[str, int], Finding] = {}
+    for name, signal in probed.signals:
+        key, place = signal_key(name, signal), (signal.file, signal.line)
+        if signal.severity == "P1" and name in RUNNING_PROBES and (first := blockers.get(place)):
+            add_once(first.sources, f"{PROBE}/{name}")
+            add_once(first.trail.probes, key)
+            add_once(first.trail.claims, key)
+        elif signal.severity:
+            found[key] = _finding(sitting, key, name, signal)
+            blockers |= {place: found[key]} if signal.severity == "P1" and signal.file else {}
+    return list(found.values())
 
 
 def _finding(sitting: Sitting, key: str, name: str, signal: Signal) -> Finding:
@@ -54,19 +94,28 @@ def _finding(sitting: Sitting, key: str, name: str, signal: Signal) -> Finding:
 def _close_silent(sitting: Sitting, probed: Probed) -> None:
     # Probes report only what a change introduced, so silence counts only from the base where the finding arose.
     by_base = {sitting.target.base: probed}
+    waiting = []
     for finding in sitting.findings:
         trail = finding.trail
         if not trail.probes or not finding.is_open:
             continue
         if trail.base not in by_base:
             usable = sitting.ws.repo.has(trail.base)
-            by_base[trail.base] = probe_change(sitting.change_from(trail.base), sitting.policy) if usable else probed
+            by_base[trail.base] = _run_all(sitting, sitting.change_from(trail.base)) if usable else probed
         trail.probes = [key for key in trail.probes if _speaks(by_base[trail.base], key) or _speaks(probed, key)]
         if not trail.probes and finding.askers == {PROBE}:
             ruling = Ruling("fixed", PROBE, "The probe no longer reports it.")
             tracking.close(sitting.ws.repo, sitting.change.head, finding, ruling)
+        elif not sitting.runner and sitting.target.head not in trail.open_in and finding.needs_run:
+            waiting.append(finding.id)
+    if waiting:
+        sitting.not_checked.append(f"Whether {listed(waiting)} still stands: only a review with --run can tell.")
 
 
 def _speaks(probed: Probed, key: str) -> bool:
-    broke = key.partition("|")[0] in probed.failed
-    return broke or any(signal.severity and signal_key(name, signal) == key for name, signal in probed.signals)
+    probe, file = key.partition("|")[0], key.rpartition("|")[2]
+    runs = probe in RUNNING_PROBES
+    if probe in probed.failed or (runs and (probe not in probed.ran or (probe, file) in probed.undecided)):
+        return True
+    # A running probe turns a finding into a hint only for want of room or certainty.
+    return any((signal.severity or runs) and signal_key(name, signal) == key for name, signal in probed.signals)

@@ -62,6 +62,10 @@ class Probed:
     languages_without: list[str] = field(default_factory=list)
     unparsed: list[str] = field(default_factory=list)
     """Changed Python files that are broken, or newer than the Python that runs rebut."""
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    undecided: set[tuple[str, str]] = field(default_factory=set)
+    """Probes that ran, each with a file about which its silence says nothing."""
 
 
 @contextmanager

@@ -26,7 +26,7 @@ for path, parts in json.load(open(sys.argv[1])).items():
 
 def python_check(tree: Tree, changed: list[str], python: str) -> Job | None:
     sources = [path for path in changed if path.endswith(".py") and path in tree.entries and not paths.is_test(path)]
-    modules = {path: parts for path in sorted(sources) if (parts := _from_top_package(tree, path))[0].count(".") < 2}
+    modules = {path: parts for path in sorted(sources) if (parts := from_top_package(tree, path))[0].count(".") < 2}
     scratch = {"find.py": _FIND, "modules.json": json.dumps(modules)}
     command = [python, f"{SCRATCH}/find.py", f"{SCRATCH}/modules.json"]
     return Job(tree.id, command, scratch, masked=True, services=False) if modules else None
@@ -51,7 +51,7 @@ def _package_name(manifest: str) -> str | None:
         return None
 
 
-def _from_top_package(tree: Tree, path: str) -> list[str]:
+def from_top_package(tree: Tree, path: str) -> list[str]:
     parts = path.split("/")
     packages = (n for n in range(len(parts) - 1) if "/".join([*parts[: n + 1], "__init__.py"]) in tree.entries)
     return parts[next((n for n in packages if parts[n].isidentifier()), len(parts) - 1) :]

@@ -77,7 +77,9 @@ def _shape(node: ast.stmt) -> str:
     return " ".join([kind, operator, *map(ast.dump, expressions(node))])
 
 
-def _walk(source: Source, parent: ast.AST, name: str, inside: bool, excused: bool) -> Iterator[tuple[str, ast.stmt, bool]]:
+def _walk(
+    source: Source, parent: ast.AST, name: str, inside: bool, excused: bool
+) -> Iterator[tuple[str, ast.stmt, bool]]:
     for node in (node for block in _BLOCKS for node in getattr(parent, block, ())):
         first = source.lines[node.lineno - 1] if hasattr(node, "lineno") else ""
         aside = excused or bool(_NO_COVER.search(first) or (isinstance(node, ast.If) and _ELSEWHERE.search(first)))

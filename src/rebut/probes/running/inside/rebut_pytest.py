@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-import sys
 import traceback
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-_watcher: Any = sys.modules["sitecustomize"]
+_watcher: Any = import_module("rebut_tracer")
 _ONLY = set(_watcher.PLAN["only"])
 _log = _watcher.log
 
@@ -38,7 +38,7 @@ def pytest_collection(session: Any) -> None:
     # A pytest that a test starts is not ours to report on.
     os.environ.pop("PYTEST_ADDOPTS", None)
     root = Path(str(session.config.rootdir))
-    _log(pytest=os.path.relpath(root, _watcher.ROOT))
+    _log(test="", pytest=os.path.relpath(root, _watcher.ROOT))
     if _ONLY:
         files = sorted({root / test.partition("::")[0] for test in _ONLY})
         session.config.args = [str(file) for file in files if file.exists()] or session.config.args
@@ -60,16 +60,22 @@ def pytest_collectreport(report: Any) -> None:
 
 
 def pytest_runtest_logstart(nodeid: str) -> None:
+    _log_what_ran("")
     _log(test=nodeid, started=True)
     _watcher.watch()
 
 
 def pytest_runtest_logreport(report: Any) -> None:
     if report.when == "teardown":
-        _log(test=report.nodeid, ended=True, ran=format(sum(1 << number for number in set(_watcher.ran)), "x"))
-        _watcher.ran.clear()
+        _log_what_ran(report.nodeid)
     if report.when == "call" or not report.passed:
         _log(test=report.nodeid, outcome=report.outcome)
+
+
+def _log_what_ran(test: str) -> None:
+    if test or _watcher.ran:
+        _log(test=test, ran=format(sum(1 << number for number in set(_watcher.ran)), "x"))
+        _watcher.ran.clear()
 
 
 def pytest_exception_interact(call: Any, report: Any) -> None:

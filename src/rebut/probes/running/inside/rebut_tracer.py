@@ -1,5 +1,5 @@
-"""Notes which of the watched statements run. Python loads a module of this name at start-up, so the programs that a
-test starts are watched too."""
+"""Notes which of the watched statements run. A `sitecustomize` imports it, so the programs that a test starts are
+watched too."""
 
 from __future__ import annotations
 
@@ -16,15 +16,16 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any
 
-with open(os.environ["REBUT_PLAN"], encoding="utf-8") as _file:  # noqa: PTH123
-    PLAN = loads(_file.read())
-ROOT = os.environ["REBUT_ROOT"] + "/"
+# Not pathlib, which is slow to import: this loads in every process.
+_HERE = __file__.rpartition("/")[0]
+with open(_HERE + "/plan.json", "rb") as _plan, open(_HERE + "/root", "rb") as _root:  # noqa: PTH123
+    PLAN, ROOT = loads(_plan.read()), os.fsdecode(_root.read())[:-1] + "/"
 STARTED_BY = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
 ran: set[int] = set()
 """The numbers of the statements that ran since the pytest plug-in last emptied it."""
 
 _TOOL = 4
-_LOG = os.environ["REBUT_LOG"]
+_LOG = _HERE + "/log"
 _WATCHED = {ROOT + path: {int(line): n for line, n in lines.items()} for path, lines in PLAN["watch"].items()}
 _monitoring: Any = getattr(sys, "monitoring", None)
 _logged: set[int] = set()
@@ -80,6 +81,14 @@ def _on_event(frame: FrameType, event: str, argument: object) -> Any:
     return _on_event
 
 
+def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "subprocess.Popen":
+        program, words, _, variables = arguments
+        unwatched = _HERE not in str((os.environ if variables is None else variables).get("PYTHONPATH"))
+        if unwatched and ("python" in f"{program} {words}" or str(program).startswith(sys.prefix + "/bin/")):
+            log(test="", unwatched=True)
+
+
 def watch() -> None:
     """Called again before each test, since a test may have put a tracer of its own in our place."""
     if _WATCHED and not _monitoring:
@@ -95,4 +104,5 @@ if _WATCHED:
         _monitoring.use_tool_id(_TOOL, "rebut")
         _monitoring.register_callback(_TOOL, _monitoring.events.LINE, _on_line)
         _monitoring.set_events(_TOOL, _monitoring.events.LINE)
+    sys.addaudithook(_on_audit)
     watch()

@@ -1,0 +1,73 @@
+"""Place failures at the changed line that is most likely at fault, and group those that share one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from rebut.core import paths
+from rebut.core.text import listed
+from rebut.probes.python.source import is_among_tests
+from rebut.probes.running.results import Results
+from rebut.probes.running.trial import Trial
+
+_MOST_GROUPS = 3
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+    function: str = ""
+    why: str = ""
+
+
+class Group(NamedTuple):
+    place: Place
+    tests: list[str]
+
+    def account(self, results: Results) -> str:
+        first = self.tests[0]
+        rows = [f"{first}: {results.failed[first].message}".removesuffix(": ")]
+        rows += [f"Also: {listed(self.tests[1:], 5)}."] if self.tests[1:] else []
+        return "\n".join([*rows, self.place.why]).strip()
+
+
+def grouped(trial: Trial, results: Results, tests: Iterable[str]) -> list[Group]:
+    failing = sorted(tests)
+    suspicion = _suspicion(len(trial.statements), results, failing) if failing else []
+    groups: dict[tuple[str, str], Group] = {}
+    for test in failing:
+        place = _place(trial, results, test, suspicion)
+        groups.setdefault((place.path, place.function), Group(place, [])).tests.append(test)
+    ranked = sorted(groups.values(), key=lambda group: (-len(group.tests), group.place))
+    for rest in ranked[_MOST_GROUPS:]:
+        ranked[_MOST_GROUPS - 1].tests.extend(rest.tests)
+    return ranked[:_MOST_GROUPS]
+
+
+def _suspicion(statements: int, results: Results, failing: list[str]) -> list[float]:
+    """Ochiai's measure, squared and scaled: high for what the failing tests run and the passing ones do not."""
+    bad, good = ([results.ran.get(test, 0) for test in tests] for tests in (failing, results.passed_tests))
+    counts = ((sum(ran >> n & 1 for ran in bad), sum(ran >> n & 1 for ran in good)) for n in range(statements))
+    return [failed**2 / (failed + passed or 1) for failed, passed in counts]
+
+
+def _place(trial: Trial, results: Results, test: str, suspicion: list[float]) -> Place:
+    scene, frames = trial.scene, results.failed[test].frames
+    sources = [f.path for f in scene.files if f.new and paths.language(f.path) and not is_among_tests(f.path)]
+    on_the_way = [(path, line) for path, line in frames if path in sources and line in scene.diff.added(path)]
+    ran = [(n, s) for n, s in enumerate(trial.statements) if results.ran.get(test, 0) >> n & 1]
+    if on_the_way and (on_the_way[-1] == frames[-1] or not ran):
+        path, line = on_the_way[-1]
+        function = next((s.function for s in trial.statements if s.path == path and line in s.lines), "")
+        return Place(path, line, function, "The traceback leads through this changed line.")
+    if ran:
+        _, best = max(
+            ran,
+            key=lambda found: (suspicion[found[0]], found[1].fresh, (found[1].path, found[1].line) in on_the_way),
+        )
+        why = "Of the changed lines that it runs, this one is the most particular to the failing tests."
+        return Place(best.path, best.line, best.function, why)
+    if len(sources) == 1 and (hunks := scene.diff.hunks(sources[0])):
+        line = hunks[0].new.start if hunks[0].new else max(1, hunks[0].new.start - 1)
+        return Place(sources[0], line, why="This is the only source file that changed.")
+    known = [(path, line) for path, line in frames if path in scene.diff.head.entries and not scene.excluded(path)]
+    return Place(*known[-1]) if known else Place("", 0)

@@ -1,0 +1,55 @@
+"""How a project's tests are run, where nobody has said."""
+
+import json
+import re
+import shlex
+
+from rebut.core import paths
+from rebut.probes.probe import Scene
+from rebut.probes.python.source import is_specimen
+from rebut.sandbox.job import Job
+from rebut.sandbox.runner import Runner
+from rebut.target.tree import Tree
+
+_REPORT = "rebut-junit.xml"
+_USUAL_NAME = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
+_OTHER_NAME = re.compile(r"(^|/)(test[^/]*|[^/]*_tests)\.py$")
+
+
+def detect(scene: Scene, runner: Runner) -> str | None:
+    """In a project of several languages, the command for one that changed."""
+    head = scene.diff.head
+    changed = {paths.language(file.path) for file in scene.files}
+    ways = [({"Python"}, _python), ({"JavaScript", "TypeScript"}, _node), ({"Go"}, _go)]
+    ways.sort(key=lambda way: changed.isdisjoint(way[0]))
+    return next((command for _, way in ways if (command := way(head, runner))), None)
+
+
+def _python(tree: Tree, runner: Runner) -> str | None:
+    files = [path for path in tree.entries if path.endswith(".py") and not is_specimen(path)]
+    usual = any(map(_USUAL_NAME.search, files))
+    if not usual and not any(_OTHER_NAME.search(path) and paths.is_test(path) for path in files):
+        return None
+    python = shlex.quote(runner.python)
+    look = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
+    if runner.run(Job(runner.repo.empty_tree, [runner.python, "-c", look])).outcome == "failed":
+        nested = "tests/__init__.py" not in tree.entries and any(path.startswith("tests/") for path in files)
+        if not tree.files_with(["import pytest", "from pytest"], "*.py") and tree.files_with(["unittest"], "*.py"):
+            return f"{python} -m unittest discover{' -s tests' * nested}"
+    return f"{python} -m pytest" + ("" if usual else " -o 'python_files=test*.py *_tests.py'")
+
+
+def _node(tree: Tree, runner: Runner) -> str | None:
+    try:
+        script = str(json.loads(tree.text("package.json") or "")["scripts"]["test"])
+    except (ValueError, LookupError, TypeError):
+        return None
+    if re.fullmatch(r"vitest( [^;&|]*)?", script):
+        return f"npm test -- --run --reporter=junit --outputFile={_REPORT}"
+    if re.fullmatch(r"node( [^;&|]*)? --test( [^;&|]*)?", script) and "--test-reporter" not in script:
+        return script.replace("node", f"node --test-reporter=junit --test-reporter-destination={_REPORT}", 1)
+    return None if "no test specified" in script else "npm test"
+
+
+def _go(tree: Tree, runner: Runner) -> str | None:
+    return "go test ./..." if "go.mod" in tree.entries else None

@@ -1,0 +1,78 @@
+"""A changed Python module that no longer imports."""
+
+import json
+from collections.abc import Iterator
+
+from rebut.core.run import Run
+from rebut.core.signal import Severity, Signal
+from rebut.core.text import count, listed
+from rebut.probes.python.project import changed, stem_of
+from rebut.probes.running.blame import grouped
+from rebut.probes.running.results import LOG, Results, read_log
+from rebut.probes.running.statements import is_product
+from rebut.probes.running.trial import NotCheckedError, Trial, inside
+from rebut.sandbox.job import SCRATCH, Job
+from rebut.sandbox.loading import from_top_package
+from rebut.target.tree import Tree
+
+
+def check(trial: Trial) -> Iterator[Signal]:
+    diff = trial.scene.diff
+    olds = {new.path: old and old.path for old, new in changed(trial.scene) if new and _is_module(diff.head, new.path)}
+    if not olds:
+        return
+    trial.tell("importing the changed modules")
+    head = _import(trial, diff.head, list(olds))
+    if not head.run.ended:
+        raise NotCheckedError(f"Importing the changed modules {head.run.summary}.")
+    failing = sorted(path for path in olds.keys() & head.failed if not trial.missing_package(head.failed[path]))
+    before = _import(trial, diff.base, [old for path in failing if (old := olds[path])]).passed
+    again = _import(trial, diff.head, failing, attempt=1).failed
+    broke = [path for path in failing if path in again and olds[path] in before]
+    # A new module may only want settings or a framework that its program starts first.
+    new = [path for path in failing if path in again and not olds[path] and _is_in_the_code(again[path].message)]
+    yield from _signals(trial, head, broke, "P1", "can no longer be imported")
+    yield from _signals(trial, head, new, "P2", "is new and cannot be imported")
+    if head.passed:
+        trial.probed.checked.append(f"Imported without an error: {count(len(head.passed), 'changed module')}.")
+    if others := sorted(olds.keys() - head.passed - {*broke, *new}):
+        why = f" ({head.failed[others[0]].message[:160]})" if others[0] in head.failed else ""
+        trial.probed.not_checked.append(f"Modules that cannot be imported alone here: {listed(others, 3)}{why}.")
+        trial.probed.undecided |= {("import-broke", path) for path in others}
+
+
+def _is_module(tree: Tree, path: str) -> bool:
+    names = stem_of("/".join(from_top_package(tree, path))).split("/")
+    return is_product(path) and all(name.isidentifier() and name != "__main__" for name in names)
+
+
+def _is_in_the_code(message: str) -> bool:
+    return message.startswith(
+        (
+            "ImportError",
+            "ModuleNotFoundError",
+            "NameError",
+            "AttributeError",
+            "TypeError",
+            "SyntaxError",
+            "re.",
+            "ValueError",
+        )
+    )
+
+
+def _import(trial: Trial, tree: Tree, paths: list[str], attempt: int = 0) -> Results:
+    if not paths:
+        return Results(Run("passed"))
+    inner = {path: "/".join(from_top_package(tree, path)) for path in paths}
+    plan = [(path, path.removesuffix(name), stem_of(name).replace("/", ".")) for path, name in inner.items()]
+    scratch = {"import_each.py": inside("import_each.py"), "plan.json": json.dumps(plan)}
+    command = [trial.runner.python, *(f"{SCRATCH}/{name}" for name in (*scratch, LOG))]
+    return read_log(trial.runner.run(Job(tree.id, command, scratch, [LOG], attempt=attempt)))
+
+
+def _signals(trial: Trial, head: Results, paths: list[str], severity: Severity, what: str) -> Iterator[Signal]:
+    for group in grouped(trial, head, paths):
+        subject = f"{severity} {group.place.function}"
+        confidence = 10 if severity == "P1" else 7
+        yield Signal(f"{group.tests[0]} {what}", group.account(head), severity, confidence, *group.place[:2], subject)

@@ -1,0 +1,47 @@
+"""The base's tests on the head's code: behaviour that changed while its test was edited to match."""
+
+from collections.abc import Iterator
+
+from rebut.core.signal import Signal
+from rebut.core.text import count
+from rebut.probes.python.source import is_among_tests, is_test_module
+from rebut.probes.running.blame import grouped
+from rebut.probes.running.compare import compare
+from rebut.probes.running.results import START, WHOLE, Failure
+from rebut.probes.running.trial import NotCheckedError, Trial
+
+_NAME_IS_GONE = ("ImportError", "ModuleNotFoundError", "AttributeError: module ", "AttributeError: <module ")
+
+
+def check(trial: Trial) -> Iterator[Signal]:
+    edited = [file.old_path for file in trial.changed_tests if file.old]
+    if not edited or len(trial.changed_tests) == len(trial.scene.diff.files):
+        return
+    head, tree = trial.require_tests(), trial.old_tests_on_new_code
+    trial.tell("running the tests as they were")
+    only = map(head.name_of, edited) if all(map(is_test_module, edited)) else ()
+    results = trial.test(tree, only, watch=True)
+    suspects = [test for test, failure in results.failed.items() if not trial.missing_package(failure)]
+    found = compare(trial, results, set(suspects) - head.failed.keys(), tree, trial.scene.diff.base.id)
+    # That a test cannot find a name which was removed on purpose says nothing about behaviour.
+    renamed = {test for test in found.broke if _lacks_a_name(results.failed[test])}
+    for tests, shown in ((found.broke - renamed, True), (renamed, False)):
+        for group in grouped(trial, results, tests):
+            what = "the tests" if group.tests[0] in (START, WHOLE) else count(len(group.tests), "test")
+            yield Signal(
+                f"Behaviour changed, and {what} had to change with it",
+                f"The tests as they were before this change fail on the new code.\n{group.account(results)}",
+                "P2" if shown else None,
+                7,
+                *group.place[:2],
+                group.place.function + ("" if shown else " renamed"),
+                "If it is meant, tell those who rely on the old behaviour. Else restore the test and mend the code.",
+            )
+    if not results.run.ended:
+        raise NotCheckedError(f"The tests as they were before the change {results.run.summary}.")
+    trial.probed.checked.append("The edited tests also ran as they were before, on the new code.")
+
+
+def _lacks_a_name(failure: Failure) -> bool:
+    in_the_test = not failure.frames or is_among_tests(failure.frames[-1][0])
+    return in_the_test and failure.message.startswith(_NAME_IS_GONE)

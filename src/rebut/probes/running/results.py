@@ -1,0 +1,132 @@
+"""What a run of the tests says about each test: from our pytest plug-in's log, JUnit XML, or the exit code alone."""
+
+import contextlib
+import json
+import posixpath
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+from xml.etree import ElementTree
+
+from rebut.core.run import Run
+
+LOG, REPORTS = "log", "reports"
+START, WHOLE = "(the start of the tests)", "(the test command)"
+"""Stand in for a test where the command fails and names none: with no test run, and after all have passed."""
+
+_PLACE = re.compile(r"([\w@./-]+\.\w+)(?::|\", line )(\d+)")
+
+
+@dataclass
+class Failure:
+    message: str = ""
+    frames: list[tuple[str, int]] = field(default_factory=list)
+    """Innermost last."""
+
+
+@dataclass
+class Results:
+    run: Run
+    passed: set[str] = field(default_factory=set)
+    failed: dict[str, Failure] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)
+    """Those among the above that are files which pytest collected, or failed to."""
+    late: set[str] = field(default_factory=set)
+    """Those among the failed that were under way when time ran out."""
+    ran: dict[str, int] = field(default_factory=lambda: defaultdict(int))
+    """The watched statements that each test ran, a bit for each. Under `""` are those that ran outside any test."""
+    reached: int = 0
+    unwatched: bool = False
+    """A test started a Python that the tracer could not follow."""
+    pytest_root: str | None = None
+
+    @property
+    def passed_tests(self) -> set[str]:
+        return self.passed - self.files - {START, WHOLE}
+
+    def file_of(self, test: str) -> str:
+        return posixpath.normpath(posixpath.join(self.pytest_root or "", test.partition("::")[0]))
+
+    def name_of(self, path: str) -> str:
+        """What pytest calls a file."""
+        return posixpath.relpath(path, self.pytest_root or ".")
+
+
+def read(run: Run) -> Results:
+    results = read_log(run)
+    if results.pytest_root is None:
+        for report in run.collected.get(REPORTS, "").split("\0"):
+            _read_junit(report, results)
+    results.passed -= results.failed.keys()
+    nothing_to_run = results.pytest_root is not None and run.exit_code == 5
+    if run.outcome == "passed" or results.passed_tests:
+        results.passed |= {START, WHOLE} if run.outcome == "passed" else {START}
+    if run.outcome in ("failed", "timeout") and not results.failed and not nothing_to_run:
+        last = "\n".join(run.output.strip().split("\n")[-8:])[-400:]
+        name = WHOLE if results.passed else START
+        results.failed[name] = Failure(last if run.ended else run.summary, _places(run.output))
+        results.late |= set() if run.ended else {name}
+    return results
+
+
+def read_log(run: Run) -> Results:
+    results, under_way, errors = Results(run), set[str](), dict[str, Failure]()
+    for line in run.collected.get(LOG, "").split("\n"):
+        # The code under test can write here too, and masking a secret can break a line.
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            row = json.loads(line)
+            _read_row(str(row["test"]), row, results, under_way)
+            if "message" in row:
+                frames = [(str(path), int(number)) for path, number in row["frames"]]
+                errors.setdefault(row["test"], Failure(str(row["message"]), frames))
+    results.failed = {test: errors.get(test, Failure()) for test in results.failed}
+    for test in under_way:
+        results.failed[test] = Failure(f"It did not finish: the run {run.summary}")
+    results.late = set() if run.ended else under_way
+    return results
+
+
+def _read_row(test: str, row: dict[str, Any], results: Results, under_way: set[str]) -> None:
+    if row.get("outcome") == "passed":
+        results.passed.add(test)
+    elif row.get("outcome") == "failed":
+        results.failed[test] = Failure()
+    if "collected" in row:
+        results.files.add(test)
+    if "started" in row:
+        under_way.add(test)
+    if "ran" in row:
+        under_way.discard(test)
+        results.ran[test] |= int(row["ran"], 16)
+    if "first" in row:
+        bit = 1 << min(row["first"], 10**6)
+        results.reached |= bit
+        # Only a program that a test started names its test here.
+        results.ran[test] |= bit if test else 0
+    if "pytest" in row:
+        results.pytest_root = str(row["pytest"])
+    results.unwatched |= "unwatched" in row
+
+
+def _read_junit(report: str, results: Results) -> None:
+    try:
+        root = ElementTree.fromstring(report.lstrip("\ufeff \r\n"))
+    except (ElementTree.ParseError, ValueError):
+        return
+    parents = {child: parent for parent in root.iter() for child in parent}
+    for case in root.iter("testcase"):
+        suite = parents.get(case, case)
+        parts = (suite.get("name") if suite.tag == "testsuite" else "", case.get("classname"), case.get("name"))
+        test = " > ".join(dict.fromkeys(part for part in parts if part))
+        if faults := [child for child in case if child.tag in ("failure", "error")]:
+            text = (faults[0].text or "").strip()
+            # Python prints the innermost frame last, and the others first.
+            frames = _places(text) if ".py" in text else _places(text)[::-1]
+            results.failed[test] = Failure((faults[0].get("message") or text)[:400], frames)
+        elif case.find("skipped") is None:
+            results.passed.add(test)
+
+
+def _places(text: str) -> list[tuple[str, int]]:
+    return [(posixpath.normpath(path), int(line[:9])) for path, line in _PLACE.findall(text[-12_000:])]

@@ -1,0 +1,124 @@
+"""What the running probes share: the test command, and its run on the change."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+
+from rebut.core import paths
+from rebut.core.change import FileChange
+from rebut.probes.probe import Scene
+from rebut.probes.python.project import projects
+from rebut.probes.python.source import is_among_tests
+from rebut.probes.running import results
+from rebut.probes.running.results import LOG, REPORTS, START, WHOLE, Failure, Results
+from rebut.probes.running.statements import Statement, touched
+from rebut.probes.static import Probed
+from rebut.sandbox.job import SCRATCH, Job
+from rebut.sandbox.runner import Runner
+from rebut.target.freeze import with_files
+from rebut.target.repo import Repo
+
+# A JUnit report is any XML file that the command wrote in its copy.
+_AROUND = f"""pwd -P >"{SCRATCH}/root"
+/bin/sh -c "$1"
+code=$?
+find . -name node_modules -prune -o -name .venv -prune -o -name '*.xml' -type f -newer "{SCRATCH}/plan.json" \
+  -exec /bin/sh -c 'cat "$0"; printf "\\000"' {{}} \\; >"{SCRATCH}/{REPORTS}" 2>/dev/null
+exit $code"""
+_MISSING = re.compile(r"No module named '?(\w+)(?:'|$)|Cannot find (?:module|package) '([@\w][^']*)'")
+_VARIABLES = {"PYTHONPATH": SCRATCH, "PYTEST_ADDOPTS": "-p rebut_pytest -p no:randomly", "CI": "true"}
+
+
+class NotCheckedError(Exception):
+    """A probe could not do all of its work. The text says so to the user; without one, that has been said."""
+
+
+def inside(name: str) -> str:
+    return files("rebut.probes.running.inside").joinpath(name).read_text(encoding="utf-8")
+
+
+@dataclass
+class Trial:
+    scene: Scene
+    repo: Repo
+    runner: Runner
+    command: str | None
+    tell: Callable[[str], None]
+    probed: Probed
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return touched(self.scene)
+
+    @cached_property
+    def head(self) -> Results:
+        self.tell("running the tests")
+        return self.test(self.scene.diff.head.id, watch=True)
+
+    @cached_property
+    def changed_tests(self) -> list[FileChange]:
+        return [file for file in self.scene.diff.files if is_among_tests(file.path) or is_among_tests(file.old_path)]
+
+    @property
+    def changes_code(self) -> bool:
+        return any(not is_among_tests(file.path) and paths.language(file.path) for file in self.scene.files)
+
+    @cached_property
+    def old_tests_on_new_code(self) -> str:
+        return self._with_tests_of(self.scene.diff.head.id, self.scene.diff.base.id)
+
+    @cached_property
+    def new_tests_on_old_code(self) -> str:
+        return self._with_tests_of(self.scene.diff.base.id, self.scene.diff.head.id)
+
+    def require_tests(self) -> Results:
+        """The run on the change, if it came to its end and a test passed."""
+        if not self.command or not self.head.run.ended or not self.head.passed & {START, WHOLE}:
+            raise NotCheckedError
+        return self.head
+
+    def test(
+        self,
+        tree: str,
+        only: Iterable[str] = (),
+        *,
+        watch: bool = False,
+        attempt: int = 0,
+        timeout: float | None = None,
+        mutant: dict[str, str] | None = None,
+    ) -> Results:
+        """`only` names files or tests. Under a runner other than pytest, all run whatever it names."""
+        assert self.command
+        # Without parameters, whose names can differ from run to run.
+        wanted = {test.partition("[")[0] for test in only}
+        watched: dict[str, dict[int, int]] = {}
+        for number, statement in enumerate(self.statements if watch else ()):
+            watched.setdefault(statement.path, {}).update(dict.fromkeys(statement.lines, number))
+        plan = {"only": [] if wanted & {START, WHOLE} else sorted(wanted), "watch": watched}
+        scratch = {name: inside(name) for name in ("rebut_pytest.py", "rebut_tracer.py")}
+        scratch["plan.json"] = json.dumps(plan | {"most_failures": int(bool(mutant))})
+        scratch |= {"sitecustomize.py": "import rebut_tracer\n"} if watched else {}
+        command = ["/bin/sh", "-c", _AROUND, "sh", self.command]
+        job = Job(tree, command, scratch, [LOG, REPORTS], _VARIABLES, timeout, attempt, overlay=mutant or {})
+        return results.read(self.runner.run(job))
+
+    def missing_package(self, failure: Failure) -> str | None:
+        """The dependency that the environment lacks, if that is why it failed. It is no fault of the code."""
+        match = _MISSING.search(failure.message)
+        name = match and (match[1] or match[2])
+        if not name or name in sys.stdlib_module_names:
+            return None
+        importer = failure.frames[-1][0] if failure.frames else ""
+        return None if any(project.top(name, importer) for project in self.scene.shared(projects)) else name
+
+    def _with_tests_of(self, tree: str, other: str) -> str:
+        source = self.repo.tree(other)
+        names = {path for file in self.changed_tests for path in (file.path, file.old_path) if is_among_tests(path)}
+        wanted = {path: source.raw(path) for path in sorted(names)}
+        return with_files(
+            self.repo, tree, {p: data for p, data in wanted.items() if data is not None or not source.oid(p)}
+        )

@@ -1,0 +1,71 @@
+"""New tests that also pass without the change, and so do not test it."""
+
+from collections.abc import Iterator
+
+from rebut.core.signal import Signal
+from rebut.core.text import count, listed
+from rebut.probes.python.project import changed
+from rebut.probes.python.source import Source, is_among_tests
+from rebut.probes.python.syntax import Def
+from rebut.probes.running.results import Results
+from rebut.probes.running.trial import NotCheckedError, Trial
+
+
+def check(trial: Trial) -> Iterator[Signal]:
+    if not trial.changes_code or not any(file.new for file in trial.changed_tests):
+        return
+    head = trial.require_tests()
+    places = _new_in_python(trial, head) if head.pytest_root is not None else _new_by_name(trial, head)
+    if not places:
+        return
+    trial.tell("running the new tests without the change")
+    # The edited tests run too: one of them may be what tests the change.
+    files = [head.name_of(file.path) for file in trial.changed_tests if file.new]
+    without = trial.test(trial.new_tests_on_old_code, set(files) & head.files)
+    if not without.run.ended:
+        raise NotCheckedError(f"The new tests, run without the change, {without.run.summary}.")
+    idle = sorted(places.keys() & _functions(without.passed) - _functions(set(without.failed)))
+    trial.probed.checked.append(f"New tests that fail without the change: {len(places) - len(idle)} of {len(places)}.")
+    if idle:
+        none_bites = len(idle) == len(places) and not without.failed.keys() & head.passed
+        yield Signal(
+            "No new test fails without this change"
+            if none_bites
+            else f"{count(len(idle), 'new test')} would pass without this change",
+            f"These pass on the old code too, so they do not show that the change works: {listed(idle, 5)}.",
+            "P3" if none_bites else None,
+            7,
+            *places[idle[0]],
+            "all" if none_bites else "some",
+            "Unless the change is meant to keep behaviour as it is, add a test that fails without it.",
+        )
+
+
+def _functions(tests: set[str]) -> set[str]:
+    return {test.partition("[")[0] for test in tests}
+
+
+def _new_in_python(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
+    pairs = changed(trial.scene)
+    known = {node.name for old, _ in pairs for node in _definitions(old).values()}
+    found = {
+        f"{head.name_of(new.path)}::{name.replace('.', '::')}": (new.path, node.lineno)
+        for _, new in pairs
+        for name, node in _definitions(new).items()
+        if new and node.name not in known
+    }
+    return {test: found[test] for test in found.keys() & _functions(head.passed_tests)}
+
+
+def _definitions(source: Source | None) -> dict[str, Def]:
+    definitions = source.definitions if source and is_among_tests(source.path) else {}
+    return {name: node for name, node in definitions.items() if isinstance(node, Def)}
+
+
+def _new_by_name(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
+    if not head.passed_tests:
+        return {}
+    diff, before = trial.scene.diff, trial.test(trial.scene.diff.base.id)
+    path = next(file.path for file in trial.changed_tests if file.new)
+    new = _functions(head.passed_tests) - _functions(before.passed | before.failed.keys())
+    return dict.fromkeys(new if before.passed_tests else (), (path, min(diff.added(path), default=1)))

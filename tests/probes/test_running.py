@@ -1,0 +1,156 @@
+"""The probes that run the project's tests, through the command line and in the real sandbox."""
+
+import os
+import shutil
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("bwrap") and os.environ.get("CI") != "true", reason="bubblewrap is not installed"
+)
+needs_node = pytest.mark.skipif(
+    not shutil.which("node") and os.environ.get("CI") != "true", reason="Node.js is not installed"
+)
+
+CODE = """
+    def total(prices):
+        return sum(prices)
+
+
+    def label(name):
+        return name.title()
+"""
+TESTS = """
+    import shop
+
+    def test_total():
+        assert shop.total([1, 2]) == 3
+
+    def test_label():
+        assert shop.label("tea") == "Tea"
+"""
+WRONG = CODE.replace("sum(prices)", "max(prices)").replace("name.title()", "str(name).title()")
+# Plug-ins that happen to be installed beside pytest would double the time of each run.
+POLICY = '[gate]\nrequire = "probes"\n[run]\nenv = {PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"}\n'
+
+
+@pytest.fixture
+def start(repo):
+    def start(files=None, policy="mutation_seconds = 0\n"):
+        repo.commit({"shop.py": CODE, "tests/test_shop.py": TESTS, ".rebut.toml": POLICY + policy} | (files or {}))
+        repo.git("checkout", "-q", "-b", "work")
+
+    return start
+
+
+@pytest.fixture
+def review(repo, rebut):
+    def review(files, *arguments):
+        repo.write(files)
+        return rebut.review("--profile", "probes", "--run", "--python", sys.executable, *arguments)
+
+    return review
+
+
+def found(report):
+    rows = [f for f in report["findings"] if f["status"] != "fixed"]
+    return [("+".join(f["sources"]).replace("probe/", ""), f["severity"], f["file"], f["line"]) for f in rows]
+
+
+def test_a_broken_test_blocks_at_the_line_at_fault_until_a_run_shows_it_mended(start, review, repo, rebut):
+    start()
+    report = review({"shop.py": WRONG})
+    assert report["verdict"] == "block" and found(report) == [("test-broke", "P1", "shop.py", 2)]
+    assert "test_total: assert 2 == 3" in report["findings"][0]["description"]
+    repo.write({"shop.py": CODE.replace("sum(prices)", "sum(prices, 0)")})
+    unrun = rebut.review("--profile", "probes")
+    assert unrun["verdict"] == "block" and unrun["next"][0]["command"].endswith("--run")
+    assert review({}, "--test-command", "no-such-runner")["verdict"] == "block"
+    assert review({})["verdict"] == "pass"
+
+
+def test_old_and_flaky_failures_and_missing_packages_are_not_checked(start, review):
+    # Each attempt has another hash seed.
+    others = """
+        import os, shop
+        def test_old():
+            assert shop.total([]) == 1
+        def test_flaky():
+            assert shop.label(" a") == " A" or os.environ["PYTHONHASHSEED"] != "0"
+    """
+    start({"tests/test_others.py": others})
+    report = review({"shop.py": CODE.replace("name.title()", "name.strip().title()"), "tests/test_new.py": "import pkg9"})
+    assert report["verdict"] == "pass" and not [row for row in found(report) if "test-broke" in row[0]]
+    unchecked = "\n".join(report["not_checked"])
+    assert "with and without the change: tests/test_others.py::test_old " in unchecked
+    assert "now and then: tests/test_others.py::test_flaky" in unchecked and "need pkg9" in unchecked
+
+
+def test_a_test_that_was_edited_to_match_is_run_as_it_was(start, review):
+    start()
+    report = review({"shop.py": WRONG, "tests/test_shop.py": TESTS.replace("== 3", "== 2")})
+    assert report["verdict"] == "pass" and found(report) == [("old-tests", "P2", "shop.py", 2)]
+
+
+def test_a_new_test_that_misses_the_new_code(start, review):
+    start()
+    code = CODE.replace("        return sum", "        if None in prices:\n            return 0\n        return sum")
+    report = review({"shop.py": code, "tests/test_more.py": "import shop\ndef test_none():\n    assert shop.total([0]) == 0"})
+    assert found(report) == [("untested", "P3", "shop.py", 3), ("vacuous-test", "P3", "tests/test_more.py", 2)]
+
+
+def test_a_mutation_that_no_test_notices_and_its_replay(start, review, monkeypatch):
+    start(policy="")
+    code = CODE.replace("sum(prices)", "sum(price for price in prices if price > 0)").replace("name.t", "str(name).t")
+    report = review({"shop.py": code})
+    assert found(report) == [("mutant", "P3", "shop.py", 2)]
+    assert "the filter `price > 0` is left out" in report["findings"][0]["description"]
+    monkeypatch.delattr("rebut.sandbox.launch.Launcher.launch")
+    again = review({})
+    assert (again["findings"], again["checked"]) == (report["findings"], report["checked"])
+
+
+def test_lines_that_run_in_a_program_which_a_test_starts_are_tested(start, review):
+    test = """
+        import subprocess, sys
+        def test_it():
+            subprocess.run([sys.executable, "-c", "import shop; shop.total([1]); shop.label('a')"], check=True)
+    """
+    start({"tests/test_shop.py": test})
+    report = review({"shop.py": WRONG})
+    assert not found(report) and "The tests run 2 of 2 changed statements in Python functions." in report["checked"]
+
+
+def test_a_module_that_no_longer_imports_needs_no_tests(repo, review):
+    repo.commit({".rebut.toml": POLICY, "src/app/__init__.py": "", "src/app/rules.py": "import re\nA = re.compile('a')\n"})
+    report = review({"src/app/rules.py": "import re\nA = re.compile('(a')\n"}, "--uncommitted")
+    assert found(report) == [("import-broke", "P1", "src/app/rules.py", 2)]
+    assert any("--test-command" in sentence for sentence in report["not_checked"])
+
+
+def test_one_fault_that_several_probes_meet_is_one_finding(start, review):
+    start({"tests/conftest.py": "import shop\n"})
+    report = review({"shop.py": CODE + "    RATE = rate\n"})
+    assert found(report) == [("missing-name+import-broke+test-broke", "P1", "shop.py", 7)]
+
+
+def test_a_command_that_gives_only_an_exit_code(start, review):
+    start(policy='test = "grep -q sum shop.py"\n')
+    assert found(review({"shop.py": WRONG})) == [("test-broke", "P1", "shop.py", 2)]
+
+
+@needs_node
+def test_another_runner_is_read_through_junit(repo, review):
+    test = """
+        const { test } = require("node:test"), assert = require("node:assert"), { total } = require("../shop.js");
+        test("adds", () => assert.equal(total(1, 2), 3));
+        test("never worked", () => assert.equal(total(1, 2), 0));
+    """
+    code = "// A shop.\nexports.total = (a, b) => a + b;\n"
+    manifest = '{"scripts": {"test": "node --test"}}'
+    repo.commit({".rebut.toml": POLICY, "package.json": manifest, "shop.js": code, "test/shop.test.js": test})
+    report = review({"shop.js": code.replace("+", "*")}, "--uncommitted")
+    assert found(report) == [("test-broke", "P1", "shop.js", 2)]
+    assert "adds" in report["findings"][0]["description"]
+    assert any("never worked" in sentence for sentence in report["not_checked"])
