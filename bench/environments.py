@@ -17,6 +17,7 @@ from pathlib import Path
 
 _FOR_TESTS = re.compile(r"^(tests?|testing)$")
 _NOT_FOR_TESTS = re.compile(r"sphinx|furo|mkdocs|mypy$|pre.commit|black|tox|twine|flake8|pylint|ruff", re.IGNORECASE)
+_HELPERS = ("mock", "pytz", "simplejson", "freezegun", "hypothesis", "tzlocal")
 _NAME = re.compile(r"\s*([A-Za-z][\w.-]*)\s*(?:\[[^]]*\])?\s*(?:[<>=!~(][^;#]*)?(;[^#]*)?(?:#.*)?$")
 
 
@@ -40,6 +41,7 @@ def prepare(project: Path, needs: list[str], own_name: str, folder: Path) -> Pat
 def requirements(project: Path, needs: list[str], own_name: str) -> list[str]:
     """Only `needs` keep their versions: an old release pins tools that today's Python cannot run."""
     declared = [*_pyproject(project), *_setup_cfg(project), *_setup_py(project), *_requirement_files(project)]
+    declared += _imported_helpers(project)
     taken = {_normal(own_name), *(_normal(_NAME.match(need)[1]) for need in needs)}
     found = (
         _NAME.match(line) for line in ["pytest", *declared] if isinstance(line, str) and not _NOT_FOR_TESTS.match(line)
@@ -101,6 +103,12 @@ def _setup_py(project):
                 with contextlib.suppress(ValueError):
                     found += ast.literal_eval(value) if isinstance(value, ast.List) else []
     return found
+
+
+def _imported_helpers(project):
+    """Some releases declare these only in a file that they do not ship."""
+    text = "\n".join(_read(path) for path in project.rglob("*.py") if "test" in str(path.relative_to(project)))
+    return [name for name in _HELPERS if re.search(rf"(?m)^(import|from) {name}\b", text)]
 
 
 def _requirement_files(project):

@@ -22,7 +22,7 @@ import time
 from pathlib import Path
 
 import score
-from subjects import from_cases, from_commits, lay_out
+from subjects import from_cases, from_commits, lay_out, trees
 
 EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 
@@ -30,13 +30,14 @@ EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 class Bench:
     def __init__(self, folder, arguments, timeout):
         self.folder, self.arguments, self.timeout = folder.resolve(), arguments, timeout
-        self.waiting = []
+        self.waiting = {}
         for name in ("home", "results", "replies"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
 
     def result_of(self, subject):
-        neutral = hashlib.sha256(f"{subject.name} {subject.head}".encode()).hexdigest()[:8]
-        stored, project = self.folder / "results" / f"{neutral}.json", self.folder / "work" / neutral / "project"
+        stored = self.folder / "results" / f"{_neutral(subject.name, subject.head)}.json"
+        # Cases that lie in the same change share its review.
+        project = self.folder / "work" / _neutral(trees(subject), subject.python) / "project"
         before = json.loads(stored.read_text(encoding="utf-8")) if stored.exists() else None
         if before and before["arguments"] != self.arguments:
             raise SystemExit(f"{self.folder} was run with {before['arguments']}; give the same, or another folder.")
@@ -44,7 +45,7 @@ class Bench:
             return before
         if not project.exists():
             lay_out(subject, project)
-        if before:
+        if any((self.folder / "replies").iterdir()):
             self._hand_in(project)
         result = {"name": subject.name, "fault": subject.fault, "arguments": self.arguments}
         started = time.monotonic()
@@ -53,7 +54,7 @@ class Bench:
         stored.with_suffix(".draft").write_text(json.dumps(result, indent=1), encoding="utf-8")
         stored.with_suffix(".draft").replace(stored)
         if result["outcome"] == "waiting":
-            self.waiting += self._pending(project)
+            self.waiting |= {request["id"]: request for request in self._pending(project)}
         return result
 
     def _review(self, subject, project):
@@ -88,6 +89,10 @@ class Bench:
         return subprocess.run(
             [sys.executable, "-P", "-m", "rebut", *arguments], cwd=project, env=environment, **options
         )
+
+
+def _neutral(*parts):
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
 
 
 def parse(argv):
@@ -129,7 +134,7 @@ def main():
         results.append(bench.result_of(subject))
         print(score.describe(results[-1]), flush=True)
     print("", *score.summary(results), sep="\n")
-    for request in bench.waiting:
+    for request in bench.waiting.values():
         print(f"\nWaiting ({request['stage']}): {request['path']}\n  reply in {request['reply']}")
     return EXIT_CODES["waiting"] if bench.waiting else 0
 

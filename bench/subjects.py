@@ -43,14 +43,18 @@ def from_commits(repo: Path, revisions: str, python: Path | None) -> list[Subjec
     return [Subject(oid[:10], repo, f"{oid}^", oid, python, subject or "Update") for oid, _, subject in commits]
 
 
+def trees(subject: Subject) -> bytes:
+    return _git(subject.source, "rev-parse", f"{subject.base}^{{tree}}", f"{subject.head}^{{tree}}")
+
+
 def lay_out(subject: Subject, project: Path) -> None:
     """Two commits that hold the two trees: no tag, no later history and no name of the case."""
     draft = project.with_name("draft")
     draft.mkdir(parents=True, exist_ok=True)
     _git(draft, "init", "-q", "-b", "main")
-    trees = _git(subject.source, "rev-parse", f"{subject.base}^{{tree}}", f"{subject.head}^{{tree}}")
-    _git(draft, "index-pack", "--stdin", stdin=_git(subject.source, "pack-objects", "--revs", "--stdout", stdin=trees))
-    old, new = trees.decode().split()
+    both = trees(subject)
+    _git(draft, "index-pack", "--stdin", stdin=_git(subject.source, "pack-objects", "--revs", "--stdout", stdin=both))
+    old, new = both.decode().split()
     base = _git(draft, "commit-tree", "-m", "Begin", old).decode().strip()
     head = _git(draft, "commit-tree", "-m", subject.purpose, "-p", base, new).decode().strip()
     _git(draft, "update-ref", "refs/heads/main", base)

@@ -62,7 +62,7 @@ def test_a_broken_test_blocks_at_the_line_at_fault_until_a_run_shows_it_mended(s
     start()
     report = review({"shop.py": WRONG})
     assert report["verdict"] == "block" and found(report) == [("test-broke", "P1", "shop.py", 2)]
-    assert "test_total: assert 2 == 3" in report["findings"][0]["description"]
+    assert "test_total: AssertionError: assert 2 == 3" in report["findings"][0]["description"]
     repo.write({"shop.py": CODE.replace("sum(prices)", "sum(prices, 0)")})
     unrun = rebut.review("--profile", "probes")
     assert unrun["verdict"] == "block" and unrun["next"][0]["command"].endswith("--run")
@@ -80,7 +80,9 @@ def test_old_and_flaky_failures_and_missing_packages_are_not_checked(start, revi
             assert shop.label(" a") == " A" or os.environ["PYTHONHASHSEED"] != "0"
     """
     start({"tests/test_others.py": others})
-    report = review({"shop.py": CODE.replace("name.title()", "name.strip().title()"), "tests/test_new.py": "import pkg9"})
+    report = review(
+        {"shop.py": CODE.replace("name.title()", "name.strip().title()"), "tests/test_new.py": "import pkg9"}
+    )
     assert report["verdict"] == "pass" and not [row for row in found(report) if "test-broke" in row[0]]
     unchecked = "\n".join(report["not_checked"])
     assert "with and without the change: tests/test_others.py::test_old " in unchecked
@@ -96,7 +98,9 @@ def test_a_test_that_was_edited_to_match_is_run_as_it_was(start, review):
 def test_a_new_test_that_misses_the_new_code(start, review):
     start()
     code = CODE.replace("        return sum", "        if None in prices:\n            return 0\n        return sum")
-    report = review({"shop.py": code, "tests/test_more.py": "import shop\ndef test_none():\n    assert shop.total([0]) == 0"})
+    report = review(
+        {"shop.py": code, "tests/test_more.py": "import shop\ndef test_none():\n    assert shop.total([0]) == 0"}
+    )
     assert found(report) == [("untested", "P3", "shop.py", 3), ("vacuous-test", "P3", "tests/test_more.py", 2)]
 
 
@@ -123,7 +127,9 @@ def test_lines_that_run_in_a_program_which_a_test_starts_are_tested(start, revie
 
 
 def test_a_module_that_no_longer_imports_needs_no_tests(repo, review):
-    repo.commit({".rebut.toml": POLICY, "src/app/__init__.py": "", "src/app/rules.py": "import re\nA = re.compile('a')\n"})
+    repo.commit(
+        {".rebut.toml": POLICY, "src/app/__init__.py": "", "src/app/rules.py": "import re\nA = re.compile('a')\n"}
+    )
     report = review({"src/app/rules.py": "import re\nA = re.compile('(a')\n"}, "--uncommitted")
     assert found(report) == [("import-broke", "P1", "src/app/rules.py", 2)]
     assert any("--test-command" in sentence for sentence in report["not_checked"])

@@ -31,7 +31,7 @@ class RunPolicy:
     timeout: float = 600
     script_timeout: float = 60
     memory_mb: int = 4096
-    mutation_seconds: float = 60
+    mutation_seconds: float = 40
 
     def __post_init__(self) -> None:
         for name in ("timeout", "script_timeout", "memory_mb"):

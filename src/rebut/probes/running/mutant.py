@@ -6,16 +6,20 @@ from typing import NamedTuple
 
 from rebut.core.signal import Signal
 from rebut.core.text import count
-from rebut.probes.running.gaps import by_function, thinned
-from rebut.probes.running.mutations import Mutation, mutated, mutations
+from rebut.probes.running.gaps import MOST_SHOWN, by_function, thinned
+from rebut.probes.running.mutations import Mutation, edit, mutated, mutations
+from rebut.probes.running.results import Results
 from rebut.probes.running.statements import Statement
 from rebut.probes.running.trial import NotCheckedError, Trial
+
+_MOST_MUTANTS = 2000
 
 
 class Mutant(NamedTuple):
     statement: Statement
     mutation: Mutation
-    tests: list[str]
+    tests: tuple[str, ...]
+    function: int
 
 
 def check(trial: Trial) -> Iterator[Signal]:
@@ -26,33 +30,66 @@ def check(trial: Trial) -> Iterator[Signal]:
     if head.pytest_root is None or head.unwatched or budget <= 0:
         why = "`mutation_seconds` is 0" if budget <= 0 else "that needs pytest, and tests that rebut can follow"
         raise NotCheckedError(f"Whether the tests notice mutations of the changed lines: {why}.")
-    queues = [_mutants(trial, group) for group in functions]
-    limit = min(budget, 5 + 2 * head.run.seconds)
+    mutants = _in_turn([_mutants(trial, group, number) for number, group in enumerate(functions)])
+    if not mutants:
+        return
+    trial.tell("mutating the changed lines")
+    sieved = _sieve(trial, mutants[:_MOST_MUTANTS], budget / 2)
+    # Only stored durations are counted, so a replay stops at the same mutation.
+    budget -= min(sieved.run.seconds, budget / 2) if sieved.run.ended else budget / 2
+    noticed = {n for n in range(len(mutants)) if str(n) in sieved.failed}
+    likely = {n for n in range(len(mutants)) if str(n) in sieved.passed}
     survivors: dict[int, Mutant] = {}
-    tried = 0
-    # One from each function in turn. Only stored durations are counted, so a replay stops at the same mutant.
-    for turn in zip_longest(*queues):
-        for index, mutant in enumerate(turn):
-            if not mutant or index in survivors:
-                continue
-            if budget <= 0:
-                trial.probed.undecided.add(("mutant", mutant.statement.path))
-                continue
-            tried += 1
-            trial.tell(f"trying mutation {tried}")
-            overlay = {mutant.statement.path: mutated(mutant.statement.source.text, mutant.mutation)}
-            results = trial.test(trial.scene.diff.head.id, mutant.tests, timeout=limit, mutant=overlay)
-            budget -= limit if results.run.outcome == "could_not_run" else results.run.seconds
-            if results.run.ended and results.passed.issuperset(mutant.tests):
-                survivors[index] = mutant
+    # The sieve leaves what ran at import time as it was, so only a run on the edited file counts as unnoticed.
+    for number in sorted(
+        set(range(len(mutants))) - noticed, key=lambda n: (n not in likely, mutants[n].function if n in likely else n)
+    ):
+        mutant = mutants[number]
+        if mutant.function in survivors:
+            continue
+        if budget <= 0 or len(survivors) >= MOST_SHOWN:
+            trial.probed.undecided.add(("mutant", mutant.statement.path))
+            continue
+        limit = min(trial.runner.policy.mutation_seconds, 5 + 2 * head.run.seconds)
+        overlay = {mutant.statement.path: mutated(mutant.statement.source.text, mutant.mutation)}
+        results = trial.test(trial.scene.diff.head.id, mutant.tests, timeout=limit, mutant=overlay)
+        budget -= limit if results.run.outcome == "could_not_run" else results.run.seconds
+        if results.run.ended and results.passed.issuperset(mutant.tests):
+            survivors[mutant.function] = mutant
+        else:
+            noticed.add(number)
     yield from thinned([(survivors[index].statement, _signal(survivors[index])) for index in sorted(survivors)])
-    if tried:
-        trial.probed.checked.append(f"Mutations of changed lines: {tried} tried, {len(survivors)} unnoticed.")
-    if budget <= 0 and any(probe == "mutant" for probe, _ in trial.probed.undecided):
-        trial.probed.not_checked.append("Further mutations: time ran out (`mutation_seconds` in [run]).")
+    trial.probed.checked.append(f"Mutations of changed lines: {len(noticed):,} noticed, {len(survivors)} unnoticed.")
+    if any(probe == "mutant" for probe, _ in trial.probed.undecided):
+        why = "time ran out (`mutation_seconds` in [run])" if budget <= 0 else "enough went unnoticed"
+        trial.probed.not_checked.append(f"Further mutations: {why}.")
 
 
-def _mutants(trial: Trial, group: list[Statement]) -> list[Mutant]:
+def _sieve(trial: Trial, mutants: list[Mutant], seconds: float) -> Results:
+    """Its results name each mutant by its number."""
+    groups = {tests: number for number, tests in enumerate(dict.fromkeys(mutant.tests for mutant in mutants))}
+    numbers = {test: number for number, test in enumerate(sorted(set(chain(*groups))))}
+    took = {tests: sum(trial.head.seconds.get(test, 0) + 0.01 for test in tests) for tests in groups}
+    rows = [
+        {
+            "path": mutant.statement.path,
+            "edit": edit(mutant.statement.source.text, mutant.mutation),
+            "function": mutant.function,
+            "runners": groups[mutant.tests],
+            "seconds": round(2 + 2 * took[mutant.tests]),
+        }
+        for mutant in mutants
+    ]
+    runners = [[numbers[test] for test in tests] for tests in groups]
+    plan = {"seconds": seconds, "tests": list(numbers), "runners": runners, "mutants": rows}
+    return trial.test(trial.scene.diff.head.id, numbers, sieve=plan, timeout=2 * seconds + trial.head.run.seconds + 5)
+
+
+def _in_turn(queues: list[list[Mutant]]) -> list[Mutant]:
+    return [mutant for mutant in chain.from_iterable(zip_longest(*queues)) if mutant]
+
+
+def _mutants(trial: Trial, group: list[Statement], function: int) -> list[Mutant]:
     """One of each statement in turn. The fewer tests run a statement, the sooner it comes."""
     head, queues = trial.head, []
     for statement in group:
@@ -61,9 +98,9 @@ def _mutants(trial: Trial, group: list[Statement]) -> list[Mutant]:
         tests = sorted(test for test in head.passed_tests if (head.ran[test] | head.ran[""]) & bit)
         if tests:
             found = mutations(statement, trial.scene.diff.added(statement.path))
-            queues += [[Mutant(statement, mutation, tests) for mutation in found]] if found else []
+            queues += [[Mutant(statement, mutation, tuple(tests), function) for mutation in found]] if found else []
     queues.sort(key=lambda queue: len(queue[0].tests))
-    return [mutant for mutant in chain.from_iterable(zip_longest(*queues)) if mutant]
+    return _in_turn(queues)
 
 
 def _signal(mutant: Mutant) -> Signal:

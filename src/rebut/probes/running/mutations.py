@@ -30,12 +30,22 @@ def mutations(statement: Statement, added: set[int]) -> list[Mutation]:
     return [found for found in inner if not added.isdisjoint(_span(found.node))] + list(_of_statement(node))
 
 
-def mutated(text: str, mutation: Mutation) -> str:
+def edit(text: str, mutation: Mutation) -> tuple[int, int, str]:
+    """From where to where, and what to put there. All other lines keep their numbers."""
     node, rows = mutation.node, text.encode().splitlines(keepends=True)
-    last = node.end_lineno or node.lineno
-    before = b"".join(rows[: node.lineno - 1]) + rows[node.lineno - 1][: node.col_offset]
-    after = rows[last - 1][node.end_col_offset :] + b"".join(rows[last:])
-    return before.decode() + (f"({mutation.text})" if isinstance(node, ast.expr) else mutation.text) + after.decode()
+
+    def offset(line: int, column: int) -> int:
+        return len((b"".join(rows[: line - 1]) + rows[line - 1][:column]).decode())
+
+    span = _span(node)
+    new = mutation.text + "\n" * (len(span) - 1)
+    start, end = offset(span[0], node.col_offset), offset(span[-1], node.end_col_offset or 0)
+    return start, end, f"({new})" if isinstance(node, ast.expr) else new
+
+
+def mutated(text: str, mutation: Mutation) -> str:
+    start, end, new = edit(text, mutation)
+    return text[:start] + new + text[end:]
 
 
 def _span(node: ast.expr | ast.stmt) -> range:

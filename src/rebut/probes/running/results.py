@@ -37,6 +37,7 @@ class Results:
     ran: dict[str, int] = field(default_factory=lambda: defaultdict(int))
     """The watched statements that each test ran, a bit for each. Under `""` are those that ran outside any test."""
     reached: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
     unwatched: bool = False
     """A test started a Python that the tracer could not follow."""
     pytest_root: str | None = None
@@ -79,7 +80,7 @@ def read_log(run: Run) -> Results:
             _read_row(str(row["test"]), row, results, under_way)
             if "message" in row:
                 frames = [(str(path), int(number)) for path, number in row["frames"]]
-                errors.setdefault(row["test"], Failure(str(row["message"]), frames))
+                errors.setdefault(row["test"], Failure(re.sub(r" at 0x[0-9a-f]+", "", row["message"]), frames))
     results.failed = {test: errors.get(test, Failure()) for test in results.failed}
     for test in under_way:
         results.failed[test] = Failure(f"It did not finish: the run {run.summary}")
@@ -92,6 +93,8 @@ def _read_row(test: str, row: dict[str, Any], results: Results, under_way: set[s
         results.passed.add(test)
     elif row.get("outcome") == "failed":
         results.failed[test] = Failure()
+    if "seconds" in row:
+        results.seconds[test] = float(row["seconds"])
     if "collected" in row:
         results.files.add(test)
     if "started" in row:

@@ -90,6 +90,7 @@ class Trial:
         attempt: int = 0,
         timeout: float | None = None,
         mutant: dict[str, str] | None = None,
+        sieve: dict[str, object] | None = None,
     ) -> Results:
         """`only` names files or tests. Under a runner other than pytest, all run whatever it names."""
         assert self.command
@@ -99,8 +100,8 @@ class Trial:
         for number, statement in enumerate(self.statements if watch else ()):
             watched.setdefault(statement.path, {}).update(dict.fromkeys(statement.lines, number))
         plan = {"only": [] if wanted & {START, WHOLE} else sorted(wanted), "watch": watched}
-        scratch = {name: inside(name) for name in ("rebut_pytest.py", "rebut_tracer.py")}
-        scratch["plan.json"] = json.dumps(plan | {"most_failures": int(bool(mutant))})
+        scratch = {name: inside(name) for name in ("rebut_pytest.py", "rebut_tracer.py", "rebut_sieve.py")}
+        scratch["plan.json"] = json.dumps(plan | {"most_failures": int(bool(mutant)), "sieve": sieve})
         scratch |= {"sitecustomize.py": "import rebut_tracer\n"} if watched else {}
         command = ["/bin/sh", "-c", _AROUND, "sh", self.command]
         job = Job(tree, command, scratch, [LOG, REPORTS], _VARIABLES, timeout, attempt, overlay=mutant or {})

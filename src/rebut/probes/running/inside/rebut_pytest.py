@@ -13,7 +13,12 @@ import pytest
 
 _watcher: Any = import_module("rebut_tracer")
 _ONLY = set(_watcher.PLAN["only"])
-_log = _watcher.log
+_SIEVE = _watcher.PLAN["sieve"]
+
+
+def _log(**row: object) -> None:
+    if not _SIEVE:
+        _watcher.log(**row)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -54,6 +59,15 @@ def _is_wanted(test: str) -> bool:
     return not _ONLY.isdisjoint((test, test.partition("[")[0], test.partition("::")[0]))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session: Any) -> bool | None:
+    if not _SIEVE:
+        return None
+    if not session.testsfailed:
+        import_module("rebut_sieve").sieve(session, _SIEVE, _watcher.ROOT, _watcher.log)
+    return True
+
+
 def pytest_collectreport(report: Any) -> None:
     if report.failed or Path(report.nodeid).suffix == ".py":
         _log(test=report.nodeid, outcome=report.outcome, collected=True)
@@ -69,7 +83,7 @@ def pytest_runtest_logreport(report: Any) -> None:
     if report.when == "teardown":
         _log_what_ran(report.nodeid)
     if report.when == "call" or not report.passed:
-        _log(test=report.nodeid, outcome=report.outcome)
+        _log(test=report.nodeid, outcome=report.outcome, seconds=round(report.duration, 3))
 
 
 def _log_what_ran(test: str) -> None:
