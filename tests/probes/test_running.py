@@ -1,17 +1,12 @@
 """The probes that run the project's tests, through the command line and in the real sandbox."""
 
-import os
-import shutil
 import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("bwrap") and os.environ.get("CI") != "true", reason="bubblewrap is not installed"
-)
-needs_node = pytest.mark.skipif(
-    not shutil.which("node") and os.environ.get("CI") != "true", reason="Node.js is not installed"
-)
+from projects import needs_node, needs_sandbox
+
+pytestmark = needs_sandbox
 
 CODE = """
     def total(prices):
@@ -87,6 +82,27 @@ def test_old_and_flaky_failures_and_missing_packages_are_not_checked(start, revi
     unchecked = "\n".join(report["not_checked"])
     assert "with and without the change: tests/test_others.py::test_old " in unchecked
     assert "now and then: tests/test_others.py::test_flaky" in unchecked and "need pkg9" in unchecked
+
+
+def test_a_test_that_an_earlier_one_now_spoils_is_broken(start, review):
+    start()
+    code = "    SEEN = []\n" + CODE.replace("sum(prices)", "SEEN.append(1) or 3").replace(
+        "title()", "title() * (not SEEN)"
+    )
+    report = review({"shop.py": code})
+    assert report["verdict"] == "block" and "test_label" in report["findings"][0]["description"]
+
+
+def test_a_test_that_ends_the_interpreter_is_broken_whatever_the_exit_code(start, review):
+    start()
+    report = review({"shop.py": CODE.replace("sum(prices)", "__import__('os')._exit(0)")})
+    assert found(report) == [("test-broke", "P1", "shop.py", 2)]
+
+
+def test_tests_that_time_out_on_both_sides_are_not_checked(start, review):
+    start(policy='timeout = 1.5\ntest = "sleep 60"\n')
+    report = review({"README.md": "A shop.\n"})
+    assert not found(report) and any("raise `timeout`" in sentence for sentence in report["not_checked"])
 
 
 def test_a_test_that_was_edited_to_match_is_run_as_it_was(start, review):

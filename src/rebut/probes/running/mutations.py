@@ -78,7 +78,8 @@ def _of_expression(node: ast.AST) -> Iterator[Mutation]:
         case ast.IfExp(test=test):
             yield from _fixed(test)
         case ast.comprehension(ifs=tests):
-            yield from (Mutation(test, "True", f"the filter {_code(test)} is left out") for test in tests)
+            live = (test for test in tests if not isinstance(test, ast.Constant))
+            yield from (Mutation(test, "True", f"the filter {_code(test)} is left out") for test in live)
         case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPPOSITES:
             other = ast.BinOp(left, _OPPOSITES[type(op)], right)
             yield Mutation(node, ast.unparse(other), f"{_code(node)} becomes {_code(other)}")
@@ -92,7 +93,7 @@ def _of_expression(node: ast.AST) -> Iterator[Mutation]:
 
 
 def _fixed(test: ast.expr) -> Iterator[Mutation]:
-    for value in ("False", "True"):
+    for value in () if isinstance(test, ast.Constant) else ("False", "True"):
         yield Mutation(test, value, f"{_code(test)} is always {value.lower()}")
 
 
