@@ -18,3 +18,9 @@ def test_only_new_diagnostics_are_hints_whatever_the_repository_configures(probe
 
 def test_they_do_not_run_when_no_model_reads_them(probe):
     assert probe(BEFORE, AFTER) == []
+
+
+def test_the_reviewer_reads_them(rebut, branch, model):
+    branch.write({"more.py": "def f(x=[]):\n    return x\n"})
+    assert rebut.review()["findings"] == []
+    assert "more.py:1: ruff B006" in model.asked("review")[0]["prompt"]

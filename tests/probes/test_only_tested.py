@@ -36,3 +36,7 @@ def test_a_new_class_is_one_signal(found):
     test = "from app.rule import Rule\ndef test_it():\n    assert Rule().discount()\n"
     after = {"app/rule.py": new, "tests/test_rule.py": test}
     assert found({**APP, "app/cart.py": CART}, after) == ["test-only P2 app/rule.py:1"]
+
+
+def test_a_word_in_a_sentence_is_no_test(probe):
+    assert probe({}, {"a.py": "def _weigh(x):\n    return x\n", "tests/test_a.py": "X = 'we _weigh it'\n"}) == []

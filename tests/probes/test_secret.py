@@ -21,6 +21,7 @@ KEY = f"-----BEGIN PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END PRIVATE 
         ("ca.pem", KEY.replace("PRIVATE KEY", "CERTIFICATE"), None),
         ("tests/server.key", KEY, None),
         ("a.py", "T = 'AKIAIOSFODNN7EXAMPLE', 'ghp_" + "a1" * 18 + "'", None),
+        ("a.py", "URL = 'postgres://user:pass@db.host:1/x'", None),
         ("a.css", ".sk-fading-circle-container-2 {}", None),
         ("a.yml", "url: postgres://app:k8Jq2mZx@db:5432/app", None),
         ("a.py", f"T = '{TOKEN}'  # gitleaks:allow", None),

@@ -40,3 +40,7 @@ def test_empty_on_purpose(found, code):
 def test_an_old_stub_that_moves(found):
     stub = "def f():\n    raise NotImplementedError\n"
     assert found({"a.py": f"x = 1\n{stub}", "b.py": "y = 1\n"}, {"a.py": "x = 1\n", "b.py": f"y = 1\n{stub}"}) == []
+
+
+def test_an_empty_callback(found):
+    assert found({}, {"a.py": "import atexit\ndef root():\n    pass\natexit.register(root)\n"}) == []

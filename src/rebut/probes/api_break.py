@@ -90,8 +90,14 @@ def _compare(scene: Scene, old: Source, new: Source | None, root: str, names: se
         # Whether a package still offers a name that left this module is judged in the package's own file.
         exported = top in promised or (top in passed_on and (name != top or not removed))
         sure = exported and any(_KINDS[one.kind.name][1] for one in breaks) and _is_plain(old, new, name, removed)
-        whats = [_KINDS[one.kind.name][0].format(getattr(one.old_value or one.new_value, "name", "")) for one in breaks]
+        whats = [_KINDS[one.kind.name][0].format(_parameter(one)) for one in breaks]
         yield _signal(name, whats, "P2" if sure else None, (new or old).path, _line(scene, old, new, name))
+
+
+def _parameter(breakage: "griffe.Breakage") -> str:
+    parameter = breakage.old_value or breakage.new_value
+    kind = getattr(getattr(parameter, "kind", None), "name", "")
+    return {"var_positional": "*", "var_keyword": "**"}.get(kind, "") + getattr(parameter, "name", "")
 
 
 def _is_promised(source: Source, module: "griffe.Module", name: str) -> bool:

@@ -13,7 +13,7 @@ from rebut.probes.python.places import Place, walk
 from rebut.probes.python.project import Project, ancestors, changed, stem_of
 from rebut.probes.python.resolve import Resolver
 from rebut.probes.python.source import Source, is_among_tests, may_never_run
-from rebut.probes.python.syntax import PLAIN_DECORATORS, Definition, decorators, last_name
+from rebut.probes.python.syntax import PLAIN_DECORATORS, Definition, decorators, identifiers, last_name
 from rebut.probes.python.values import Class
 from rebut.target.tree import Tree
 
@@ -40,8 +40,8 @@ def check(scene: Scene) -> Iterator[Signal]:
     for source, name, node, in_new_file in fresh:
         # Its own file is parsed already, and most often settles the matter.
         users = sorted(holding.get(node.name, []), key=lambda path: path != source.path)
-        tests = [path for path in users if is_among_tests(path)]
-        others = (path for path in users if path not in tests and not path.endswith(PROSE))
+        tests = [path for path in users if is_among_tests(path) and _names(head.project, path, node.name)]
+        others = (path for path in users if not is_among_tests(path) and not path.endswith(PROSE))
         if not tests or (source.path, name.partition(".")[0]) in reported:
             continue
         if not any(_uses(head.project, path, node) for path in others):
@@ -77,6 +77,12 @@ def _is_called_from_outside(resolver: Resolver, source: Source, name: str, node:
         if owner is node and any(parent and parent.node.keywords for parent in parents):
             return True
     return source.looks_up_by_name
+
+
+def _names(project: Project, path: str, name: str) -> bool:
+    """Whether its code does: a name may also be a word in a sentence."""
+    source = project.source(path)
+    return source is None or source.tree is None or name in identifiers(source.tree) or f"{name} as " in source.text
 
 
 def _uses(project: Project, path: str, definition: Definition) -> bool:

@@ -87,7 +87,8 @@ def _looks_real(value: str, found: secrets.Secret) -> bool:
 def _severity(path: str, value: str, found: secrets.Secret) -> Severity | None:
     aside = is_among_tests(path) or is_specimen(path) or _SHOWN.search(path)
     if not found.issued:
-        return None if aside or (found.kind == "assigned secret" and not re.search(r"\d", value)) else "P2"
+        random = len(value) >= 8 and re.search(r"\d", value) and not re.search(r":.*:|\\", value)
+        return "P2" if random and not aside else None
     if aside:
         return None if found.kind == "private key" else "P2"
     return "P2" if _OFTEN_PUBLIC.match(value) else "P1"

@@ -69,7 +69,8 @@ def _judge(head: Project, source: Source, name: str, node: Def, kind: str, worke
     if not admitted:
         if MEANT.search(text) or _gives_reason(node) or (kind == "constant" and not worked):
             return None
-        if not worked and _may_be_hook(node, owner, kind):
+        is_callback = kind == "empty" and re.search(rf"[(=]{node.name}[,)]", source.text)
+        if not worked and (is_callback or _may_be_hook(node, owner, kind)):
             return None
         if owner and _is_overridden(head, owner.name, node.name):
             return None

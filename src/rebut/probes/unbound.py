@@ -80,7 +80,9 @@ def _certain(body: list[ast.stmt]) -> set[str] | None:
     for node in body:
         if isinstance(node, ast.Raise | ast.Return) or (isinstance(node, ast.Expr) and last_name(node.value) in _ENDS):
             return None
-        if isinstance(node, ast.Assert) and isinstance(node.test, ast.Constant):
+        if (isinstance(node, ast.Assert) and isinstance(node.test, ast.Constant)) or (
+            isinstance(node, ast.With) and _certain(node.body) is None
+        ):
             return None
         if isinstance(node, ast.If):
             ways = [node.body, node.orelse]
@@ -130,7 +132,7 @@ def _signal(source: Source, name: str, use: Use) -> Signal:
             one.type and identifiers(one.type) & {"ImportError", "ModuleNotFoundError"} for one in cause.handlers
         )
         aside = conditional or may_never_run(source.path) or is_among_tests(source.path)
-        quiet = not any(isinstance(one.body[-1], ast.Expr) for one in cause.handlers)
+        quiet = any(isinstance(one.body[-1], ast.Pass) for one in cause.handlers)
         severity = "P3" if (optional or quiet) and not aside else None
     return Signal(
         title,
