@@ -135,10 +135,10 @@ def test_lines_that_run_in_a_program_which_a_test_starts_are_tested(start, revie
     test = """
         import subprocess, sys
         def test_it():
-            subprocess.run([sys.executable, "-c", "import shop; shop.total([1]); shop.label('a')"], check=True)
+            subprocess.run([sys.executable, "shop.py"], check=True)
     """
     start({"tests/test_shop.py": test})
-    report = review({"shop.py": WRONG})
+    report = review({"shop.py": WRONG + "    total([1]), label('a')\n"})
     assert not found(report) and "The tests run 2 of 2 changed statements in Python functions." in report["checked"]
 
 

@@ -96,9 +96,10 @@ class Trial:
         assert self.command
         # Without parameters, whose names can differ from run to run.
         wanted = {test.partition("[")[0] for test in only}
-        watched: dict[str, dict[int, int]] = {}
+        watched: dict[str, list[list[int]]] = {}
         for number, statement in enumerate(self.statements if watch else ()):
-            watched.setdefault(statement.path, {}).update(dict.fromkeys(statement.lines, number))
+            row = [number, statement.node.col_offset, statement.lines[0], statement.lines[-1]]
+            watched.setdefault(statement.path, []).append(row)
         plan = {"only": [] if wanted & {START, WHOLE} else sorted(wanted), "watch": watched}
         scratch = {name: inside(name) for name in ("rebut_pytest.py", "rebut_tracer.py", "rebut_sieve.py")}
         scratch["plan.json"] = json.dumps(plan | {"most_failures": int(bool(mutant)), "sieve": sieve})

@@ -76,7 +76,6 @@ def pytest_collectreport(report: Any) -> None:
 def pytest_runtest_logstart(nodeid: str) -> None:
     _log_what_ran("")
     _log(test=nodeid, started=True)
-    _watcher.watch()
 
 
 def pytest_runtest_logreport(report: Any) -> None:

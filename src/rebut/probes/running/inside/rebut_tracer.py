@@ -3,8 +3,10 @@ watched too."""
 
 from __future__ import annotations
 
+import builtins
 import os
 import sys
+from importlib.machinery import SourceFileLoader
 from json import dumps, loads
 
 # Taken by name, because tests patch `os`.
@@ -24,13 +26,13 @@ STARTED_BY = os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0]
 ran: set[int] = set()
 """The numbers of the statements that ran since the pytest plug-in last emptied it."""
 
-_TOOL = 4
 _LOG = _HERE + "/log"
-_WATCHED = {ROOT + path: {int(line): n for line, n in lines.items()} for path, lines in PLAN["watch"].items()}
-_monitoring: Any = getattr(sys, "monitoring", None)
+_WATCHED: dict[str, list[list[int]]] = {ROOT + path: rows for path, rows in PLAN["watch"].items()}
+"""For each statement: its number, column, first line and last line."""
 _logged: set[int] = set()
-_worth_tracing: dict[tuple[str, int, str], bool] = {}
-_files: dict[str, dict[int, int]] = {}
+_marked: list[CodeType] = []
+_traced: dict[str, dict[int, list[int]]] = {}
+_get_code = SourceFileLoader.get_code
 
 
 def log(**row: object) -> None:
@@ -40,14 +42,6 @@ def log(**row: object) -> None:
     close(file)
 
 
-def _lines_of(code: CodeType) -> dict[int, int]:
-    name = code.co_filename
-    if name not in _files:
-        _files[name] = {}
-        _files[name] = _WATCHED.get(os.path.realpath(name), {})
-    return _files[name]
-
-
 def _note(number: int) -> None:
     ran.add(number)
     if number not in _logged:
@@ -55,54 +49,63 @@ def _note(number: int) -> None:
         log(test=STARTED_BY, first=number)
 
 
-def _on_line(code: CodeType, line: int) -> object:
-    number = _lines_of(code).get(line)
-    if number is None:
-        return _monitoring.DISABLE
-    _note(number)
-    return None
+def _get_marked_code(loader: SourceFileLoader, name: str) -> CodeType | None:
+    """A call before each watched statement costs next to nothing, where a tracer triples a suite's time."""
+    rows = _WATCHED.get(os.path.realpath(loader.path))
+    if not rows:
+        return _get_code(loader, name)
+    import ast
+
+    numbers = {(line, column): number for number, column, line, _ in rows}
+
+    class Marker(ast.NodeTransformer):
+        def visit(self, node: ast.AST) -> Any:
+            self.generic_visit(node)
+            if not isinstance(node, ast.stmt) or (node.lineno, node.col_offset) not in numbers:
+                return node
+            call = ast.parse(f"__rebut_ran__({numbers[node.lineno, node.col_offset]})").body[0]
+            for part in ast.walk(call):
+                ast.copy_location(part, node)
+            return [call, node]
+
+    tree = Marker().visit(ast.parse(loader.get_data(loader.path), loader.path))
+    _marked.append(compile(tree, loader.path, "exec", dont_inherit=True))
+    return _marked[-1]
 
 
-def _on_call(frame: FrameType, event: str, argument: object) -> Any:
-    code = frame.f_code
-    lines = _lines_of(code)
-    if not lines:
-        return None
-    place = code.co_filename, code.co_firstlineno, code.co_name
-    if place not in _worth_tracing:
-        _worth_tracing[place] = any(line in lines for _, line in findlinestarts(code))
-    return _on_event if _worth_tracing[place] else None
+def _trace_unless_marked(code: CodeType) -> None:
+    """For a file that runs as a script, or comes through a loader of its own."""
+    name = getattr(code, "co_filename", "<")
+    if name[:1] == "<" or name in _traced or any(code is each for each in _marked):
+        return
+    for number, _, first, last in _WATCHED.get(os.path.realpath(name), ()):
+        for line in range(first, last + 1):
+            _traced.setdefault(name, {}).setdefault(line, []).append(number)
+    if name in _traced:
+        import threading
+
+        threading.settrace(_on_event)
+        sys.settrace(_on_event)
 
 
 def _on_event(frame: FrameType, event: str, argument: object) -> Any:
-    number = _files[frame.f_code.co_filename].get(frame.f_lineno)
-    if number is not None and event == "line":
+    lines = _traced.get(frame.f_code.co_filename)
+    for number in lines.get(frame.f_lineno, ()) if lines and event == "line" else ():
         _note(number)
-    return _on_event
+    return _on_event if lines else None
 
 
 def _on_audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "subprocess.Popen":
+    if event == "exec":
+        _trace_unless_marked(arguments[0])
+    elif event == "subprocess.Popen":
         program, words, _, variables = arguments
         unwatched = _HERE not in str((os.environ if variables is None else variables).get("PYTHONPATH"))
         if unwatched and ("python" in f"{program} {words}" or str(program).startswith(sys.prefix + "/bin/")):
             log(test="", unwatched=True)
 
 
-def watch() -> None:
-    """Called again before each test, since a test may have put a tracer of its own in our place."""
-    if _WATCHED and not _monitoring:
-        threading.settrace(_on_call)
-        sys.settrace(_on_call)
-
-
 if _WATCHED:
-    import threading
-    from dis import findlinestarts
-
-    if _monitoring:
-        _monitoring.use_tool_id(_TOOL, "rebut")
-        _monitoring.register_callback(_TOOL, _monitoring.events.LINE, _on_line)
-        _monitoring.set_events(_TOOL, _monitoring.events.LINE)
+    vars(builtins)["__rebut_ran__"] = _note
+    SourceFileLoader.get_code = _get_marked_code  # type: ignore[method-assign,assignment]
     sys.addaudithook(_on_audit)
-    watch()
