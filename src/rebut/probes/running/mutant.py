@@ -8,7 +8,7 @@ from rebut.core.signal import Signal
 from rebut.core.text import count
 from rebut.probes.running.gaps import MOST_SHOWN, by_function, thinned
 from rebut.probes.running.mutations import Mutation, edit, mutated, mutations
-from rebut.probes.running.results import Results
+from rebut.probes.running.results import Results, unparametrised
 from rebut.probes.running.statements import Statement
 from rebut.probes.running.trial import NotCheckedError, Trial
 
@@ -52,9 +52,12 @@ def check(trial: Trial) -> Iterator[Signal]:
             continue
         limit = min(trial.runner.policy.mutation_seconds, 5 + 2 * head.run.seconds)
         overlay = {mutant.statement.path: mutated(mutant.statement.source.text, mutant.mutation)}
-        results = trial.test(trial.scene.diff.head.id, mutant.tests, timeout=limit, mutant=overlay)
+        # What also runs while modules load can be checked by any test at all.
+        on_load = head.ran[""] >> trial.statements.index(mutant.statement) & 1
+        tests = head.passed_tests if on_load else set(mutant.tests)
+        results = trial.test(trial.scene.diff.head.id, tests, timeout=limit, mutant=overlay)
         budget -= limit if results.run.outcome == "could_not_run" else results.run.seconds
-        if results.run.ended and results.passed.issuperset(mutant.tests):
+        if results.run.ended and not results.failed and unparametrised(results.passed) >= unparametrised(tests):
             survivors[mutant.function] = mutant
         else:
             noticed.add(number)
@@ -94,9 +97,7 @@ def _mutants(trial: Trial, group: list[Statement], function: int) -> list[Mutant
     head, queues = trial.head, []
     for statement in group:
         bit = 1 << trial.statements.index(statement)
-        # What also runs while modules load can be checked by any test at all.
-        tests = sorted(test for test in head.passed_tests if (head.ran[test] | head.ran[""]) & bit)
-        if tests:
+        if tests := sorted(test for test in head.passed_tests if head.ran[test] & bit):
             found = mutations(statement, trial.scene.diff.added(statement.path))
             queues += [[Mutant(statement, mutation, tuple(tests), function) for mutation in found]] if found else []
     queues.sort(key=lambda queue: len(queue[0].tests))

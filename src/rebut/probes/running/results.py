@@ -5,6 +5,7 @@ import json
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
@@ -52,6 +53,11 @@ class Results:
     def name_of(self, path: str) -> str:
         """What pytest calls a file."""
         return posixpath.relpath(path, self.pytest_root or ".")
+
+
+def unparametrised(tests: Iterable[str]) -> set[str]:
+    """The names of parameters can differ from run to run."""
+    return {test.partition("[")[0] for test in tests}
 
 
 def read(run: Run) -> Results:

@@ -29,7 +29,7 @@ class Statement:
     """False if it was only moved or laid out anew, or stands next to a deletion."""
     in_old_function: bool
     excused: bool
-    """It is marked as not covered, or is for another platform or version."""
+    """It is marked as not covered, or is for another platform or version, or only makes a `repr`."""
 
     @property
     def path(self) -> str:
@@ -54,8 +54,9 @@ def touched(scene: Scene) -> list[Statement]:
         for function, node, excused in _walk(new, new.tree, "", False, False):
             lines = range(node.lineno, max([node.lineno, *(part.end_lineno or 0 for part in _own_parts(node))]) + 1)
             if own := [line for line in lines if line in added] or [line for line in lines if line in gaps]:
+                shows = "repr" in function.rpartition(".")[2].split("_")
                 fresh = _shape(node) not in before.get(function, ())
-                found.append(Statement(new, function, node, lines, own[0], fresh, function in before, excused))
+                found.append(Statement(new, function, node, lines, own[0], fresh, function in before, excused or shows))
     return found
 
 

@@ -94,8 +94,7 @@ class Trial:
     ) -> Results:
         """`only` names files or tests. Under a runner other than pytest, all run whatever it names."""
         assert self.command
-        # Without parameters, whose names can differ from run to run.
-        wanted = {test.partition("[")[0] for test in only}
+        wanted = results.unparametrised(only)
         watched: dict[str, list[list[int]]] = {}
         for number, statement in enumerate(self.statements if watch else ()):
             row = [number, statement.node.col_offset, statement.lines[0], statement.lines[-1]]

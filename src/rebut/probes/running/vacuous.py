@@ -7,7 +7,7 @@ from rebut.core.text import count, listed
 from rebut.probes.python.project import changed
 from rebut.probes.python.source import Source, is_among_tests
 from rebut.probes.python.syntax import Def
-from rebut.probes.running.results import Results
+from rebut.probes.running.results import Results, unparametrised
 from rebut.probes.running.trial import NotCheckedError, Trial
 
 
@@ -24,7 +24,7 @@ def check(trial: Trial) -> Iterator[Signal]:
     without = trial.test(trial.new_tests_on_old_code, set(files) & head.files)
     if not without.run.ended:
         raise NotCheckedError(f"The new tests, run without the change, {without.run.summary}.")
-    idle = sorted(places.keys() & _functions(without.passed) - _functions(set(without.failed)))
+    idle = sorted(places.keys() & unparametrised(without.passed) - unparametrised(without.failed))
     trial.probed.checked.append(f"New tests that fail without the change: {len(places) - len(idle)} of {len(places)}.")
     if idle:
         none_bites = len(idle) == len(places) and not without.failed.keys() & head.passed
@@ -41,10 +41,6 @@ def check(trial: Trial) -> Iterator[Signal]:
         )
 
 
-def _functions(tests: set[str]) -> set[str]:
-    return {test.partition("[")[0] for test in tests}
-
-
 def _new_in_python(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
     pairs = changed(trial.scene)
     known = {node.name for old, _ in pairs for node in _definitions(old).values()}
@@ -54,7 +50,7 @@ def _new_in_python(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
         for name, node in _definitions(new).items()
         if new and node.name not in known
     }
-    return {test: found[test] for test in found.keys() & _functions(head.passed_tests)}
+    return {test: found[test] for test in found.keys() & unparametrised(head.passed_tests)}
 
 
 def _definitions(source: Source | None) -> dict[str, Def]:
@@ -67,5 +63,5 @@ def _new_by_name(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
         return {}
     diff, before = trial.scene.diff, trial.test(trial.scene.diff.base.id)
     path = next(file.path for file in trial.changed_tests if file.new)
-    new = _functions(head.passed_tests) - _functions(before.passed | before.failed.keys())
+    new = unparametrised(head.passed_tests) - unparametrised(before.passed | before.failed.keys())
     return dict.fromkeys(new if before.passed_tests else (), (path, min(diff.added(path), default=1)))
