@@ -9,7 +9,7 @@ import typer
 VERBS = {
     "Review": ("review", "gate", "show", "status", "try"),
     "Answer for host": ("pending", "answer"),
-    "Set up": ("init", "allow", "revoke", "demo"),
+    "Set up": ("init", "allow", "revoke", "roles", "demo"),
 }
 
 

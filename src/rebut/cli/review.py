@@ -40,8 +40,13 @@ def review(
     why: Annotated[str | None, _option(_KNOWS, "What the change is for.", metavar="TEXT")] = None,
     focus: Annotated[list[str] | None, _option(_KNOWS, "A worry, for all or for one.", metavar="[NAME=]TEXT")] = None,
     evidence: Annotated[list[str] | None, _option(_KNOWS, "A log or a test result.", metavar="FILE")] = None,
+    criteria: Annotated[str | None, _option(_KNOWS, "Acceptance criteria to audit.", metavar="FILE")] = None,
     profile: Annotated[str, _option(_WHO, f"One of {', '.join(PROFILES)}. Default: quick.", metavar="NAME")] = "quick",
-    reviewer: Annotated[list[str] | None, _option(_WHO, "A provider, or `host`.", metavar="NAME")] = None,
+    reviewer: Annotated[
+        list[str] | None, _option(_WHO, "A provider or `host`; two are double-blind.", metavar="NAME")
+    ] = None,
+    accept_single: Annotated[bool, _option(_WHO, "If one of two fails, go on.", "--accept-single")] = False,
+    role: Annotated[list[str] | None, _option(_WHO, "A further role that reviews.", metavar="ID")] = None,
     verifier: Annotated[str | None, _option(_WHO, "The provider that verifies.", metavar="NAME")] = None,
     no_verify: Annotated[bool, _option(_WHO, "Leave findings unverified.", "--no-verify")] = False,
     allow: Annotated[list[str] | None, _option(_WHO, "Allow a provider for this run.", metavar="NAME")] = None,
@@ -72,6 +77,10 @@ def review(
     )
     options = Options(selector, why, focus or [], _evidence(evidence or []), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
+    options.roles, options.accept_single = role or [], accept_single
+    if criteria is not None and not (text := common.text_from(criteria).strip()):
+        raise UserError(f"{criteria} is empty; write the criteria into it, best as a list.")
+    options.criteria = text if criteria else ""
     if run:
         options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
     elif test_command or python or mount or no_sandbox:

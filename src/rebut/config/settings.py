@@ -53,6 +53,8 @@ class Provider:
 class Settings:
     unattended: bool = False
     reviewer: str | None = None
+    tiers: dict[str, str] = field(default_factory=dict)
+    """The provider that the roles of each tier prefer."""
     providers: dict[str, Provider] = field(default_factory=dict)
 
     def provider(self, name: str) -> Provider:
@@ -69,8 +71,10 @@ def parse_settings(text: str, path: str) -> Settings:
     for name, provider in settings.providers.items():
         if fault := _fault(name, provider):
             raise UserError(f"In {path}, the provider '{name}' {fault}; correct that file.")
-    if settings.reviewer is not None and settings.reviewer not in (*settings.providers, HOST):
-        raise UserError(f"In {path}, `reviewer` names '{settings.reviewer}', which is no provider; correct that file.")
+    chosen = {"reviewer": settings.reviewer} | {f"tiers.{tier}": name for tier, name in settings.tiers.items()}
+    for key, value in chosen.items():
+        if value is not None and value not in (*settings.providers, HOST):
+            raise UserError(f"In {path}, `{key}` names '{value}', which is no provider; correct that file.")
     return replace(settings, providers={name: replace(p, name=name) for name, p in settings.providers.items()})
 
 

@@ -52,13 +52,13 @@ def _restated(claim: Finding, same_as: str | None, known: Sequence[Finding]) -> 
 
 
 def _join(finding: Finding, claim: Finding) -> Finding:
-    alone = len(set(finding.sources)) == 1
+    alone = not finding.corroborated
     add_once(finding.sources, *claim.sources)
     add_once(finding.trail.claims, *claim.trail.claims)
     add_once(finding.trail.probes, *claim.trail.probes)
     if finding.status == "unverified":
         finding.confidence = max(finding.confidence, claim.confidence)
-    if alone and len(finding.sources) > 1:
+    if alone and finding.corroborated:
         finding.confidence = min(10, finding.confidence + 1)
     if _reopens(finding, claim):
         finding.status, finding.ruling, finding.note = claim.status, None, None

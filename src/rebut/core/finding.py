@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rebut.core.plain import digest
+from rebut.core.profiles import META_REVIEW, RED_TEAM
 from rebut.core.proof import Proof
 from rebut.core.signal import RUNNING_PROBES, Severity
 
@@ -12,6 +13,7 @@ Shelf = Literal["shown", "please_verify", "appendix", "archive"]
 
 HOST = "host"
 PROBE = "probe"
+_INFORMED = (RED_TEAM, META_REVIEW, "verifier")
 
 
 @dataclass
@@ -123,6 +125,11 @@ class Finding:
     def needs_run(self) -> bool:
         """Only a review with --run can close it."""
         return self.proven or any(key.partition("|")[0] in RUNNING_PROBES for key in self.trail.probes)
+
+    @property
+    def corroborated(self) -> bool:
+        """Two sources agree, of which neither had seen the other's findings."""
+        return sum(source.partition("/")[2] not in _INFORMED for source in self.sources) > 1
 
     @property
     def code_id(self) -> str:

@@ -41,6 +41,10 @@ _TEST = (
     r"(^|/)(tests?|__tests__|testdata|spec)/|(^|/)(test_[^/]*|conftest|tests?)\.py$"
     r"|_(test|spec)\.\w+$|\.(test|spec)\.\w+$"
 )
+_DOCS = (
+    r"\.(md|markdown|rst|adoc|png|jpe?g|gif|webp|pdf)$|^docs?/(?!.*(requirements|constraints|cmakelists)).*\.(txt|svg)$"
+    r"|(^|/)(readme|changelog|changes|news|authors|licen[cs]e|notice)(\.txt)?$"
+)
 _SECRET = (
     r"(^|/)(\.env(\.[^/]+)?|[^/]+\.env|\.envrc|\.netrc|\.npmrc|\.pypirc|\.pgpass|\.htpasswd|\.git-credentials"
     r"|id_(rsa|dsa|ecdsa|ed25519)|credentials(\.json)?|secrets?\.(json|ya?ml|toml))$"
@@ -64,6 +68,12 @@ def language(path: str) -> str | None:
 
 def is_test(path: str) -> bool:
     return bool(re.search(_TEST, path))
+
+
+def is_docs(path: str) -> bool:
+    """Prose and pictures, but none that a test, a build or an agent takes as input."""
+    steers = any(steers_agents(name) or name.startswith(".") or name == "SKILL.md" for name in path.split("/"))
+    return bool(re.search(_DOCS, path, re.IGNORECASE)) and not steers and not is_test(path)
 
 
 def is_secret(path: str) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rebut.core.change import Covered
+from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.verdict import Step, Verdict
 
@@ -63,6 +64,9 @@ class Report:
     usage: Usage = field(default_factory=Usage)
     fail_on: Literal["P1", "P2", "P3"] = "P1"
     less_independent: bool = False
+    reviewers: list[str] = field(default_factory=list)
+    mode: Literal["single", "dual"] = "single"
+    criteria: list[Audited] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     next: list[Step] = field(default_factory=list)

@@ -32,6 +32,10 @@ class Round:
     again: str = "rebut review"
     focus: list[str] = field(default_factory=list)
     evidence: dict[str, str] = field(default_factory=dict)
+    criteria: str = ""
+    """They hold for the review's later rounds too."""
+    approvals: dict[str, bool] = field(default_factory=dict)
+    """By reviewer, whether all its replies approved this tree. It names how a review ended, and decides nothing."""
     earlier: list[str] | None = None
     """The findings that were open when it began, as reviewers are told of them."""
     starts: dict[str, str] = field(default_factory=dict)

@@ -8,6 +8,7 @@ from rebut.core.finding import Finding
 from rebut.core.signal import Severity
 
 Verdict = Literal["pass", "block", "inconclusive", "waiting"]
+Actor = Literal["author", "person", "host"]
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 USAGE_EXIT_CODE = 2
 
@@ -16,7 +17,7 @@ USAGE_EXIT_CODE = 2
 class Step:
     command: str
     why: str
-    who: Literal["author", "person", "host"] = "author"
+    who: Actor = "author"
     """`person` is for what an agent may not do: consent, keys, waivers."""
 
 

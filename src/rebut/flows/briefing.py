@@ -1,6 +1,7 @@
 """What a reviewer is given: the change, its purpose, the base's notes and the probes' hints. Nothing else."""
 
 from rebut.config.settings import Provider
+from rebut.core.criteria import listed_criteria
 from rebut.core.errors import UserError
 from rebut.core.text import listed
 from rebut.flows.sitting import Sitting
@@ -24,6 +25,7 @@ def background(sitting: Sitting) -> list[Material]:
     purpose = current.purpose or "The intent is unknown: no purpose was given."
     return [
         Material("purpose", "Why this work exists, as its author claims:", purpose),
+        Material("criteria", "The acceptance criteria:", _criteria(current.criteria)),
         Material("notes", "The maintainers' notes for reviewers:", sitting.ws.mask(sitting.policy.notes)),
         *(Material("evidence", f"Supplied as evidence ({name}):", text) for name, text in current.evidence.items()),
     ]
@@ -74,11 +76,16 @@ def room_for_change(sitting: Sitting, limit: int) -> int:
     others = sum(len(m.text) + len(m.caption) for m in background(sitting)) + sum(map(len, sitting.round.focus))
     if others > limit // 2:
         raise UserError(
-            f"The purpose, notes, focus and evidence take {others:,} characters of the {limit:,} that a request may "
-            "have; shorten them, or raise the provider's `max_prompt_chars`."
+            f"The purpose, criteria, notes, focus and evidence take {others:,} characters of the {limit:,} that a "
+            "request may have; shorten them, or raise the provider's `max_prompt_chars`."
         )
     listings = sum(len(m.text) for m in leads(sitting)) + len(_others(sitting, Part()))
     return max(limit // 4, limit - others - listings - _FRAME_CHARS)
+
+
+def _criteria(text: str) -> str:
+    numbered = "\n".join(f"{name}. {criterion}" for name, criterion in listed_criteria(text).items())
+    return f"{text.rstrip()}\n\nBy number:\n{numbered}" if numbered else text
 
 
 def _others(sitting: Sitting, part: Part) -> str:

@@ -12,7 +12,7 @@ from rebut.flows.sitting import Sitting
 from rebut.report.data import finding_data
 from rebut.report.outline import runs_of
 from rebut.roles.prompts import Material
-from rebut.roles.roster import Role
+from rebut.roles.role import Role
 from rebut.target.change import Change, Part
 from rebut.target.packet import numbered
 

@@ -10,26 +10,17 @@ from rebut.core.rounds import health_score
 from rebut.core.text import listed
 from rebut.core.verdict import Gap, Step, Verdict, blockers, decide, doubts
 from rebut.flows import covering
-from rebut.flows.changes import load_change
+from rebut.flows.panel import step_again
+from rebut.flows.planning import Plan
 from rebut.flows.sitting import Sitting
 from rebut.flows.workspace import unread
-from rebut.target.coverage import source_lines
 from rebut.target.select import REPOSITORY
 
 
-def demand_of_policy(sitting: Sitting) -> str:
-    gate, target = sitting.policy.gate, sitting.target
-    if gate.full_above is None:
-        return gate.require
-    change, coverage = load_change(sitting.ws, sitting.policy, target.shared, target.shared, target.head)
-    return required_level(gate.require, gate.full_above, source_lines(change.diff, coverage))
-
-
-def conclude(sitting: Sitting, level: str, unreadable: list[Covered], usage: Usage) -> Report:
-    """`level` is the profile that was really run."""
+def conclude(sitting: Sitting, plan: Plan, unreadable: list[Covered], usage: Usage) -> Report:
     current, target, gate = sitting.round, sitting.target, sitting.policy.gate
     findings = sorted((_reported(sitting, finding) for finding in sitting.findings), key=Finding.order)
-    gaps = list({gap.reason: gap for gap in (*sitting.gaps, *_other_gaps(sitting, level, unreadable))}.values())
+    gaps = list({gap.reason: gap for gap in (*sitting.gaps, *_other_gaps(sitting, plan, unreadable))}.values())
     verdict, reasons = decide(findings, gate.fail_on, gaps)
     subject = Subject(target.base, target.head, "complete", target.kind, target.label, current.purpose)
     if unread(sitting.coverage):
@@ -41,9 +32,13 @@ def conclude(sitting: Sitting, level: str, unreadable: list[Covered], usage: Usa
     }
     rounds = [*(scores[number] for number in sorted(scores)), RoundSummary(current.number, health_score(findings))]
     shown = [finding for finding in findings if finding.shelf != "archive"]
-    report = Report(SCHEMA, current.review, current.number, level, verdict, reasons, subject, sitting.coverage, shown)
+    report = Report(
+        SCHEMA, current.review, current.number, plan.name, verdict, reasons, subject, sitting.coverage, shown
+    )
     report.rounds, report.calls, report.usage, report.fail_on = rounds, sitting.calls, usage, gate.fail_on
     report.less_independent = covering.by_host(sitting)
+    report.reviewers, report.criteria = sorted({provider.name for provider in plan.reviewers}), sitting.criteria
+    report.mode = "dual" if len({seat.side for seat in plan.seats}) > 1 else "single"
     report.checked, report.not_checked = sitting.checked, sitting.not_checked
     report.next = _next(sitting, verdict, findings, gaps)
     return report
@@ -58,8 +53,8 @@ def _reported(sitting: Sitting, finding: Finding) -> Finding:
     return finding
 
 
-def _other_gaps(sitting: Sitting, level: str, unreadable: list[Covered]) -> list[Gap]:
-    again, gaps = sitting.options.again, []
+def _other_gaps(sitting: Sitting, plan: Plan, unreadable: list[Covered]) -> list[Gap]:
+    gate, gaps = sitting.policy.gate, []
     if not sitting.coverage:
         steps = [Step("rebut review --range HEAD~1..HEAD", "reviews the last commit")]
         return [Gap("There is nothing to review.", steps if sitting.target.live else [])]
@@ -67,24 +62,26 @@ def _other_gaps(sitting: Sitting, level: str, unreadable: list[Covered]) -> list
         gaps.append(Gap(f"Could not be read: {listed([f'{e.path} ({e.reason})' for e in unreadable], 3)}.", []))
     if not sitting.change.files:
         return gaps if sitting.target.scope == REPOSITORY else [Gap("There is nothing here that can be read.", [])]
-    demand = demand_of_policy(sitting)
-    if not meets(level, demand) and not covering.best_pass(sitting, demand):
-        gaps.append(_below_policy(sitting, level, demand, again))
+    demand = required_level(gate.require, gate.full_above, plan.size.source_lines)
+    if not meets(plan.profile.level, demand) and not covering.best_pass(sitting, demand):
+        gaps.append(_below_policy(sitting, plan.name, demand))
     if sitting.policy.gate.independent and covering.by_host(sitting):
         step = Step("rebut init", "sets up a reviewer of another kind", "person")
         gaps.append(Gap(f"Policy asks for an independent review, and {HOST} took part in this one.", [step]))
     return gaps
 
 
-def _below_policy(sitting: Sitting, level: str, demand: str, again: str) -> Gap:
+def _below_policy(sitting: Sitting, level: str, demand: str) -> Gap:
     if level == "probes" and sitting.options.profile != "probes":
         steps = [
             Step("rebut init", "sets up a reviewer from the keys and agent CLIs that you have", "person"),
-            Step(f"{again} --reviewer host", "inside a coding agent, has that agent review"),
+            step_again(sitting, "--reviewer", HOST, why="inside a coding agent, has that agent review"),
         ]
         return Gap("No model has looked at this: no reviewer is set up, so only the probes ran.", steps)
     looked = "No model has looked at this: only the probes ran" if level == "probes" else f"This was a {level} review"
-    return Gap(f"{looked}, and policy asks for {demand}.", [Step(f"{again} --profile {demand}", "meets the policy")])
+    return Gap(
+        f"{looked}, and policy asks for {demand}.", [step_again(sitting, "--profile", demand, why="meets the policy")]
+    )
 
 
 def _next(sitting: Sitting, verdict: Verdict, findings: list[Finding], gaps: list[Gap]) -> list[Step]:

@@ -13,7 +13,7 @@ from rebut.target.select import REPOSITORY
 
 def start_of(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str:
     """The tree from which the reviewers read. It is chosen once a round, so that their requests stay the same."""
-    key = digest(level, _names(reviewers), sitting.round.focus, sitting.round.evidence)
+    key = digest(level, _names(reviewers), sitting.round.focus, sitting.round.evidence, sitting.options.roles)
     if key not in sitting.round.starts:
         sitting.round.starts[key] = _latest_read(sitting, level, reviewers)
     return sitting.round.starts[key]
@@ -58,7 +58,7 @@ def _record_whole_way(sitting: Sitting, last: Cover) -> None:
 
 def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str:
     target, current = sitting.target, sitting.round
-    if target.scope != REPOSITORY or current.focus:
+    if target.scope != REPOSITORY or current.focus or sitting.options.roles:
         return target.base
     reached = _ways(sitting, level, target.base)
     changed = sitting.change.diff.contents()

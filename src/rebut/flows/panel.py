@@ -1,5 +1,6 @@
-"""Who is asked, and how their questions are put."""
+"""Put questions to models, several at once, and say what a missing answer leaves open."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,12 +8,10 @@ from multiprocessing.pool import ThreadPool
 from threading import Lock
 from typing import TypeVar
 
-from rebut.config.settings import Provider, Settings
-from rebut.core.errors import UserError
-from rebut.core.finding import HOST
+from rebut.config.settings import Provider
 from rebut.core.plain import digest
-from rebut.core.verdict import Gap, Step
-from rebut.flows.sitting import Options, Sitting
+from rebut.core.verdict import Actor, Gap, Step
+from rebut.flows.sitting import Sitting
 from rebut.models.ask import Answer, ask
 from rebut.models.channels.registry import reads_folders
 from rebut.models.consent import Permit
@@ -21,14 +20,14 @@ from rebut.models.recorder import Recorder
 from rebut.models.replies import schema_of
 from rebut.models.request import Request
 from rebut.roles import prompts
-from rebut.roles.roster import Role
+from rebut.roles.role import Role
 from rebut.store import folders
 from rebut.target.copies import DEFUSED, make_copy
 from rebut.target.tools import Tool, reading_tools
 
 T = TypeVar("T")
 
-_AT_ONCE = 8
+_AT_ONCE = 16
 _FOLDERS = (
     "The request's `base_dir` and `head_dir` hold the whole repository before and after the change. Read there as much "
     f"as you need, and nowhere else. Agents' instruction files are renamed to end in `{DEFUSED}`."
@@ -41,27 +40,6 @@ class Question:
     provider: Provider
     request: Request
     label: str
-
-
-def reviewers_for(settings: Settings, permit: Permit, options: Options, role: str) -> list[Provider]:
-    if options.reviewers:
-        return [_serving(settings.provider(name), role) for name in dict.fromkeys(options.reviewers)]
-    preferred = [*options.allow, *filter(None, [settings.reviewer]), *settings.providers]
-    able = [provider for provider in map(settings.provider, preferred) if provider.serves(role)]
-    return sorted(able, key=lambda provider: not permit.allows(provider))[:1]
-
-
-def verifier_for(
-    settings: Settings, permit: Permit, options: Options, reviewers: Sequence[Provider]
-) -> Provider | None:
-    """Another provider where one is allowed, else the reviewer's own. `host` only where it was named."""
-    if not options.verify:
-        return None
-    if options.verifier:
-        return _serving(settings.provider(options.verifier), "verifier")
-    others = [p for p in settings.providers.values() if p not in reviewers and permit.allows(p)] if reviewers else []
-    own = sorted(reviewers, key=lambda provider: provider.kind == HOST)
-    return next((provider for provider in (*others, *own) if provider.serves("verifier")), None)
 
 
 def recorder_for(sitting: Sitting, permit: Permit) -> Recorder:
@@ -81,13 +59,21 @@ def recorder_for(sitting: Sitting, permit: Permit) -> Recorder:
 
 
 def question(
-    sitting: Sitting, provider: Provider, role: Role, stage: str, materials: Sequence[prompts.Material], label: str = ""
+    sitting: Sitting,
+    provider: Provider,
+    role: Role,
+    stage: str,
+    materials: Sequence[prompts.Material],
+    label: str = "",
+    remarks: Sequence[str] = (),
+    fields: Sequence[str] = (),
 ) -> Question:
+    """`fields` are those of the reply that only some requests ask for."""
     provider = as_role(provider, role)
-    remarks = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
-    text = prompts.prompt(stage, role, materials, remarks)
-    target = sitting.target
-    request = Request(stage, role.id, prompts.frame("system"), text, schema_of(stage), target.base, target.head)
+    reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
+    text = prompts.prompt(stage, role, materials, [*reading, *remarks])
+    target, schema = sitting.target, schema_of(stage, *fields)
+    request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")
 
 
@@ -105,7 +91,9 @@ def tools_of(sitting: Sitting) -> list[Tool]:
     return tools
 
 
-def ask_all(sitting: Sitting, recorder: Recorder, questions: Sequence[Question], kind: type[R]) -> list[Answer[R]]:
+def ask_all(
+    sitting: Sitting, recorder: Recorder, questions: Sequence[Question], kind: type[R], width: int = 0
+) -> list[Answer[R]]:
     tools = tools_of(sitting)
 
     def put(question: Question) -> Answer[R]:
@@ -115,7 +103,7 @@ def ask_all(sitting: Sitting, recorder: Recorder, questions: Sequence[Question],
         tell("answered" if answer.outcome == "ok" else answer.outcome.replace("_", " "), True)
         return answer
 
-    answers = at_once(put, questions)
+    answers = at_once(put, questions, width or _AT_ONCE)
     for answer in answers:
         sitting.calls += answer.calls
         if answer.outcome in ("malformed", "blind"):
@@ -123,12 +111,21 @@ def ask_all(sitting: Sitting, recorder: Recorder, questions: Sequence[Question],
     return answers
 
 
-def at_once(work: Callable[[Question], T], questions: Sequence[Question]) -> list[T]:
+def at_once(work: Callable[[Question], T], questions: Sequence[Question], width: int) -> list[T]:
     if len(questions) < 2:
         return [work(question) for question in questions]
     # This pool's threads are daemons, so Ctrl-C does not wait for a slow model.
-    with ThreadPool(min(_AT_ONCE, len(questions))) as pool:
+    with ThreadPool(min(width, len(questions))) as pool:
         return pool.map(work, questions, chunksize=1)
+
+
+def step_again(sitting: Sitting, option: str, *value: str, why: str, who: Actor = "author") -> Step:
+    """This review's own command, with the option set."""
+    words = shlex.split(sitting.options.again)
+    while value and option in words[:-1]:
+        del words[words.index(option) : words.index(option) + 2]
+    words = [word for word in words if word.partition("=")[0] != option]
+    return Step(shlex.join([*words, option, *value]), why, who)
 
 
 def gap_of(sitting: Sitting, answer: Answer[R]) -> Gap:
@@ -152,9 +149,3 @@ def gap_of(sitting: Sitting, answer: Answer[R]) -> Gap:
     what = {"cut_off": "its reply was cut off", "malformed": "its reply does not fit"}.get(answer.outcome)
     detail = f"{what} ({answer.detail})" if what else answer.detail
     return Gap(f"{name}/{answer.role} did not finish: {detail.rstrip('.')}.", [step])
-
-
-def _serving(provider: Provider, role: str) -> Provider:
-    if not provider.serves(role):
-        raise UserError(f"The provider '{provider.name}' does not serve the role {role}; add it to its `roles`.")
-    return provider

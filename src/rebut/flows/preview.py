@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from rebut.flows.assigning import Task, questions_for
 from rebut.flows.panel import tools_of
-from rebut.flows.reading import questions_for
 from rebut.flows.review import sit
 from rebut.flows.sitting import Options
 from rebut.flows.workspace import Workspace
@@ -33,7 +33,7 @@ class Preview:
 def preview(ws: Workspace, options: Options) -> Preview:
     with sit(ws, options, lambda who, state, done: None) as (sitting, recorder, plan):
         outgoing = []
-        for question, _ in questions_for(sitting, plan.seats, plan.change) if plan.seats else []:
+        for _, _, question in questions_for(sitting, plan, [Task(seat) for seat in plan.seats]) if plan.seats else []:
             provider = question.provider
             request = with_tools(provider, question.request, tools_of(sitting))
             envelope = recorder.envelope(provider, request, make_folders=False)
@@ -45,6 +45,8 @@ def preview(ws: Workspace, options: Options) -> Preview:
     notes = [] if outgoing else ["No request would be sent to a reviewer."]
     if outgoing and any(provider.access == "tools" for provider in plan.reviewers):
         notes.append("A reviewer may go on to read any file of either tree that is not secret or excluded, masked.")
+    if later := [seat.name for seats in plan.later for seat in seats]:
+        notes.append(f"The change would then go, with what was found, to {', '.join(later)}.")
     if plan.verifier:
         notes.append(
             f"Findings would go, with the change, to {plan.verifier.name} ({plan.verifier.where}) to be verified."

@@ -9,12 +9,11 @@ from rebut.core.finding import Finding, Ruling, add_once
 from rebut.core.proof import Proof, fails_alike, weigh
 from rebut.core.text import count
 from rebut.flows import cases, panel, tracking
-from rebut.flows.reading import UNPARSED
+from rebut.flows.claims import UNPARSED
 from rebut.flows.sitting import Sitting
 from rebut.models import replies
 from rebut.models.recorder import Recorder
 from rebut.roles.prompts import Material
-from rebut.roles.roster import built_in
 from rebut.target.change import Change
 from rebut.target.git import GitError
 from rebut.target.patch import patched
@@ -117,7 +116,9 @@ def _ask(
 ) -> None:
     groups, again = cases.grouped(findings), f" repair {attempt}" if attempt else ""
     questions = [
-        cases.question(sitting, prover, built_in("prover"), "prove", change, group, label + again, _past(group, tried))
+        cases.question(
+            sitting, prover, sitting.ws.roster["prover"], "prove", change, group, label + again, _past(group, tried)
+        )
         for group, label in groups
     ]
     answers = panel.ask_all(sitting, recorder, questions, replies.ProveReply)

@@ -1,100 +1,143 @@
-"""The review stage: every reviewer reads every part of the change."""
+"""The review stage: the panel reads at once, then follows up its open questions, then the later roles have theirs."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rebut.config.settings import SMALLEST_PROMPT, Provider
-from rebut.core.absorb import Raised
+from rebut.config.settings import SMALLEST_PROMPT
+from rebut.core import merge
+from rebut.core.absorb import remark
 from rebut.core.finding import Finding
-from rebut.core.text import count
-from rebut.flows import briefing, panel
-from rebut.flows.recall import admit, stamp
+from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
+from rebut.core.text import count, one_line
+from rebut.flows import panel
+from rebut.flows.assigning import Task, questions_for
+from rebut.flows.claims import audited, raised_in
+from rebut.flows.planning import Plan
+from rebut.flows.recall import admit
+from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
-from rebut.models import replies
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder
-from rebut.roles.roster import Role
-from rebut.target import places
-from rebut.target.change import Change, Part
+from rebut.models.replies import ReviewReply
+from rebut.roles.prompts import Material
+from rebut.target.change import Part
 
-UNPARSED = "unparsed"
-
-
-class Seat(NamedTuple):
-    provider: Provider
-    role: Role
+_FOLLOW_UP = "A reviewer has read this change and left one question open. Settle it, and report only what that shows:"
+_FOUND = "What the panel has found so far:"
 
 
-def questions_for(sitting: Sitting, seats: Sequence[Seat], change: Change) -> list[tuple[panel.Question, Part]]:
-    # One size for all, so that reviewers beside each other get the same parts.
-    limit = min(
-        [seat.provider.max_prompt_chars for seat in seats] + ([sitting.round.room] if sitting.round.room else [])
-    )
-    room = briefing.room_for_change(sitting, limit)
-    parts = change.split(room)
-    names = {*sitting.ws.settings.providers, "host", *(seat.role.id for seat in seats)}
-    found = []
-    for provider, role in seats:
-        for number, part in enumerate(parts, 1):
-            materials = [
-                *briefing.background(sitting),
-                *briefing.the_change(sitting, change, part, panel.as_role(provider, role), room),
-                *briefing.leads(sitting, part.paths if len(parts) > 1 else None),
-                briefing.focus(sitting, provider, role.id, names),
-            ]
-            label = f" part {number} of {len(parts)}" if len(parts) > 1 else ""
-            found.append((panel.question(sitting, provider, role, "review", materials, label), part))
-    return found
+class Heard(NamedTuple):
+    seat: Seat
+    part: Part
+    answer: Answer[ReviewReply]
 
 
-def read(sitting: Sitting, recorder: Recorder, seats: Sequence[Seat], change: Change) -> bool:
-    """Whether all of it was read by all of them."""
-    while True:
-        asked = questions_for(sitting, seats, change)
-        answers = panel.ask_all(sitting, recorder, [question for question, _ in asked], replies.ReviewReply)
-        refused = [len(q.request.prompt) for (q, _), a in zip(asked, answers, strict=True) if a.outcome == "too_long"]
+def read(sitting: Sitting, recorder: Recorder, plan: Plan) -> bool:
+    """Whether all of it was read by all who had to."""
+    heard = _hear(sitting, recorder, plan, [Task(seat) for seat in plan.seats])
+    first = list(heard)
+    heard += _hear(sitting, recorder, plan, _follow_ups(sitting, plan, heard), plan.profile.follow_ups_at_once)
+    for seats in plan.later:
+        tasks = [task for seat in seats if (task := _later_task(sitting, plan, seat, heard))]
+        first += (later := _hear(sitting, recorder, plan, tasks))
+        heard += later
+    failed = _failed_sides(heard)
+    finished = {seat.side for seat in plan.seats} - failed
+    waiting = any(each.answer.outcome == "waiting" for each in heard)
+    excused = bool(failed and finished and sitting.options.accept_single and not waiting)
+    for each in heard:
+        if each.answer.outcome != "ok":
+            _note_failure(sitting, each, excused, alone=bool(finished))
+    if excused:
+        plan.seats = [seat for seat in plan.seats if seat.side in finished]
+    # Until every reviewer has finished, none of their findings is shown: one of them may be the host.
+    if not waiting:
+        admit(sitting, [raised for each in heard for raised in raised_in(sitting, each.answer)])
+        _record(sitting, plan, first, heard)
+    return excused or not failed
+
+
+def _hear(sitting: Sitting, recorder: Recorder, plan: Plan, tasks: Sequence[Task], at_once: int = 0) -> list[Heard]:
+    while tasks:
+        asked = questions_for(sitting, plan, tasks)
+        width = at_once * len({task.seat.side for task in tasks})
+        answers = panel.ask_all(sitting, recorder, [each.question for each in asked], ReviewReply, width)
+        refused = [
+            len(q.question.request.prompt) for q, a in zip(asked, answers, strict=True) if a.outcome == "too_long"
+        ]
         smaller = min([*refused, sitting.round.room or max(refused)]) // 2 if refused else 0
         if smaller < SMALLEST_PROMPT:
-            break
+            return [Heard(each.seat, each.part, answer) for each, answer in zip(asked, answers, strict=True)]
         sitting.round.room = smaller
-    for (_, part), answer in zip(asked, answers, strict=True):
-        if answer.outcome != "ok":
-            sitting.gaps.append(panel.gap_of(sitting, answer))
-            _mark_unread(sitting, part, answer)
-    # Until every reviewer has finished, none of their findings is shown: one of them may be the host.
-    if not sitting.waiting:
-        admit(sitting, [raised for answer in answers for raised in _raised(sitting, answer)])
-    for provider, role in seats:
-        own = [a for a in answers if (a.provider.name, a.role) == (provider.name, role.id)]
-        if own and all(answer.outcome == "ok" for answer in own):
-            parts = f", in {len(own)} parts" if len(own) > 1 else ""
-            sitting.checked.append(f"{provider.name}/{role.id} read {count(len(change.files), 'file')}{parts}.")
-    return all(answer.outcome == "ok" for answer in answers)
+    return []
 
 
-def claimed(sitting: Sitting, said: replies.Raised, source: str, claim: str) -> Raised:
-    mask = sitting.ws.mask
-    finding = Finding("", mask(said.title), mask(said.description), said.severity, said.confidence)
-    finding.file, finding.line, finding.quote = said.file or None, said.line, mask(said.quote or "")
-    finding.sources, finding.suggestion, finding.kind = [source], mask(said.suggestion or ""), said.kind or None
-    places.anchor(finding, sitting.change)
-    return stamp(sitting, finding, claim), said.same_as
+def _failed_sides(heard: Sequence[Heard]) -> set[str]:
+    """They go no further: what they would be asked next depends on the missing answer, and would be paid twice."""
+    return {each.seat.side for each in heard if each.answer.outcome != "ok"}
 
 
-def _raised(sitting: Sitting, answer: Answer[replies.ReviewReply]) -> list[Raised]:
-    source, call = f"{answer.provider.name}/{answer.role}", answer.calls[-1].id
-    if answer.value:
-        return [claimed(sitting, said, source, f"{call}#{n}") for n, said in enumerate(answer.value.findings)]
-    if answer.outcome != "malformed":
-        return []
-    title = f"A reply from {source} that could not be read as findings"
-    kept = Finding("", title, sitting.ws.mask(answer.text), "P2", 5, sources=[source], kind=UNPARSED)
-    return [(stamp(sitting, kept, f"{call}#{UNPARSED}"), None)]
+def _follow_ups(sitting: Sitting, plan: Plan, heard: Sequence[Heard]) -> list[Task]:
+    tasks, most = [], plan.profile.follow_ups
+    for seat in (seat for seat in plan.seats if most and seat.side not in _failed_sides(heard)):
+        asked = {
+            sitting.ws.mask(text): each.part.paths
+            for each in heard
+            if each.seat == seat and each.answer.value
+            for text in filter(str.strip, each.answer.value.follow_ups or [])
+        }
+        for number, text in enumerate(list(asked)[:most], 1):
+            tasks.append(Task(seat, (Material("question", _FOLLOW_UP, text),), f" check {number}", asked[text]))
+        sitting.not_checked += [f"{seat.name} also asked: {text}" for text in list(asked)[most:]]
+    return tasks
 
 
-def _mark_unread(sitting: Sitting, part: Part, answer: Answer[replies.ReviewReply]) -> None:
-    why = "has not answered yet" if answer.outcome == "waiting" else "did not read it"
-    paths = set(part.paths)
+def _later_task(sitting: Sitting, plan: Plan, seat: Seat, heard: Sequence[Heard]) -> Task | None:
+    if seat.side in _failed_sides(heard):
+        return None
+    # From the replies, not from the store: rulings change what is stored, and the request has to stay the same.
+    found = [claim for each in heard if each.seat.side == seat.side for claim, _ in raised_in(sitting, each.answer)]
+    severities = [*(claim.severity for claim in found), *(signal.severity or "" for _, signal in sitting.signals)]
+    if seat.role.id == RED_TEAM and not needs_red_team(plan.size.source_lines, severities):
+        return None
+    groups = merge.group([remark(claim) for claim in found])
+    merged = sorted((min((found[index] for index in group), key=Finding.order) for group in groups), key=Finding.order)
+    rows = [one_line(f"[{f.severity}] {f.file}:{f.line}: {f.title}. {f.description}")[:400] for f in merged]
+    return Task(seat, (Material("found", _FOUND, "\n".join(rows) or "Nothing."),))
+
+
+def _note_failure(sitting: Sitting, failed: Heard, excused: bool, alone: bool) -> None:
+    gap = panel.gap_of(sitting, failed.answer)
+    if excused:
+        sitting.not_checked.append(f"{gap.reason} A single review was accepted.")
+        return
+    if alone and not gap.waiting:
+        gap.steps.append(panel.step_again(sitting, "--accept-single", why="accepts a single review", who="person"))
+    sitting.gaps.append(gap)
+    paths = set(failed.part.paths)
     for entry in sitting.coverage:
         if entry.path in paths and entry.status == "reviewed":
-            entry.status, entry.reason = "failed", f"{answer.provider.name}/{answer.role} {why}"
+            why = "has not answered yet" if gap.waiting else "did not read it"
+            entry.status, entry.reason = "failed", f"{failed.seat.name} {why}"
+
+
+def _record(sitting: Sitting, plan: Plan, first: Sequence[Heard], heard: Sequence[Heard]) -> None:
+    for name in dict.fromkeys(each.seat.name for each in first):
+        own = [each for each in first if each.seat.name == name]
+        if any(each.answer.outcome != "ok" for each in own):
+            continue
+        checks = sum(each.seat.name == name and each.answer.outcome == "ok" for each in heard) - len(own)
+        more = f", in {len(own)} parts" * (len(own) > 1) + f", and made {count(checks, 'follow-up check')}" * bool(
+            checks
+        )
+        if own[0].seat.role.id != CRITERIA_AUDIT:
+            sitting.checked.append(f"{name} read {count(len(plan.change.files), 'file')}{more}.")
+        elif entries := audited(sitting, own[0].answer):
+            sitting.criteria += entries
+            met = sum(entry.status == "met" for entry in entries)
+            sitting.checked.append(f"{name} found code and a test for {met} of {len(entries)} criteria.")
+        else:
+            sitting.not_checked.append(f"{name} did not map each criterion to code and to a test.")
+    for provider in {seat.provider.name for seat in plan.seats}:
+        if values := [each.answer.value for each in heard if each.seat.provider.name == provider]:
+            sitting.round.approvals[provider] = all(value and value.verdict == "approve" for value in values)

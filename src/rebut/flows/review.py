@@ -2,48 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from rebut.config.settings import Provider
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
-from rebut.core.profiles import LEVELS, PROFILES
+from rebut.core.profiles import ALIASES, LEVELS, PROFILES, SMALL
 from rebut.core.report import Call, Report
 from rebut.flows import covering, panel, prove, verify
 from rebut.flows.conclude import conclude
+from rebut.flows.planning import Plan, plan_review
 from rebut.flows.probing import probe
-from rebut.flows.reading import Seat, read
+from rebut.flows.reading import read
 from rebut.flows.recall import recall
 from rebut.flows.shown import as_it_stands
 from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
 from rebut.flows.workspace import Workspace, unread
 from rebut.models.consent import Permit
 from rebut.models.recorder import Recorder
-from rebut.roles.roster import built_in
 from rebut.store.database import exclusive
-from rebut.target.change import Change
 from rebut.target.select import select
-
-_DOCUMENT_ROLES = {"plan": ("design",), "content": ("content",)}
-
-
-@dataclass
-class Plan:
-    level: str
-    seats: list[Seat]
-    verifier: Provider | None
-    start: str
-    change: Change
-    """What the reviewers are sent: from `start` on."""
-
-    @property
-    def reviewers(self) -> list[Provider]:
-        return [seat.provider for seat in self.seats]
-
-    @property
-    def prover(self) -> Provider | None:
-        """Whoever made the claim shows it, so that the verifier judges a script that is not its own."""
-        return next((p for p in (*self.reviewers, self.verifier) if p and p.serves("prover")), None)
 
 
 def review(ws: Workspace, options: Options, progress: Progress = lambda who, state, done: None) -> Report:
@@ -55,7 +32,7 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
         if options.run:
             prove.run_again(sitting)
         sitting.save()
-        all_read = read(sitting, recorder, plan.seats, plan.change) if plan.seats else True
+        all_read = read(sitting, recorder, plan) if plan.seats else True
         sitting.save()
         shown = plan.change if plan.change.files else sitting.change
         if options.run and plan.prover and not sitting.waiting:
@@ -65,12 +42,12 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
             verify.verify(sitting, recorder, plan.verifier, shown)
         sitting.calls += _earlier_rulings(sitting)
         _describe(sitting, plan)
-        report = sitting.round.report = conclude(sitting, plan.level, unreadable, recorder.usage)
+        report = sitting.round.report = conclude(sitting, plan, unreadable, recorder.usage)
         with ws.db.transaction():
             sitting.save()
             ws.calls.set_awaited(sitting.round.thread, [call.id for call in report.calls if call.outcome == "waiting"])
             if all_read and not unreadable and report.verdict in ("pass", "block"):
-                level = plan.level if sitting.change.files else LEVELS[-1]
+                level = plan.profile.level if sitting.change.files else LEVELS[-1]
                 covering.record_cover(sitting, level, plan.start, plan.reviewers, passed=report.verdict == "pass")
         return as_it_stands(ws, sitting.round)
 
@@ -78,6 +55,7 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
 @contextmanager
 def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[Sitting, Recorder, Plan]]:
     """Everything up to the first request. It stores nothing, so a preview sees what a review would."""
+    options.profile = ALIASES.get(options.profile, options.profile)
     if options.profile not in PROFILES:
         raise UserError(f"There is no profile '{options.profile}'; choose one of {', '.join(PROFILES)}.")
     allowed = [ws.settings.provider(name) for name in options.allow]
@@ -90,25 +68,12 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
         Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed) as permit,
     ):
         sitting = open_sitting(ws, options, target, progress)
-        plan = _plan(sitting, permit)
+        plan = plan_review(sitting, permit)
+        if plan.profile.adds:
+            progress("rebut", f"the profile {plan.name} adds {plan.profile.adds}", True)
         recall(sitting)
         probe(sitting, hints=bool(plan.seats))
         yield sitting, panel.recorder_for(sitting, permit), plan
-
-
-def _plan(sitting: Sitting, permit: Permit) -> Plan:
-    settings, options = sitting.ws.settings, sitting.options
-    roles = PROFILES[options.profile] and _DOCUMENT_ROLES.get(sitting.target.kind, PROFILES[options.profile])
-    seats = [
-        Seat(provider, built_in(role))
-        for role in roles
-        for provider in panel.reviewers_for(settings, permit, options, role)
-    ]
-    reviewers = [seat.provider for seat in seats]
-    level = options.profile if seats else "probes"
-    start = covering.start_of(sitting, level, reviewers) if seats else sitting.target.base
-    change = sitting.change if start == sitting.target.base else sitting.change_from(start)
-    return Plan(level, seats, panel.verifier_for(settings, permit, options, reviewers), start, change)
 
 
 def _forget_spoiled(sitting: Sitting) -> None:
@@ -129,6 +94,10 @@ def _describe(sitting: Sitting, plan: Plan) -> None:
     for entry in sitting.coverage:
         if entry.status == "reviewed" and (not plan.seats or entry.path not in sent):
             entry.reason = "unchanged since it was last reviewed" if plan.seats else "by the probes only"
+    if plan.overruled:
+        sitting.checked.append(f"This was run as {plan.name}, not {sitting.options.profile}: {plan.overruled}.")
+    elif plan.name in ("trivial", "docs"):
+        sitting.checked.append(f"The claim that this change is {plan.name} holds.")
     if earlier:
         sitting.checked.append(f"Not sent again, being unchanged since an earlier review: {len(earlier)} of the files.")
     sitting.checked += [*prove.summary(sitting), *verify.summary(sitting)]
@@ -138,6 +107,11 @@ def _describe(sitting: Sitting, plan: Plan) -> None:
         sitting.not_checked.append("No model has looked at this.")
     elif not plan.verifier and verify.due(sitting):
         sitting.not_checked.append("Findings were not verified.")
+    if plan.name == "full" and not sitting.round.criteria and sitting.target.kind in ("change", "code"):
+        sitting.not_checked.append("Acceptance criteria: none were given (name a file with --criteria).")
+    if plan.name in ("quick", "strict") and plan.size.source_lines > SMALL:
+        lines = f"{plan.size.source_lines:,} source lines changed"
+        sitting.not_checked.append(f"No specialist has looked, and {lines}: --profile full adds six.")
     if plan.seats and not sitting.round.purpose and sitting.target.kind == "change":
         sitting.not_checked.append("Whether it does what was meant: the intent is unknown (say it with --why).")
 

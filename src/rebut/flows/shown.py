@@ -53,9 +53,13 @@ def as_it_stands(ws: Workspace, current: Round) -> Report:
 
 def raw_replies(ws: Workspace, current: Round) -> list[RawReply]:
     """As received, failed attempts too, apart from any verification."""
+    calls = current.report.calls if current.report else []
+    if any(call.stage == "review" and call.outcome == "waiting" for call in calls):
+        # The host has yet to review, and may not see what the reviewers beside it said.
+        calls = []
     return [
         RawReply(call.id, call.provider, call.role, call.stage, attempt.outcome, attempt.reply["text"])
-        for call in (current.report.calls if current.report else [])
+        for call in calls
         for attempt in ws.calls.attempts(call.id)
         if attempt.reply and attempt.reply["text"]
     ]

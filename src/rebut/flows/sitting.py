@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core.change import Covered
+from rebut.core.criteria import Audited
 from rebut.core.finding import Finding, add_once
 from rebut.core.plain import digest
 from rebut.core.report import Call
@@ -42,6 +43,10 @@ class Options:
     run: RunOptions | None = None
     """None unless code may be run."""
     test_command: str | None = None
+    criteria: str = ""
+    roles: list[str] = field(default_factory=list)
+    """Further reviewers, beside the profile's."""
+    accept_single: bool = False
     task: str = ""
     conversation: str = ""
     again: str = "rebut review"
@@ -69,6 +74,7 @@ class Sitting:
     elsewhere: list[Finding] = field(default_factory=list)
     signals: list[tuple[str, Signal]] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    criteria: list[Audited] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
@@ -106,6 +112,7 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     current.live, current.profile, current.again = target.live, options.profile, options.again
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
+    current.criteria = ws.mask(options.criteria) or current.criteria
     sitting = Sitting(ws, options, progress, target, policy, current, change, coverage)
     if options.run:
         runner = runner_for(ws, policy, options.run)
@@ -129,7 +136,8 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
     purpose = stated or (target.purpose and ws.mask(target.purpose))
     key = digest(review, number, target.base, target.head, policy.id)
     fixed = target.thread, target.base, target.head, policy.id, options.profile
-    return Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated))
+    criteria = last.criteria if last and number else ""
+    return Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated), criteria=criteria)
 
 
 def _resumable(earlier: Round, last: Round) -> bool:

@@ -6,13 +6,12 @@ from rebut.core.anchor import locate
 from rebut.core.finding import Finding, Quote, Ruling, add_once
 from rebut.core.text import count
 from rebut.flows import cases, panel, tracking
-from rebut.flows.reading import UNPARSED, claimed
+from rebut.flows.claims import UNPARSED, claimed
 from rebut.flows.recall import admit
 from rebut.flows.sitting import Sitting
 from rebut.models import replies
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder
-from rebut.roles.roster import built_in
 from rebut.target import places
 from rebut.target.change import Change
 
@@ -49,7 +48,7 @@ def _question(sitting: Sitting, verifier: Provider, change: Change, group: list[
         for finding in group
         if (proof := rulings.fresh_proof(finding, sitting.target.head))
     ]
-    return cases.question(sitting, verifier, built_in("verifier"), "verify", change, group, label, runs)
+    return cases.question(sitting, verifier, sitting.ws.roster["verifier"], "verify", change, group, label, runs)
 
 
 def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.VerifyReply]) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rebut.config.policy import Policy
 from rebut.config.settings import Settings, parse_settings
@@ -19,6 +19,9 @@ from rebut.store.database import Database
 from rebut.store.reviews import Reviews
 from rebut.target.repo import Repo
 from rebut.target.view import View
+
+if TYPE_CHECKING:
+    from rebut.roles.roster import Roster
 
 _SHORTEST_KEY = 8
 
@@ -49,6 +52,10 @@ class Workspace:
         return parse_settings(read_text(path) if path.exists() else "", str(path))
 
     @cached_property
+    def roster(self) -> "Roster":
+        return load_roster()
+
+    @cached_property
     def key_variables(self) -> frozenset[str]:
         return frozenset(p.api_key_env for p in self.settings.providers.values() if p.api_key_env)
 
@@ -71,6 +78,12 @@ class Workspace:
                 f"Only a person can {what}: run this at a terminal, or for CI set `unattended = true` in "
                 f"{folders.settings_file()}."
             )
+
+
+def load_roster() -> "Roster":
+    from rebut.roles.roster import Roster
+
+    return Roster(folders.settings_file().parent / "roles")
 
 
 def excluded_by(policy: Policy) -> Callable[[str], bool]:

@@ -5,11 +5,14 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from rebut.core.criteria import Standing
 from rebut.core.signal import Severity
 
 
 class StageReply(BaseModel):
     closing: ClassVar[str]
+    on_request: ClassVar[tuple[str, ...]] = ()
+    """Fields that are in a request's schema only where it asks for them."""
 
 
 class Raised(BaseModel):
@@ -25,16 +28,28 @@ class Raised(BaseModel):
     same_as: str | None = None
 
 
-class ReviewReply(StageReply):
-    closing: ClassVar[str] = "verdict"
-    findings: list[Raised]
-    verdict: Literal["approve", "needs_changes"]
-
-
 class Evidence(BaseModel):
     file: str
     line: int | None = None
     quote: str
+
+
+class Criterion(BaseModel):
+    id: str | None = None
+    criterion: str = ""
+    reason: str = ""
+    code: Evidence | None = None
+    test: Evidence | None = None
+    status: Standing
+
+
+class ReviewReply(StageReply):
+    closing: ClassVar[str] = "verdict"
+    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria")
+    findings: list[Raised]
+    follow_ups: list[str] | None = None
+    criteria: list[Criterion] | None = None
+    verdict: Literal["approve", "needs_changes"]
 
 
 class Ruled(BaseModel):
@@ -72,8 +87,9 @@ STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "prove": ProveRepl
 
 
 @cache
-def schema_of(stage: str) -> dict[str, Any]:
-    schema = STAGES[stage].model_json_schema()
+def schema_of(stage: str, *fields: str) -> dict[str, Any]:
+    schema, unasked = STAGES[stage].model_json_schema(), set(STAGES[stage].on_request) - set(fields)
+    schema["properties"] = {name: value for name, value in schema["properties"].items() if name not in unasked}
     return dict(_strict(schema, schema.get("$defs", {})))
 
 

@@ -10,7 +10,7 @@ from rebut.core.report import GateReport, Report
 def finding_data(finding: Finding) -> dict[str, Any]:
     data = plain(finding)
     del data["trail"]
-    return data | {"shelf": finding.shelf, "corroborated": len(finding.sources) > 1}
+    return data | {"shelf": finding.shelf, "corroborated": finding.corroborated}
 
 
 def report_data(report: Report | GateReport) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def standing(finding: Finding) -> str:
         status = (
             f"{'please verify' if finding.shelf == 'please_verify' else status}, confidence {finding.confidence}/10"
         )
-    agreed = " (they agree independently)" if len(finding.sources) > 1 else ""
+    agreed = " (they agree independently)" if finding.corroborated else ""
     return f"{status} · found by {', '.join(finding.sources)}{agreed}"
 
 

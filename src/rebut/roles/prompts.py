@@ -6,7 +6,7 @@ from importlib import resources
 from typing import NamedTuple
 
 from rebut.core.plain import digest
-from rebut.roles.roster import Role
+from rebut.roles.role import Role
 
 
 class Material(NamedTuple):

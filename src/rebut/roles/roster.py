@@ -1,44 +1,55 @@
-"""A role is a Markdown file with front matter."""
+"""The roster: the built-in roles, and the user's own from a folder. One of the user's replaces a built-in one."""
 
-import re
-from dataclasses import dataclass, field
-from functools import cache
-from importlib import resources
-from typing import Literal
-
-import yaml
+import os
+from pathlib import Path
 
 from rebut.core.errors import UserError
-from rebut.core.plain import MisfitError, build
+from rebut.core.text import text_of
+from rebut.roles.role import Role, built_in, built_in_ids, parse_role
 
 
-@dataclass(frozen=True)
-class Role:
-    id: str
-    title: str
-    tier: str = "standard"
-    access: Literal["packet", "tools", "edit"] = "tools"
-    paths: list[str] = field(default_factory=list)
-    text: str = ""
+class Roster:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.own: dict[str, Role] = {}
+        self.files: dict[str, Path] = {}
+        for file in sorted(folder.glob("[!.]*.md")):
+            role = _own_role(text_of(file.read_bytes(), str(file)), str(file))
+            if role.id in self.own:
+                raise UserError(f"{self.files[role.id]} and {file} both have the id {role.id}; remove one.")
+            self.own[role.id], self.files[role.id] = role, file
+
+    @property
+    def ids(self) -> list[str]:
+        return sorted({*built_in_ids(), *self.own})
+
+    def __getitem__(self, name: str) -> Role:
+        if name not in self.ids:
+            raise UserError(f"There is no role '{name}'; `rebut roles` lists them.")
+        return self.own.get(name) or built_in(name)
+
+    def save(self, source: str, name: str) -> Role:
+        """Validated first and written at one stroke, so that a bad role never replaces a good one."""
+        role = _own_role(source, name)
+        file = self.files.get(role.id, self.folder / f"{role.id}.md")
+        if role.id not in self.files and file.exists():
+            raise UserError(f"{file} holds another role; rename that file first.")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        draft = file.with_suffix(f".{os.urandom(4).hex()}")
+        draft.write_text(source, encoding="utf-8")
+        draft.replace(file)
+        self.own[role.id], self.files[role.id] = role, file
+        return role
+
+    def remove(self, name: str) -> None:
+        if self[name] is not self.own.get(name):
+            raise UserError(f"{name} is built in; it can be replaced with `rebut roles add`, and not removed.")
+        self.files.pop(name).unlink()
+        del self.own[name]
 
 
-def parse_role(source: str, name: str) -> Role:
-    match = re.match(r"---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", source.replace("\r\n", "\n"), re.DOTALL)
-    if not match or not match[2].strip():
-        raise UserError(f"{name} needs front matter between two `---` lines, and then the role's text; correct it.")
-    try:
-        front = yaml.safe_load(match[1])
-        role = build(Role, {**(front if isinstance(front, dict) else {}), "text": match[2].strip()})
-    except (yaml.YAMLError, MisfitError) as error:
-        raise UserError(
-            f"The front matter of {name} is not valid ({' '.join(str(error).split())}); correct it."
-        ) from None
-    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", role.id):
-        raise UserError(f"The id in {name} must be kebab-case, such as `data-privacy`; correct it.")
+def _own_role(source: str, name: str) -> Role:
+    role = parse_role(source, name)
+    if role.access == "edit" and (role.joins or (role.id in built_in_ids() and built_in(role.id).access != "edit")):
+        raise UserError(f"{name} gives a reviewer the access `edit`; make it `tools` or `packet`.")
     return role
-
-
-@cache
-def built_in(name: str) -> Role:
-    file = resources.files("rebut.roles") / "builtin" / f"{name}.md"
-    return parse_role(file.read_text(encoding="utf-8"), file.name)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from rebut.core import paths
 from rebut.core.change import LINK, SUBMODULE, Covered, FileChange
+from rebut.core.profiles import Size
 from rebut.target.diff import Diff
 from rebut.target.freeze import NOT_FOLLOWED, too_large
 from rebut.target.tree import MAX_FILE_BYTES, Tree
@@ -25,6 +26,14 @@ def source_lines(diff: Diff, coverage: list[Covered]) -> int:
     """Changed lines of source outside tests."""
     read = [c.path for c in coverage if c.status != "skipped" and paths.language(c.path) and not paths.is_test(c.path)]
     return sum(len(hunk.old) + len(hunk.new) for path in read for hunk in diff.hunks(path))
+
+
+def size_of(diff: Diff, coverage: list[Covered]) -> Size:
+    lines = sum(len(hunk.old) + len(hunk.new) for file in diff.files for hunk in diff.hunks(file.path))
+    # A move, a mode or a binary file changes no line, and is still a change.
+    lineless = sum(not diff.hunks(file.path) for file in diff.files)
+    names = {entry.path for entry in coverage} | {file.old_path for file in diff.files}
+    return Size(source_lines(diff, coverage), lines + lineless, sorted(n for n in names if not paths.is_docs(n)))
 
 
 def _classify(

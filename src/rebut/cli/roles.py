@@ -1,0 +1,54 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.core.errors import UserError
+from rebut.core.plain import plain
+from rebut.core.text import one_line
+from rebut.flows.workspace import load_roster
+from rebut.roles.roster import Roster
+
+
+class Action(StrEnum):
+    list = "list"
+    show = "show"
+    add = "add"
+    remove = "remove"
+
+
+def roles(
+    action: Annotated[Action, typer.Argument(help="`show ID` prints a file that `add FILE` takes.")] = Action.list,
+    name: Annotated[str | None, typer.Argument(metavar="[ID|FILE]", show_default=False)] = None,
+    style: FormatOption = Format.text,
+) -> None:
+    """List the roles, print one, or add or remove your own."""
+    roster = load_roster()
+    if action is Action.list:
+        _list(roster, style)
+        return
+    if not name:
+        raise UserError(f"`rebut roles {action}` needs {'a file' if action is Action.add else 'the id of a role'}.")
+    role = roster.save(common.text_from(name), name) if action is Action.add else roster[name]
+    if action is Action.remove:
+        roster.remove(name)
+    if style is Format.json:
+        common.print_json(plain(role))
+    elif action is Action.show:
+        common.say(role.source.rstrip())
+    else:
+        common.say(f"Saved {role.id} as {roster.files[role.id]}." if action is Action.add else f"Removed {role.id}.")
+
+
+def _list(roster: Roster, style: Format) -> None:
+    if style is Format.json:
+        common.print_json([plain(roster[name]) | {"own": name in roster.own} for name in roster.ids])
+        return
+    width = max(map(len, roster.ids))
+    for name in roster.ids:
+        role = roster[name]
+        traits = [role.tier, role.access, *role.paths, *["yours"] * (name in roster.own)]
+        common.say(one_line(f"{name:<{width}}  {role.title} ({', '.join(traits)})"))
+    common.say("", f"Your own roles are the Markdown files in {roster.folder}.")

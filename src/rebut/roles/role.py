@@ -1,0 +1,61 @@
+"""A role is a Markdown file with front matter."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import resources
+from typing import Literal
+
+import yaml
+
+from rebut.core.errors import UserError
+from rebut.core.plain import MisfitError, build
+from rebut.core.profiles import PROFILES
+
+_BUILT_IN = resources.files("rebut.roles") / "builtin"
+
+
+@dataclass(frozen=True)
+class Role:
+    id: str
+    title: str
+    tier: str = "standard"
+    access: Literal["packet", "tools", "edit"] = "tools"
+    paths: list[str] = field(default_factory=list)
+    profiles: list[str] | None = None
+    text: str = ""
+    source: str = ""
+
+    @property
+    def joins(self) -> list[str]:
+        """The profiles whose reviews it takes part in unasked, where a changed file matches its paths."""
+        return ["full"] * bool(self.paths) if self.profiles is None else self.profiles
+
+
+def parse_role(source: str, name: str) -> Role:
+    match = re.match(r"---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", source.replace("\r\n", "\n"), re.DOTALL)
+    if not match or not match[2].strip():
+        raise UserError(f"{name} needs front matter between two `---` lines, and then the role's text; correct it.")
+    try:
+        front = yaml.safe_load(match[1])
+        role = build(Role, {**(front if isinstance(front, dict) else {}), "text": match[2].strip(), "source": source})
+    except (yaml.YAMLError, MisfitError) as error:
+        raise UserError(
+            f"The front matter of {name} is not valid ({' '.join(str(error).split())}); correct it."
+        ) from None
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", role.id):
+        raise UserError(f"The id in {name} must be kebab-case, such as `data-privacy`; correct it.")
+    if unknown := [profile for profile in role.joins if profile not in PROFILES or not PROFILES[profile].roles]:
+        raise UserError(f"{name} names the profile '{unknown[0]}', which asks no model; correct its `profiles`.")
+    return role
+
+
+@cache
+def built_in_ids() -> list[str]:
+    return sorted(file.name.removesuffix(".md") for file in _BUILT_IN.iterdir())
+
+
+@cache
+def built_in(name: str) -> Role:
+    file = _BUILT_IN / f"{name}.md"
+    return parse_role(file.read_text(encoding="utf-8"), file.name)

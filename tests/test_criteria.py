@@ -1,0 +1,71 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cli import one_sentence
+from rebut.core.criteria import listed_criteria
+from scripted import says
+from shop import FIX_LINE, FIXED
+
+CHECK = "assert total([5], 1) == 4"
+CODE, TEST = {"file": "app.py", "quote": FIX_LINE}, {"file": "test_app.py", "quote": CHECK}
+MET = {"id": "C1", "status": "met", "code": CODE, "test": TEST}
+
+
+@pytest.fixture
+def criteria(branch, tmp_path):
+    branch.write({"app.py": FIXED, "test_app.py": f"from app import total\n\n\ndef test_total():\n    {CHECK}\n"})
+    path = tmp_path / "criteria.md"
+    path.write_bytes("\ufeff# Wanted\r\n\r\n- [ ] A discount lowers the total\r\n".encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    ("entries", "status", "severities"),
+    [
+        ([MET], "met", []),
+        ([MET | {"status": "partial"}], "partial", ["P2"]),
+        ([MET | {"status": "unmet"}], "unmet", ["P1"]),
+        ([MET | {"test": None}], "unevidenced", ["P1"]),
+        ([MET | {"test": TEST | {"quote": "assert total([9], 2) == 7"}}], "unevidenced", ["P1"]),
+        ([], "unevidenced", ["P1"]),
+    ],
+)
+def test_a_criterion_needs_code_and_a_test_that_exist(rebut, model, criteria, entries, status, severities):
+    model.review = lambda request: says() | ({"criteria": entries} if request["role"] == "criteria-audit" else {})
+    report = rebut.review("--criteria", criteria)
+    assert [(entry["criterion"], entry["status"]) for entry in report["criteria"]] == [
+        ("A discount lowers the total", status)
+    ]
+    assert [found["severity"] for found in report["findings"]] == severities
+    assert report["verdict"] == ("block" if "P1" in severities else "pass")
+    assert all("C1. A discount lowers the total" in request["prompt"] for request in model.requests)
+
+
+def test_criteria_are_audited_on_a_tree_that_has_passed_and_a_missing_map_is_told(rebut, model, criteria):
+    rebut.review()
+    report = rebut.review("--criteria", criteria)
+    assert FIX_LINE in next(r for r in model.requests if r["role"] == "criteria-audit")["prompt"]
+    assert any("did not map" in line for line in report["not_checked"])
+
+
+def test_criteria_cannot_be_skipped_by_a_profile_or_an_empty_file(rebut, model, criteria):
+    one_sentence(rebut("review", "--criteria", criteria, "--profile", "probes"), "need a model")
+    criteria.write_text("\n")
+    one_sentence(rebut("review", "--criteria", criteria), "empty")
+
+
+def test_only_the_criteria_of_a_design_are_numbered():
+    design = "# Plan\nWe cache.\n- not one\n## Done when\nAll of:\n1. It is\n   quick\n2. It is right\n## Later\n- no\n"
+    assert listed_criteria(design) == {"C1": "It is quick", "C2": "It is right"}
+    assert listed_criteria("# Plan\nWe cache.\n- not one\n") == {}
+
+
+@given(st.lists(st.from_regex(r"\w[\w ]*\w", fullmatch=True), max_size=5), st.sampled_from(["- ", "1. ", "  * [x] "]))
+def test_every_item_of_a_list_is_a_criterion(items, bullet):
+    assert list(listed_criteria("\r\n".join(bullet + item for item in items)).values()) == items
+
+
+@given(st.text("ab #*-1.\n\t`"))
+def test_any_text_can_be_read(text):
+    assert all(name == f"C{number}" for number, name in enumerate(listed_criteria(text), 1))
