@@ -9,6 +9,8 @@ from rebut.core.finding import Finding
 from rebut.core.verdict import Step, Verdict
 
 SCHEMA = 1
+Breaker = Literal["convergence", "safety_limit", "scope_drift"]
+State = Literal["reviewer_approved", "dual_approved", "finalized", "finalized_with_dissent", "blocked"]
 
 
 @dataclass
@@ -45,6 +47,55 @@ class Usage:
 class RoundSummary:
     round: int
     health_score: float
+    head: str = ""
+    verdict: Verdict | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    """Confirmed and partial findings that were open at its end, by severity."""
+    new: list[str] = field(default_factory=list)
+    """The ids of those that it raised."""
+    recurring: list[str] = field(default_factory=list)
+    """The ids of those that it took over."""
+    fixed: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    """The files that differ from the round before."""
+    topics: list[str] = field(default_factory=list)
+    """The kinds and places of its open findings."""
+
+
+@dataclass
+class Cause:
+    kind: Literal["fixes_add_defects", "fixes_fall_short", "design_disagreement", "missing_context"]
+    text: str
+    findings: list[str]
+
+
+@dataclass
+class Effect:
+    """What the edits before one round did."""
+
+    round: int
+    files: list[str]
+    fixed: list[str]
+    raised: list[str]
+
+
+@dataclass
+class Retrospective:
+    """Why a breaker tripped. The trend is the report's `rounds`."""
+
+    causes: list[Cause]
+    changes: list[Effect]
+    best_round: int
+
+
+@dataclass
+class Decision:
+    """A person's answer to a breaker."""
+
+    choice: Literal["continue", "accept", "rollback", "escalate"]
+    round: int
+    why: str = ""
+    back_to: int | None = None
 
 
 @dataclass
@@ -59,7 +110,7 @@ class Report:
     coverage: list[Covered]
     findings: list[Finding]
     rounds: list[RoundSummary] = field(default_factory=list)
-    breaker: str | None = None
+    breaker: Breaker | None = None
     calls: list[Call] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     fail_on: Literal["P1", "P2", "P3"] = "P1"
@@ -70,6 +121,11 @@ class Report:
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
     next: list[Step] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    retrospective: Retrospective | None = None
+    decisions: list[Decision] = field(default_factory=list)
+    state: State | None = None
+    """How the review ended; None while it goes on."""
 
 
 @dataclass
