@@ -61,7 +61,7 @@ def test_a_broken_test_blocks_at_the_line_at_fault_until_a_run_shows_it_mended(s
     repo.write({"shop.py": CODE.replace("sum(prices)", "sum(prices, 0)")})
     unrun = rebut.review("--profile", "probes")
     assert unrun["verdict"] == "block" and unrun["next"][0]["command"].endswith("--run")
-    assert review({}, "--test-command", "no-such-runner")["verdict"] == "block"
+    assert review({}, "--test-command", "true")["verdict"] == "block"
     assert review({})["verdict"] == "pass"
 
 

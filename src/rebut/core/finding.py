@@ -69,6 +69,9 @@ class Trail:
     """What has been merged into it, so that a replayed reply adds nothing."""
     probes: list[str] = field(default_factory=list)
     """The probe signals that report it now."""
+    test_command: str | None = None
+    tests: list[str] = field(default_factory=list)
+    """The `--test-command` under which a probe raised it, and the tests that failed."""
     base: str = ""
     born: str = ""
     reviews: list[str] = field(default_factory=list)

@@ -20,3 +20,5 @@ class Signal:
     subject: str
     """Tells this signal from the probe's others in the same file. It holds no line number, so it survives edits."""
     suggestion: str = ""
+    tests: tuple[str, ...] = ()
+    """The failing tests that it is about."""

@@ -1,5 +1,6 @@
 """Turn what the probes notice into findings, and close those about which they have gone silent."""
 
+import shlex
 import sys
 
 from rebut.core.finding import PROBE, Finding, Ruling, add_once
@@ -58,7 +59,7 @@ def _run_all(sitting: Sitting, change: Change, hints: bool = False) -> Probed:
         probed.failed |= ran.failed
         probed.checked += ran.checked
         probed.not_checked += ran.not_checked
-        probed.undecided |= ran.undecided
+        probed.undecided, probed.passed = ran.undecided, ran.passed
     return probed
 
 
@@ -72,6 +73,7 @@ def _findings(sitting: Sitting, probed: Probed) -> list[Finding]:
             add_once(first.sources, f"{PROBE}/{name}")
             add_once(first.trail.probes, key)
             add_once(first.trail.claims, key)
+            add_once(first.trail.tests, *signal.tests)
         elif signal.severity:
             found[key] = _finding(sitting, key, name, signal)
             blockers |= {place: found[key]} if signal.severity == "P1" and signal.file else {}
@@ -86,6 +88,7 @@ def _finding(sitting: Sitting, key: str, name: str, signal: Signal) -> Finding:
     finding.sources, finding.kind, finding.suggestion = [f"{PROBE}/{name}"], name, mask(signal.suggestion)
     finding.status = "confirmed" if signal.severity == "P1" else "unverified"
     finding.trail.probes = [key]
+    finding.trail.test_command, finding.trail.tests = sitting.options.test_command, list(signal.tests)
     view = change.head if signal.file in change.head.tree.entries else change.base
     places.settle(finding, change, view, signal.file, signal.line)
     return stamp(sitting, finding, key)
@@ -99,6 +102,10 @@ def _close_silent(sitting: Sitting, probed: Probed) -> None:
         trail = finding.trail
         if not trail.probes or not finding.is_open:
             continue
+        if sitting.runner and _other_tests_ran(sitting, finding, probed):
+            how = f"--test-command {shlex.quote(trail.test_command)}" if trail.test_command else "no --test-command"
+            sitting.not_checked.append(sitting.ws.mask(f"Whether {finding.id} still stands: it was found with {how}."))
+            continue
         if trail.base not in by_base:
             usable = sitting.ws.repo.has(trail.base)
             by_base[trail.base] = _run_all(sitting, sitting.change_from(trail.base)) if usable else probed
@@ -110,6 +117,14 @@ def _close_silent(sitting: Sitting, probed: Probed) -> None:
             waiting.append(finding.id)
     if waiting:
         sitting.not_checked.append(f"Whether {listed(waiting)} still stands: only a review with --run can tell.")
+
+
+def _other_tests_ran(sitting: Sitting, finding: Finding, probed: Probed) -> bool:
+    """A narrower command is silent about the tests that it leaves out."""
+    trail = finding.trail
+    by_tests = any(key.partition("|")[0] in set(RUNNING_PROBES) - {"import-broke"} for key in trail.probes)
+    mended = bool(trail.tests) and probed.passed.issuperset(trail.tests)
+    return by_tests and trail.test_command != sitting.options.test_command and not mended
 
 
 def _speaks(probed: Probed, key: str) -> bool:

@@ -64,6 +64,8 @@ class Probed:
     """Changed Python files that are broken, or newer than the Python that runs rebut."""
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
+    passed: set[str] = field(default_factory=set)
+    """The tests that passed on the head."""
     undecided: set[tuple[str, str]] = field(default_factory=set)
     """Probes that ran, each with a file about which its silence says nothing."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rebut.core import paths
 from rebut.core.text import listed
 from rebut.probes.python.source import is_among_tests
-from rebut.probes.running.results import Results
+from rebut.probes.running.results import START, WHOLE, Results
 from rebut.probes.running.trial import Trial
 
 _MOST_GROUPS = 3
@@ -25,7 +25,8 @@ class Group(NamedTuple):
 
     def account(self, results: Results) -> str:
         first = self.tests[0]
-        rows = [f"{first}: {results.failed[first].message}".removesuffix(": ")]
+        message = results.failed[first].message
+        rows = [message if first in (START, WHOLE) else f"{first}: {message}".removesuffix(": ")]
         rows += [f"Also: {listed(self.tests[1:], 5)}."] if self.tests[1:] else []
         return "\n".join([*rows, self.place.why]).strip()
 
@@ -54,17 +55,19 @@ def _place(trial: Trial, results: Results, test: str, suspicion: list[float]) ->
     scene, frames = trial.scene, results.failed[test].frames
     sources = [f.path for f in scene.files if f.new and paths.language(f.path) and not is_among_tests(f.path)]
     on_the_way = [(path, line) for path, line in frames if path in sources and line in scene.diff.added(path)]
-    ran = [(n, s) for n, s in enumerate(trial.statements) if results.ran.get(test, 0) >> n & 1]
+    bits = results.ran.get(test, 0) if results.pytest_root is not None else results.reached
+    ran = [(n, s) for n, s in enumerate(trial.statements) if bits >> n & 1]
     if on_the_way and (on_the_way[-1] == frames[-1] or not ran):
         path, line = on_the_way[-1]
         function = next((s.function for s in trial.statements if s.path == path and line in s.lines), "")
         return Place(path, line, function, "The traceback leads through this changed line.")
     if ran:
-        _, best = max(
-            ran,
-            key=lambda found: (suspicion[found[0]], found[1].fresh, (found[1].path, found[1].line) in on_the_way),
-        )
-        why = "Of the changed lines that it runs, this one is the most particular to the failing tests."
+        # Among equals, a statement that does something is a likelier cause than the branch that leads to it.
+        ranks = {
+            s: (suspicion[n], s.fresh, (s.path, s.line) in on_the_way, not hasattr(s.node, "body")) for n, s in ran
+        }
+        best = max(ranks, key=ranks.__getitem__)
+        why = "Of the changed lines that it runs, this one is the likeliest cause."
         return Place(best.path, best.line, best.function, why)
     if len(sources) == 1 and (hunks := scene.diff.hunks(sources[0])):
         line = hunks[0].new.start if hunks[0].new else max(1, hunks[0].new.start - 1)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from rebut.core.signal import Signal
-from rebut.core.text import count, listed
+from rebut.core.text import listed
 from rebut.probes.running.blame import Group, grouped
 from rebut.probes.running.compare import compare
 from rebut.probes.running.results import START, WHOLE, Results
@@ -31,7 +31,7 @@ def check(trial: Trial) -> Iterator[Signal]:
     for group in grouped(trial, head, found.broke):
         yield _broke(group, head)
     for group in grouped(trial, head, new):
-        title = f"{count(len(group.tests), 'new test')} {'fail' if group.tests[1:] else 'fails'}"
+        title = f"{len(group.tests):,} new tests fail" if group.tests[1:] else "A new test fails"
         advice = "Make it pass. If it needs the network or a service, see [run] in the policy."
         yield Signal(title, group.account(head), "P2", 8, *group.place[:2], f"new {group.place.function}", advice)
     unexplained = head.failed.keys() - found.broke - found.flaky - new - lacking.keys() - found.unknown - head.late
@@ -48,20 +48,23 @@ def check(trial: Trial) -> Iterator[Signal]:
 
 
 def _broke(group: Group, head: Results) -> Signal:
-    title = (
-        f"{count(len(group.tests), 'test')} that passed before this change now {'fail' if group.tests[1:] else 'fails'}"
-    )
+    title = f"{len(group.tests):,} tests that passed before this change now fail"
     if group.tests[0] in (START, WHOLE):
         title = "The test command passed before this change and now fails"
     elif head.files.issuperset(group.tests):
-        title = f"{count(len(group.tests), 'file')} of tests can no longer be loaded"
+        title = "Tests that ran before this change can no longer be loaded"
+    elif len(group.tests) == 1:
+        title = "A test that passed before this change now fails"
     advice = "Mend the code. If the new behaviour is meant, change the test to say so."
-    return Signal(title, group.account(head), "P1", 10, *group.place[:2], group.place.function, advice)
+    return Signal(
+        title, group.account(head), "P1", 10, *group.place[:2], group.place.function, advice, tuple(group.tests)
+    )
 
 
 def _describe(trial: Trial, on_both: list[str], flaky: list[str]) -> None:
     head, probed = trial.head, trial.probed
-    if head.passed_tests:
+    probed.passed = head.passed - {START, WHOLE}
+    if head.passed_tests or head.failed.keys() - {START, WHOLE}:
         failed = len(head.failed.keys() - {START, WHOLE})
         probed.checked.append(f"Tests on the change: {len(head.passed_tests):,} passed, {failed:,} failed.")
     elif WHOLE in head.passed:

@@ -34,4 +34,6 @@ def run_probes(
             probed.not_checked += [str(reason)] if str(reason) else []
         except Exception as error:
             probed.failed[name] = f"{type(error).__name__}: {error}"
+    if unfinished := [name for name in RUNNING_PROBES if name not in (*probed.ran, *probed.failed)]:
+        probed.not_checked.append(f"Probes that could not do all of their work: {', '.join(unfinished)}.")
     return probed
