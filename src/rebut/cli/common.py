@@ -1,5 +1,6 @@
 """What the verbs share: options, input files and output."""
 
+import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -34,6 +35,10 @@ TaskOption = Annotated[str, typer.Option(envvar="REBUT_TASK", help="The task tha
 ConversationOption = Annotated[
     str, typer.Option(envvar="REBUT_CONVERSATION", help="The conversation that consent is bound to.")
 ]
+ReviewerOption = Annotated[list[str] | None, typer.Option("--reviewer", metavar="NAME", help="A provider, or `host`.")]
+AllowOption = Annotated[
+    list[str] | None, typer.Option("--allow", metavar="NAME", help="Allow a provider for this run.")
+]
 PythonOption = Annotated[
     str | None,
     typer.Option("--python", metavar="PATH", help="The project's interpreter, or its virtual environment."),
@@ -64,6 +69,15 @@ def document(name: str) -> Document:
 def text_from(name: str) -> str:
     found = document(name)
     return text_of(found.data, found.name)
+
+
+def evidence_from(names: list[str] | None) -> dict[str, str]:
+    # Under their bare names: a request holds no absolute path.
+    return {f"{number}. {Path(name).name}": text_from(name) for number, name in enumerate(names or [], 1)}
+
+
+def command_again(ws: Workspace) -> str:
+    return ws.mask(shlex.join(["rebut", *(word for word in sys.argv[1:] if word not in ("--retry", "--new"))]))
 
 
 def say(*lines: str) -> None:

@@ -11,7 +11,7 @@ from rebut.core.text import one_line
 @contextmanager
 def progress_display() -> Iterator[Callable[[str, str, bool], None]]:
     if not sys.stderr.isatty():
-        yield _log
+        yield log_progress
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -35,6 +35,6 @@ def progress_display() -> Iterator[Callable[[str, str, bool], None]]:
         yield update
 
 
-def _log(who: str, state: str, done: bool) -> None:
+def log_progress(who: str, state: str, done: bool) -> None:
     if done:
         sys.stderr.write(one_line(f"{who}: {state}") + "\n")

@@ -1,6 +1,3 @@
-import shlex
-import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -75,7 +72,7 @@ def review(
     selector.patch, selector.plan, selector.content = (
         None if name is None else document(name) for name in (patch, plan, content)
     )
-    options = Options(selector, why, focus or [], _evidence(evidence or []), profile, reviewer or [], verifier)
+    options = Options(selector, why, focus or [], common.evidence_from(evidence), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
     options.roles, options.accept_single = role or [], accept_single
     if criteria is not None and not (text := common.text_from(criteria).strip()):
@@ -87,7 +84,7 @@ def review(
         raise UserError("--test-command, --python, --mount and --no-sandbox say how code is run; add --run.")
     options.task, options.conversation = task, conversation
     with common.workspace() as ws:
-        options.again = ws.mask(shlex.join(["rebut", *(a for a in sys.argv[1:] if a not in ("--retry", "--new"))]))
+        options.again = common.command_again(ws)
         if preview:
             _print_preview(preview_of(ws, options), style)
             return
@@ -95,11 +92,6 @@ def review(
             report = flow.review(ws, options, progress)
     common.print_report(report, style)
     raise typer.Exit(EXIT_CODES[report.verdict])
-
-
-def _evidence(names: list[str]) -> dict[str, str]:
-    # Under their bare names: a request holds no absolute path.
-    return {f"{number}. {Path(name).name}": common.text_from(name) for number, name in enumerate(names, 1)}
 
 
 def _print_preview(preview: Preview, style: ReportFormat) -> None:

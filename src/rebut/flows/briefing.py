@@ -27,8 +27,13 @@ def background(sitting: Sitting) -> list[Material]:
         Material("purpose", "Why this work exists, as its author claims:", purpose),
         Material("criteria", "The acceptance criteria:", _criteria(current.criteria)),
         Material("notes", "The maintainers' notes for reviewers:", sitting.ws.mask(sitting.policy.notes)),
-        *(Material("evidence", f"Supplied as evidence ({name}):", text) for name, text in current.evidence.items()),
+        *evidence(sitting),
     ]
+
+
+def evidence(sitting: Sitting) -> list[Material]:
+    supplied = sitting.round.evidence.items()
+    return [Material("evidence", f"Supplied as evidence ({name}):", text) for name, text in supplied]
 
 
 def leads(sitting: Sitting, paths: list[str] | None = None) -> list[Material]:

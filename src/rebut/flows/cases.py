@@ -47,7 +47,7 @@ def question(
         *briefing.background(sitting),
         *briefing.the_change(sitting, change, _nearest(change, group, room), panel.as_role(provider, role), room),
         Material("code", "The code at each finding, as it now is:", code),
-        Material("findings", "The findings:", cases),
+        Material("findings", "The findings:", cases if group else ""),
         *more,
     ]
     asked = panel.question(sitting, provider, role, stage, materials, label)

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -11,7 +12,8 @@ from typing import TypeVar
 from rebut.config.settings import Provider
 from rebut.core.plain import digest
 from rebut.core.verdict import Actor, Gap, Step
-from rebut.flows.sitting import Sitting
+from rebut.flows.sitting import Options, Sitting
+from rebut.flows.workspace import Workspace
 from rebut.models.ask import Answer, ask
 from rebut.models.channels.registry import reads_folders
 from rebut.models.consent import Permit
@@ -42,6 +44,13 @@ class Question:
     label: str
 
 
+def permit_for(ws: Workspace, options: Options) -> AbstractContextManager[Permit]:
+    allowed = [ws.settings.provider(name) for name in options.allow]
+    if allowed:
+        ws.require_person("allow a provider")
+    return Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed)
+
+
 def recorder_for(sitting: Sitting, permit: Permit) -> Recorder:
     ws, lock = sitting.ws, Lock()
 
@@ -70,9 +79,9 @@ def question(
 ) -> Question:
     """`fields` are those of the reply that only some requests ask for."""
     provider = as_role(provider, role)
-    reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
-    text = prompts.prompt(stage, role, materials, [*reading, *remarks])
     target, schema = sitting.target, schema_of(stage, *fields)
+    reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
+    text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks])
     request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")
 

@@ -17,7 +17,6 @@ from rebut.flows.recall import recall
 from rebut.flows.shown import as_it_stands
 from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
 from rebut.flows.workspace import Workspace, unread
-from rebut.models.consent import Permit
 from rebut.models.recorder import Recorder
 from rebut.store.database import exclusive
 from rebut.target.select import select
@@ -58,14 +57,12 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
     options.profile = ALIASES.get(options.profile, options.profile)
     if options.profile not in PROFILES:
         raise UserError(f"There is no profile '{options.profile}'; choose one of {', '.join(PROFILES)}.")
-    allowed = [ws.settings.provider(name) for name in options.allow]
-    if allowed:
-        ws.require_person("allow a provider")
+    permitted = panel.permit_for(ws, options)
     target = select(ws.repo, options.selector, ws.reviews.pin)
     lock = ws.repo.folder / "locks" / digest(target.thread)
     with (
         exclusive(lock, lambda: progress("rebut", "waiting for another review of this work to end", True)),
-        Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed) as permit,
+        permitted as permit,
     ):
         sitting = open_sitting(ws, options, target, progress)
         plan = plan_review(sitting, permit)

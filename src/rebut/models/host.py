@@ -9,7 +9,7 @@ from rebut.core.finding import HOST
 from rebut.core.plain import plain
 from rebut.core.text import to_json
 from rebut.models.parse import CutOff, Malformed, parse_reply
-from rebut.models.replies import STAGES
+from rebut.models.replies import STAGES, Prose
 from rebut.models.request import Reply
 from rebut.store.calls import Attempt, Calls
 
@@ -33,10 +33,12 @@ def take_answer(calls: Calls, request: str, text: str) -> None:
     try:
         parse_reply(text, STAGES[asked.stage])
     except (CutOff, Malformed) as fault:
-        raise UserError(
-            f"This reply does not fit ({fault}), so it was not stored; make it one JSON object that follows the "
-            "request's `schema`, and answer again."
-        ) from None
+        form = (
+            "end it as asked"
+            if STAGES[asked.stage] is Prose
+            else "make it one JSON object that follows the request's `schema`"
+        )
+        raise UserError(f"This reply does not fit ({fault}), so it was not stored; {form}, and answer again.") from None
     with calls.db.transaction():
         stored = calls.stored_reply(request)
         if stored is None:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from rebut.models.replies import StageReply
+from rebut.models.replies import Prose, StageReply
 
 END_MARKER = "=== END OF REVIEW ==="
 R = TypeVar("R", bound=StageReply)
@@ -23,6 +23,8 @@ class Malformed(Exception):
 
 
 def parse_reply(text: str, kind: type[R]) -> R:
+    if kind is Prose:
+        return kind.model_validate({"text": _prose(text)})
     objects, answer = _scan(text)
     closed = [found for found in objects if found and found.get(kind.closing) not in (None, False)]
     if not closed or objects[-1] is None:
@@ -39,6 +41,14 @@ def parse_reply(text: str, kind: type[R]) -> R:
     except ValidationError as error:
         first = error.errors()[0]
         raise Malformed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}") from None
+
+
+def _prose(text: str) -> str:
+    answer = re.sub(r"(?s)\A\s*<(think(?:ing)?)>.*?(</\1>|\Z)", "", text).strip()
+    body, _, last = answer.rpartition("\n")
+    if last.strip(" *`") != END_MARKER or not body.strip():
+        raise CutOff(f"it has no text that ends in the line `{END_MARKER}`")
+    return body.strip()
 
 
 def _scan(text: str) -> tuple[list[dict[str, Any] | None], str]:

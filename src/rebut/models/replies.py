@@ -83,11 +83,20 @@ class ProveReply(StageReply):
     complete: Literal[True]
 
 
+class Prose(StageReply):
+    """Free text. It has a closing line instead of a closing field."""
+
+    text: str
+
+
 STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "prove": ProveReply, "verify": VerifyReply}
+STAGES |= dict.fromkeys(("discuss", "advise", "judge"), Prose)
 
 
 @cache
-def schema_of(stage: str, *fields: str) -> dict[str, Any]:
+def schema_of(stage: str, *fields: str) -> dict[str, Any] | None:
+    if STAGES[stage] is Prose:
+        return None
     schema, unasked = STAGES[stage].model_json_schema(), set(STAGES[stage].on_request) - set(fields)
     schema["properties"] = {name: value for name, value in schema["properties"].items() if name not in unasked}
     return dict(_strict(schema, schema.get("$defs", {})))

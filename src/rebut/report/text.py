@@ -63,7 +63,10 @@ class Printer:
 
     def heading(self, title: str) -> None:
         self.console.print()
-        self.line(Text(title, "bold underline"))
+        self.line(Text(one_line(title), "bold underline"))
+
+    def prose(self, text: str) -> None:
+        self.line(Text(inert(text)), 2)
 
     def items(self, title: str, items: Sequence[str]) -> None:
         if items:

@@ -74,7 +74,7 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
 
         base, head = patch_trees(repo, selector.patch.name, selector.patch.data, selector.base)
         name = selector.patch.name
-        return Target("change", f"the patch in {name}", base, head, _policy_tree(repo, pin), f"patch:{name!a}")
+        return Target("change", f"the patch in {name}", base, head, policy_tree(repo, pin), f"patch:{name!a}")
     repo.require_git()
     if selector.range:
         return _range(repo, selector.range)
@@ -82,7 +82,7 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
         live = INDEX if selector.staged else WORK_TREE
         head, left_out = freeze_index(repo) if selector.staged else freeze_work_tree(repo)
         label = "staged changes" if selector.staged else "uncommitted changes"
-        base, shared = repo.tree_of(repo.head), _policy_tree(repo, pin)
+        base, shared = repo.tree_of(repo.head), policy_tree(repo, pin)
         purpose = _branch_purpose(repo)
         return Target("change", label, base, head, shared, thread_of(repo), REPOSITORY, live, purpose, [], left_out)
     start = shared_base(repo, pin, selector.base)
@@ -135,7 +135,7 @@ def _files(repo: Repo, pin: Pin, kind: str, documents: list[Document]) -> Target
     base, head = with_files(repo, around, dict.fromkeys(files)), with_files(repo, around, files)
     scope = f"{kind}:{sorted(files)!a}"
     label = listed(sorted(files) or [document.name for document in documents], 3)
-    return Target(kind, label, base, head, _policy_tree(repo, pin), scope, scope, left_out=left_out)
+    return Target(kind, label, base, head, policy_tree(repo, pin), scope, scope, left_out=left_out)
 
 
 def _name_in_tree(repo: Repo, kind: str, document: Document) -> str:
@@ -145,7 +145,7 @@ def _name_in_tree(repo: Repo, kind: str, document: Document) -> str:
     return inside if inside and ".git" not in inside.split("/") else document.path.name
 
 
-def _policy_tree(repo: Repo, pin: Pin) -> str:
+def policy_tree(repo: Repo, pin: Pin) -> str:
     try:
         return repo.tree_of(shared_base(repo, pin) if repo.in_git else None)
     except NoMergeBaseError:

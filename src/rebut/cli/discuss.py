@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common, views
+from rebut.cli.common import Format, FormatOption
+from rebut.cli.progress import log_progress
+from rebut.flows import discuss as flow
+from rebut.flows.sitting import Options
+
+
+def discuss(
+    question: Annotated[str, typer.Argument(metavar="QUESTION", help="`-` is standard input.")],
+    rounds: Annotated[int, typer.Option(metavar="N", help="At most this many, up to 3.")] = flow.MOST_ROUNDS,
+    evidence: views.EvidenceOption = None,
+    reviewer: common.ReviewerOption = None,
+    allow: common.AllowOption = None,
+    style: FormatOption = Format.text,
+    task: common.TaskOption = "",
+    conversation: common.ConversationOption = "",
+) -> None:
+    """Have models talk a question through, and sum up where they agree."""
+    topic = common.text_from("-") if question == "-" else question
+    options = Options(evidence=common.evidence_from(evidence), reviewers=reviewer or [], allow=allow or [])
+    options.task, options.conversation = task, conversation
+    with common.workspace() as ws:
+        options.again = common.command_again(ws)
+        tell = views.print_speech if style is Format.text else lambda speech: None
+        result = flow.discuss(ws, options, topic, rounds, log_progress, tell)
+    if result.summary and style is Format.text:
+        views.print_prose(
+            "Summary: they agree" if result.agreed else "Summary: no agreement was reached", result.summary
+        )
+    views.finish(result, style)

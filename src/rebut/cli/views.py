@@ -1,0 +1,52 @@
+"""What `discuss`, `advise` and `judge` share."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format
+from rebut.cli.progress import progress_display
+from rebut.core.plain import plain
+from rebut.core.verdict import EXIT_CODES
+from rebut.flows.opinions import Speech, Views, consult
+from rebut.flows.sitting import Options
+from rebut.report.outline import LESS_INDEPENDENT
+from rebut.report.text import Printer
+
+EvidenceOption = Annotated[
+    list[str] | None, typer.Option("--evidence", metavar="FILE", help="A log, a plan or other text to consider.")
+]
+
+
+def consult_and_print(options: Options, role: str, finding: str | None, text: str, style: Format) -> None:
+    with common.workspace() as ws, progress_display() as progress:
+        options.again = common.command_again(ws)
+        views = consult(ws, options, role, finding, text, progress)
+    for speech in views.speeches if style is Format.text else []:
+        print_prose(f"{speech.provider}/{speech.role}", speech.text)
+    finish(views, style)
+
+
+def print_speech(speech: Speech) -> None:
+    print_prose(f"Round {speech.round}: {speech.provider}/{speech.role}", speech.text)
+
+
+def print_prose(title: str, text: str) -> None:
+    printer = Printer()
+    printer.heading(title)
+    printer.prose(text)
+    sys.stdout.flush()
+
+
+def finish(views: Views, style: Format) -> None:
+    if style is Format.json:
+        common.print_json(plain(views))
+    else:
+        printer = Printer()
+        printer.items("Not finished", views.reasons)
+        printer.steps(views.next)
+        if views.less_independent and views.speeches:
+            common.say("", LESS_INDEPENDENT)
+    raise typer.Exit(EXIT_CODES["pass" if views.status == "done" else views.status])

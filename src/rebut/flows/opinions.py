@@ -1,0 +1,123 @@
+"""Other models' views, in prose: advice, and a judge's opinion. They change no file, finding or verdict."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rebut.core.errors import UserError
+from rebut.core.finding import HOST, Finding
+from rebut.core.plain import digest
+from rebut.core.report import SCHEMA, Call, Usage
+from rebut.core.verdict import Step
+from rebut.flows import cases, panel
+from rebut.flows.seating import Seat, seats_for
+from rebut.flows.shown import last_round
+from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
+from rebut.flows.workspace import Workspace
+from rebut.models.recorder import Recorder
+from rebut.models.replies import Prose
+from rebut.roles.prompts import Material
+from rebut.target.select import Selector, Target, policy_tree, select
+
+
+@dataclass
+class Speech:
+    provider: str
+    role: str
+    text: str
+    round: int = 1
+
+
+@dataclass
+class Views:
+    schema: int = SCHEMA
+    status: Literal["done", "waiting", "inconclusive"] = "done"
+    speeches: list[Speech] = field(default_factory=list)
+    agreed: bool | None = None
+    summary: str | None = None
+    reasons: list[str] = field(default_factory=list)
+    less_independent: bool = False
+    calls: list[Call] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    next: list[Step] = field(default_factory=list)
+
+
+@dataclass
+class Table:
+    """Where views are asked for. It is a sitting whose round is never stored."""
+
+    sitting: Sitting
+    recorder: Recorder
+    views: Views = field(default_factory=Views)
+
+    def seats(self, role: str) -> list[Seat]:
+        ws = self.sitting.ws
+        if seats := seats_for(ws.settings, self.recorder.permit, self.sitting.options, ws.roster[role]):
+            return seats
+        raise UserError(
+            f"No provider serves the role {role}; run `rebut init`, or inside an agent add --reviewer host."
+        )
+
+    def hear(self, questions: Sequence[panel.Question], number: int = 1) -> list[Speech]:
+        """None of it while the host is awaited, who is not to read the others first."""
+        answers = panel.ask_all(self.sitting, self.recorder, questions, Prose)
+        self.sitting.gaps += [panel.gap_of(self.sitting, answer) for answer in answers if answer.outcome != "ok"]
+        said = [] if self.sitting.waiting else [answer for answer in answers if answer.outcome == "ok"]
+        return [Speech(a.provider.name, a.role, self.sitting.ws.mask(a.value.text), number) for a in said if a.value]
+
+
+@contextmanager
+def table(ws: Workspace, options: Options, target: Target, subject: str, progress: Progress) -> Iterator[Table]:
+    with panel.permit_for(ws, options) as permit:
+        sitting = open_sitting(ws, options, target, progress)
+        sitting.round.evidence = {name: ws.mask(text) for name, text in options.evidence.items()}
+        seated = Table(sitting, panel.recorder_for(sitting, permit))
+        yield seated
+    views, gaps = seated.views, sitting.gaps
+    views.status = "waiting" if sitting.waiting else "inconclusive" if gaps else "done"
+    views.reasons = list(dict.fromkeys(gap.reason for gap in gaps))
+    views.next = list({step.command: step for gap in gaps for step in gap.steps}.values())
+    views.calls, views.usage = sitting.calls, seated.recorder.usage
+    views.less_independent = any(call.provider == HOST for call in sitting.calls)
+    ws.calls.set_awaited(f"views:{digest(subject)}", [call.id for call in sitting.calls if call.outcome == "waiting"])
+
+
+def work_at_hand(ws: Workspace) -> Target:
+    if ws.repo.in_git:
+        return select(ws.repo, Selector(), ws.reviews.pin)
+    nothing = ws.repo.empty_tree
+    return Target("change", "", nothing, nothing, nothing, "views")
+
+
+def consult(ws: Workspace, options: Options, role: str, finding: str | None, text: str, progress: Progress) -> Views:
+    """Ask a role about a finding, with what the user says of it; or, with no finding, about that text alone."""
+    if not finding and not text.strip():
+        raise UserError("There is no question; name a finding, or say what you need.")
+    found = ws.reviews.finding(finding)[0] if finding else None
+    target = _target_of(ws, found) if found else work_at_hand(ws)
+    stage = "judge" if role == "judge" else "advise"
+    with table(ws, options, target, f"{role} {finding} {text}", progress) as seated:
+        asked = Material("question", "The author says:" if found else "The user asks:", ws.mask(text))
+        questions = [_question(seated.sitting, seat, stage, found, asked) for seat in seated.seats(role)]
+        seated.views.speeches = seated.hear(questions)
+    return seated.views
+
+
+def _target_of(ws: Workspace, finding: Finding) -> Target:
+    """The trees on which it was last seen."""
+    last = last_round(ws, finding.trail.reviews[-1])
+    kind = last.report.target.kind if last.report else "change"
+    return Target(
+        kind, "", last.base, last.head, policy_tree(ws.repo, ws.reviews.pin), last.thread, purpose=last.purpose
+    )
+
+
+def _question(sitting: Sitting, seat: Seat, stage: str, finding: Finding | None, asked: Material) -> panel.Question:
+    more = []
+    if finding and (ruling := finding.ruling):
+        more.append(Material("ruling", "The ruling so far:", f"{ruling.status}: {ruling.reason}\n{ruling.fix}"))
+    if finding and finding.proof and finding.proof.script:
+        more.append(cases.experiment(f"rebut ran this, and {finding.proof.reason}:", finding.proof))
+    group = [finding] if finding else []
+    return cases.question(sitting, seat.provider, seat.role, stage, sitting.change, group, "", [*more, asked])
