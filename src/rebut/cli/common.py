@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from rebut.core.errors import UserError
+from rebut.core.foreign import Foreign
+from rebut.core.interchange import parse_findings
 from rebut.core.report import Report
 from rebut.core.text import inert, text_of, to_json
 from rebut.flows.workspace import Workspace
@@ -78,6 +80,11 @@ def evidence_from(names: list[str] | None) -> dict[str, str]:
 
 def command_again(ws: Workspace) -> str:
     return ws.mask(shlex.join(["rebut", *(word for word in sys.argv[1:] if word not in ("--retry", "--new"))]))
+
+
+def findings_from(names: list[str]) -> list[Foreign]:
+    documents = map(document, names)
+    return [found for each in documents for found in parse_findings(text_of(each.data, each.name), each.name)]
 
 
 def say(*lines: str) -> None:

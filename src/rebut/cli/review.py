@@ -38,6 +38,9 @@ def review(
     focus: Annotated[list[str] | None, _option(_KNOWS, "A worry, for all or for one.", metavar="[NAME=]TEXT")] = None,
     evidence: Annotated[list[str] | None, _option(_KNOWS, "A log or a test result.", metavar="FILE")] = None,
     criteria: Annotated[str | None, _option(_KNOWS, "Acceptance criteria to audit.", metavar="FILE")] = None,
+    imports: Annotated[
+        list[str] | None, _option(_WHO, "Another tool's findings, to be verified too.", "--import", metavar="FILE")
+    ] = None,
     profile: Annotated[str, _option(_WHO, f"One of {', '.join(PROFILES)}. Default: quick.", metavar="NAME")] = "quick",
     reviewer: Annotated[
         list[str] | None, _option(_WHO, "A provider or `host`; two are double-blind.", metavar="NAME")
@@ -75,6 +78,7 @@ def review(
     options = Options(selector, why, focus or [], common.evidence_from(evidence), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
     options.roles, options.accept_single = role or [], accept_single
+    options.imports = common.findings_from(imports or [])
     if criteria is not None and not (text := common.text_from(criteria).strip()):
         raise UserError(f"{criteria} is empty; write the criteria into it, best as a list.")
     options.criteria = text if criteria else ""

@@ -13,6 +13,7 @@ Shelf = Literal["shown", "please_verify", "appendix", "archive"]
 
 HOST = "host"
 PROBE = "probe"
+IMPORT = "import"
 _INFORMED = (RED_TEAM, META_REVIEW, "verifier")
 
 
@@ -121,7 +122,7 @@ class Finding:
 
     @property
     def askers(self) -> set[str]:
-        """Who raised it: providers' names, and `probe`."""
+        """Who raised it: providers' names, `probe` and `import`."""
         return {source.partition("/")[0] for source in self.sources}
 
     @property

@@ -28,6 +28,8 @@ class Remark:
     file: str | None = None
     line: int | None = None
     quote: str = ""
+    seconded: tuple[str, ...] = ()
+    """Further sources, of a remark that has been merged before."""
 
 
 def canonical(remark: Remark) -> tuple[bool, str, int, str]:

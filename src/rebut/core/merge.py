@@ -62,10 +62,10 @@ def best_match(remark: Remark, known: Sequence[Remark]) -> int | None:
 
 def rank(remarks: Sequence[Remark], alike: float = ALIKE, agreement: float = AGREEMENT) -> list[Group]:
     """The defects, those that most sources agree on first."""
-    panel = len({remark.source for remark in remarks})
+    panel = len({source for remark in remarks for source in (remark.source, *remark.seconded)})
     groups = []
     for members in group(remarks, alike):
-        sources = tuple(sorted({remarks[index].source for index in members}))
+        sources = tuple(sorted({source for i in members for source in (remarks[i].source, *remarks[i].seconded)}))
         fullest = max(members, key=lambda index: (len(remarks[index].text), canonical(remarks[index])))
         groups.append(Group(tuple(members), fullest, sources, len(sources) / panel >= agreement))
     return sorted(groups, key=lambda each: (-len(each.sources), canonical(remarks[each.representative])))

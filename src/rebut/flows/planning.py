@@ -66,6 +66,11 @@ def plan_review(sitting: Sitting, permit: Permit) -> Plan:
     elif profile.roles:
         plan.name, plan.profile = "probes", PROFILES["probes"]
     plan.verifier = verifier_for(ws.settings, permit, options, ws.roster["verifier"], plan.reviewers)
+    if options.imports and options.verify and not plan.verifier:
+        would = (
+            s for role in ("general", "verifier") for s in seats_for(ws.settings, permit, options, ws.roster[role])
+        )
+        plan.verifier = next((seat.provider for seat in would if seat.provider.serves("verifier")), None)
     return plan
 
 

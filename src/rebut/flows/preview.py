@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from rebut.core.text import count
 from rebut.flows.assigning import Task, questions_for
 from rebut.flows.panel import tools_of
 from rebut.flows.review import sit
@@ -47,6 +48,8 @@ def preview(ws: Workspace, options: Options) -> Preview:
         notes.append("A reviewer may go on to read any file of either tree that is not secret or excluded, masked.")
     if later := [seat.name for seats in plan.later for seat in seats]:
         notes.append(f"The change would then go, with what was found, to {', '.join(later)}.")
+    if options.imports:
+        notes.append(f"Imported, and not shown to the reviewers: {count(len(options.imports), 'finding')}.")
     if plan.verifier:
         notes.append(
             f"Findings would go, with the change, to {plan.verifier.name} ({plan.verifier.where}) to be verified."

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from rebut.core.finding import PROBE, Finding, Ruling, add_once
+from rebut.core.finding import IMPORT, PROBE, Finding, Ruling, add_once
 from rebut.core.signal import RUNNING_PROBES, Signal
 from rebut.core.text import listed
 from rebut.flows import tracking
@@ -110,7 +110,7 @@ def _close_silent(sitting: Sitting, probed: Probed) -> None:
             usable = sitting.ws.repo.has(trail.base)
             by_base[trail.base] = _run_all(sitting, sitting.change_from(trail.base)) if usable else probed
         trail.probes = [key for key in trail.probes if _speaks(by_base[trail.base], key) or _speaks(probed, key)]
-        if not trail.probes and finding.askers == {PROBE}:
+        if not trail.probes and finding.askers <= {PROBE, IMPORT}:
             ruling = Ruling("fixed", PROBE, "The probe no longer reports it.")
             tracking.close(sitting.ws.repo, sitting.change.head, finding, ruling)
         elif not sitting.runner and sitting.target.head not in trail.open_in and finding.needs_run:

@@ -10,6 +10,7 @@ from rebut.core.profiles import ALIASES, LEVELS, PROFILES, SMALL
 from rebut.core.report import Call, Report
 from rebut.flows import covering, panel, prove, verify
 from rebut.flows.conclude import conclude
+from rebut.flows.importing import take_in
 from rebut.flows.planning import Plan, plan_review
 from rebut.flows.probing import probe
 from rebut.flows.reading import read
@@ -32,6 +33,8 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
             prove.run_again(sitting)
         sitting.save()
         all_read = read(sitting, recorder, plan) if plan.seats else True
+        if options.imports and not sitting.waiting:
+            take_in(sitting, options.imports)
         sitting.save()
         shown = plan.change if plan.change.files else sitting.change
         if options.run and plan.prover and not sitting.waiting:

@@ -9,6 +9,7 @@ from rebut.config.policy import Policy
 from rebut.core.change import Covered
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding, add_once
+from rebut.core.foreign import Foreign
 from rebut.core.plain import digest
 from rebut.core.report import Call
 from rebut.core.rounds import Round, next_number
@@ -47,6 +48,7 @@ class Options:
     roles: list[str] = field(default_factory=list)
     """Further reviewers, beside the profile's."""
     accept_single: bool = False
+    imports: list[Foreign] = field(default_factory=list)
     task: str = ""
     conversation: str = ""
     again: str = "rebut review"

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.core.foreign import Foreign
+from rebut.core.merge import Group
+from rebut.core.plain import plain
+from rebut.core.text import count, listed, one_line
+from rebut.flows.merging import merge_findings
+
+
+def merge(
+    files: Annotated[
+        list[str], typer.Argument(metavar="FILE...", help="SARIF, rdjson, a report or JSON Lines; `-` is stdin.")
+    ],
+    style: FormatOption = Format.text,
+) -> None:
+    """Merge other tools' findings, those that most agree on first. Needs no repository and no model."""
+    found, groups = merge_findings(common.findings_from(files))
+    if style is Format.json:
+        common.print_json({"groups": [plain(group) for group in groups], "findings": [plain(each) for each in found]})
+        return
+    sources = {source for group in groups for source in group.sources}
+    lines = [f"{count(len(found), 'finding')} from {count(len(sources), 'source')}, in {count(len(groups), 'group')}."]
+    for title, recommended in (("Recommended", True), ("Reported by few", False)):
+        chosen = [group for group in groups if group.recommended == recommended]
+        lines += ["", title] * bool(chosen)
+        lines += [line for group in chosen for line in _lines(group, found[group.representative])]
+    common.say(*lines)
+
+
+def _lines(group: Group, best: Foreign) -> list[str]:
+    place = f"{best.file}{f':{best.line}' if best.line else ''}: " if best.file else ""
+    first, *rest = filter(str.strip, best.text.split("\n")) if group.recommended else [best.title]
+    return [
+        f"  - {one_line(place + first)}",
+        *(f"    {one_line(line)}" for line in rest),
+        f"    said by {one_line(listed(list(group.sources)))} ({count(len(group.members), 'finding')})",
+    ]

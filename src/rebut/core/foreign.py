@@ -1,0 +1,55 @@
+"""What another tool said about some code. All of it is a claim: no status or confidence is taken over."""
+
+import re
+from dataclasses import dataclass
+
+from rebut.core.merge import Remark
+from rebut.core.signal import Severity
+
+_LEVELS: dict[Severity, str] = {
+    "P1": "p0 p1 error blocker critical fatal high",
+    "P3": "p3 note none info information low minor nit hint",
+}
+_TITLE = 120
+
+
+@dataclass(frozen=True)
+class Foreign:
+    sources: tuple[str, ...]
+    text: str
+    file: str | None = None
+    line: int | None = None
+    quote: str = ""
+    severity: Severity = "P2"
+    rule: str = ""
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(self.sources[0], self.text, self.file, self.line, self.quote, self.sources[1:])
+
+    @property
+    def title(self) -> str:
+        """The first line, or of a long one the first sentence."""
+        first = self.text.strip().partition("\n")[0].strip()
+        if len(first) > _TITLE:
+            first = re.split(r"(?<=[.!?])\s|(?<=[。！？])", first, maxsplit=1)[0]
+        return first if len(first) <= _TITLE else f"{first[: _TITLE - 1].rstrip()}…"
+
+
+def severity_of(level: str) -> Severity:
+    return next((severity for severity, words in _LEVELS.items() if level.strip().lower() in words.split()), "P2")
+
+
+def is_absolute(path: str) -> bool:
+    return bool(re.match(r"/|[A-Za-z]:/", path))
+
+
+def same_file(path: str, known: set[str]) -> str | None:
+    """The known path that this one means. Tools name a file from the machine's root, or from their own folder."""
+    if path in known:
+        return path
+    if is_absolute(path):
+        parts = path.split("/")
+        return next((tail for start in range(1, len(parts)) if (tail := "/".join(parts[start:])) in known), None)
+    longer = [other for other in known if other.endswith(f"/{path}")]
+    return longer[0] if len(longer) == 1 else None
