@@ -1,5 +1,6 @@
 """The base's tests on the head's code: behaviour that changed while its test was edited to match."""
 
+import re
 from collections.abc import Iterator
 
 from rebut.core.signal import Signal
@@ -10,7 +11,7 @@ from rebut.probes.running.compare import compare
 from rebut.probes.running.results import START, WHOLE, Failure
 from rebut.probes.running.trial import NotCheckedError, Trial
 
-_NAME_IS_GONE = ("ImportError", "ModuleNotFoundError", "AttributeError: module ", "AttributeError: <module ")
+_NAME_IS_GONE = re.compile(r"ImportError|ModuleNotFoundError|AttributeError: [<']?module\b")
 
 
 def check(trial: Trial) -> Iterator[Signal]:
@@ -44,4 +45,4 @@ def check(trial: Trial) -> Iterator[Signal]:
 
 def _lacks_a_name(failure: Failure) -> bool:
     in_the_test = not failure.frames or is_among_tests(failure.frames[-1][0])
-    return in_the_test and failure.message.startswith(_NAME_IS_GONE)
+    return in_the_test and bool(_NAME_IS_GONE.match(failure.message))

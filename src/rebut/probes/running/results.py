@@ -31,6 +31,7 @@ class Results:
     run: Run
     passed: set[str] = field(default_factory=set)
     failed: dict[str, Failure] = field(default_factory=dict)
+    skipped: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
     """Those among the above that are files which pytest collected, or failed to."""
     late: set[str] = field(default_factory=set)
@@ -99,6 +100,8 @@ def _read_row(test: str, row: dict[str, Any], results: Results, under_way: set[s
         results.passed.add(test)
     elif row.get("outcome") == "failed":
         results.failed[test] = Failure()
+    elif row.get("outcome") == "skipped":
+        results.skipped.add(test)
     if "seconds" in row:
         results.seconds[test] = float(row["seconds"])
     if "collected" in row:

@@ -24,7 +24,8 @@ def check(trial: Trial) -> Iterator[Signal]:
     )
     # A guard that only raises is seldom worth a test of its own.
     groups = by_function(s for s in wanted if s in missed and not isinstance(s.node, ast.Raise | ast.Assert))
-    signals = thinned([(group[0], _signal(group)) for group in groups])
+    idle = len(head.skipped | head.failed.keys())
+    signals = thinned([(group[0], _signal(group, idle)) for group in groups])
     if head.unwatched or head.failed.keys() & head.files:
         yield from (replace(signal, severity=None) for signal in signals)
         why = "start Python with variables of their own" if head.unwatched else "could not be loaded"
@@ -32,11 +33,12 @@ def check(trial: Trial) -> Iterator[Signal]:
     yield from signals
 
 
-def _signal(group: list[Statement]) -> Signal:
+def _signal(group: list[Statement], idle: int) -> Signal:
     first, lines = group[0], [str(statement.line) for statement in group]
+    caveat = f" One of the {idle:,} that were skipped or failed here may get there." if idle > 1 else ""
     return Signal(
         f"No test runs {count(len(group), 'changed line')} of `{first.function}`",
-        f"The tests would pass whatever stood on line{'s' * (len(lines) > 1)} {listed(lines)}.",
+        f"The tests would pass whatever stood on line{'s' * (len(lines) > 1)} {listed(lines)}.{caveat}",
         "P3",
         7,
         first.path,
