@@ -157,6 +157,12 @@ def test_one_fault_that_several_probes_meet_is_one_finding(start, review):
     assert found(report) == [("missing-name+import-broke+test-broke", "P1", "shop.py", 7)]
 
 
+def test_tests_that_can_no_longer_be_loaded(start, review):
+    start({"tests/test_rates.py": "import shop\nRATE = 1 / shop.total([1])\ndef test_rate(): assert RATE"})
+    report = review({"shop.py": CODE.replace("sum(prices)", "3 * (len(prices) - 1)")})
+    assert found(report) == [("test-broke", "P1", "shop.py", 2)] and "loaded" in report["findings"][0]["title"]
+
+
 def test_a_command_that_gives_only_an_exit_code(start, review):
     start(policy='test = "grep -q sum shop.py"\n')
     assert found(review({"shop.py": WRONG})) == [("test-broke", "P1", "shop.py", 2)]

@@ -28,7 +28,7 @@ def compare(trial: Trial, first: Results, tests: Iterable[str], tree: str, basel
     if not suspects:
         return found
     trial.tell("running the failing tests again")
-    before = trial.test(baseline, suspects)
+    before = trial.test(baseline, _selection(first, suspects))
     found.old = suspects & before.failed.keys()
     (found.absent if before.run.ended else found.unknown).update(suspects - found.old - before.passed)
     suspects &= before.passed
@@ -40,8 +40,8 @@ def compare(trial: Trial, first: Results, tests: Iterable[str], tree: str, basel
     always, never = set(suspects), set(suspects)
     for attempt in (1, 2) if before.run.seconds < _QUICK_SECONDS else (1,):
         if always | never:
-            after = trial.test(tree, suspects, attempt=attempt, timeout=limit)
-            steady = trial.test(baseline, suspects, attempt=attempt).passed
+            after = trial.test(tree, _selection(first, suspects), attempt=attempt, timeout=limit)
+            steady = trial.test(baseline, _selection(first, suspects), attempt=attempt).passed
             found.unknown |= suspects - after.passed - after.failed.keys()
             always, never = always & after.failed.keys() & steady, never & after.passed & steady
     found.unknown |= never & first.late
@@ -51,3 +51,8 @@ def compare(trial: Trial, first: Results, tests: Iterable[str], tree: str, basel
         always |= again & trial.test(baseline).passed
     found.broke, found.flaky = always, suspects - always - found.unknown
     return found
+
+
+def _selection(first: Results, suspects: set[str]) -> list[str]:
+    """A file that could not be loaded is only loaded again: no test in it has the empty name."""
+    return [f"{test}::" if test in first.files else test for test in suspects]
