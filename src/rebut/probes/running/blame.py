@@ -8,6 +8,7 @@ from rebut.core.text import listed
 from rebut.probes.python.source import is_among_tests
 from rebut.probes.running.results import START, WHOLE, Results
 from rebut.probes.running.trial import Trial
+from rebut.target.tree import Tree
 
 _MOST_GROUPS = 3
 
@@ -55,6 +56,8 @@ def _place(trial: Trial, results: Results, test: str, suspicion: list[float]) ->
     scene, frames = trial.scene, results.failed[test].frames
     sources = [f.path for f in scene.files if f.new and paths.language(f.path) and not is_among_tests(f.path)]
     on_the_way = [(path, line) for path, line in frames if path in sources and line in scene.diff.added(path)]
+    # An import only leads to the module in which the error arose.
+    on_the_way = [frame for frame in on_the_way if frame == frames[-1] or not _imports(scene.diff.head, *frame)]
     bits = results.ran.get(test, 0) if results.pytest_root is not None else results.reached
     ran = [(n, s) for n, s in enumerate(trial.statements) if bits >> n & 1]
     if on_the_way and (on_the_way[-1] == frames[-1] or not ran):
@@ -72,5 +75,10 @@ def _place(trial: Trial, results: Results, test: str, suspicion: list[float]) ->
     if len(sources) == 1 and (hunks := scene.diff.hunks(sources[0])):
         line = hunks[0].new.start if hunks[0].new else max(1, hunks[0].new.start - 1)
         return Place(sources[0], line, why="This is the only source file that changed.")
+    frames = [(results.file_of(test), 1), *frames]
     known = [(path, line) for path, line in frames if path in scene.diff.head.entries and not scene.excluded(path)]
     return Place(*known[-1]) if known else Place("", 0)
+
+
+def _imports(tree: Tree, path: str, line: int) -> bool:
+    return (tree.text(path) or "").split("\n")[line - 1].lstrip().startswith(("import ", "from "))

@@ -10,7 +10,9 @@ from rebut.probes.python.project import changed
 from rebut.probes.python.source import Source, is_among_tests, may_never_run
 from rebut.probes.python.syntax import Def, Definition
 
-_ASIDE = re.compile(r"(^|/)(examples?|bench\w*|scripts?|tools|migrations)/|(^|/)(setup|noxfile|tasks|manage)\.py$")
+_ASIDE = re.compile(
+    r"(^|/)(examples?|bench\w*|scripts?|tools|migrations)/|(^|/)(\w*setup|versioneer|noxfile|tasks|manage)\.py$"
+)
 _ELSEWHERE = re.compile(r"TYPE_CHECKING|version_info|sys\.platform|os\.name|platform\.system|\bPY[23]|\bWIN(DOWS)?\b")
 _NO_COVER = re.compile(r"#\s*pragma:?[\w ]*\bno ?cover", re.IGNORECASE)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
