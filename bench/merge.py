@@ -6,24 +6,30 @@ where `matches` indexes `golden`. Code Review Bench (Martian, MIT) has such data
 Pair score: over the comments with matches, two belong together if they share one.
 Review score: the representative of a recommended group is a hit if it matches a defect not yet hit.
 Defect score: the same, but a comment that describes two defects hits both.
-Cross-validation leaves out one pull request at a time and chooses both thresholds on the others. It does not cover
-the design of the rule or its other constants.
+Cross-validation leaves out one pull request at a time and chooses on the others both thresholds, and how much a
+source's repetition counts. It does not cover the design of the rule or its other constants.
 """
 
 import argparse
 import json
+import os
 import random
+import subprocess
+import sys
 import timeit
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
-from rebut.core.merge import AGREEMENT, ALIKE, Remark, rank
+from rebut.core.merge import Remark, rank
 
-ALIKES = [step / 100 for step in range(14, 34, 2)]
+ALIKES = [step / 100 for step in range(20, 40, 2)]
+REPEATS = [0.5, 1.5, 3.0]
 AGREEMENTS = [step / 100 for step in range(20, 70, 10)]
+RULES = list(product(ALIKES, REPEATS))
 PRECISION = 0.97
 FINDINGS = 2000
 
@@ -75,18 +81,44 @@ def defect_score(pull, shown):
     return Score(len(hit), len(hit) + false_alarms, len(pull["golden"]))
 
 
-def scores(pull, alike=ALIKE, agreement=AGREEMENT):
+def scores(pull, groups):
     comments = pull["comments"]
-    groups = rank(remarks_of(comments), alike, agreement)
     shown = [comments[group.representative] for group in groups if group.recommended]
     return pair_score(comments, groups), review_score(pull, shown), defect_score(pull, shown)
 
 
+def table_of(pull):
+    remarks, table = remarks_of(pull["comments"]), {}
+    for alike, repeat in RULES:
+        with mock.patch("rebut.core.likeness.REPEAT", repeat):
+            groups = rank(remarks, alike)
+        panel = len({remark.source for remark in remarks})
+        for share in AGREEMENTS:
+            voted = [replace(group, recommended=len(group.sources) / panel >= share) for group in groups]
+            table[(alike, repeat), share] = scores(pull, voted)
+    return table
+
+
+def through_the_verb(pull):
+    """The groups that `rebut merge` prints, which must be the library's."""
+    rows = "".join(json.dumps({"source": each["tool"], "text": each["text"]}) + "\n" for each in pull["comments"])
+    printed = json.loads(verb(rows))["groups"]
+    groups = rank(remarks_of(pull["comments"]))
+    if printed != json.loads(json.dumps([asdict(group) for group in groups])):
+        sys.exit("`rebut merge` and the library disagree.")
+    return groups
+
+
+def verb(rows):
+    command = [sys.executable, "-m", "rebut", "merge", "-", "--format", "json"]
+    return subprocess.run(command, input=rows.encode(), stdout=subprocess.PIPE, check=True).stdout
+
+
 def choose(tables):
     """The best pair F1 at the required precision, then the best review F1."""
-    pairs = {alike: total(table[alike, AGREEMENTS[0]][0] for table in tables) for alike in ALIKES}
-    alike = max(ALIKES, key=lambda each: (min(pairs[each].precision, PRECISION), pairs[each].f1))
-    return alike, max(AGREEMENTS, key=lambda each: total(table[alike, each][1] for table in tables).f1)
+    pairs = {rule: total(table[rule, AGREEMENTS[0]][0] for table in tables) for rule in RULES}
+    rule = max(RULES, key=lambda each: (min(pairs[each].precision, PRECISION), pairs[each].f1))
+    return rule, max(AGREEMENTS, key=lambda each: total(table[rule, each][1] for table in tables).f1)
 
 
 def show(title, results):
@@ -98,9 +130,12 @@ def show(title, results):
 
 
 def quality(pulls):
-    tables = [{(a, b): scores(pull, a, b) for a in ALIKES for b in AGREEMENTS} for pull in pulls]
+    tables = [table_of(pull) for pull in pulls]
     show("Cross-validated", [table[choose(tables[:i] + tables[i + 1 :])] for i, table in enumerate(tables)])
-    show("With the shipped thresholds, which were chosen on all the data", [scores(pull) for pull in pulls])
+    show(
+        "`rebut merge`, whose constants were chosen on all the data",
+        [scores(pull, through_the_verb(pull)) for pull in pulls],
+    )
 
     def said_by(pull, tools):
         return [comment for comment in pull["comments"] if comment["tool"] in tools]
@@ -120,6 +155,10 @@ def quality(pulls):
         print(f"Pair score, {name} at a time: {total(pair_score(each, rank(remarks_of(each))) for each in sets)}")
 
 
+def cpu_of_children():
+    return os.times().children_user + os.times().children_system
+
+
 def speed(pulls):
     real = [remark for pull in pulls for remark in remarks_of(pull["comments"])]
     varied = [replace(real[i % len(real)], text=f"{real[i % len(real)].text} ({i})") for i in range(FINDINGS)]
@@ -134,8 +173,10 @@ def speed(pulls):
         "near-identical, on one line": [replace(each, file="a.py", line=1) for each in similar],
     }
     for name, remarks in shapes.items():
-        times = sorted(timeit.repeat(partial(rank, remarks), "gc.enable()", repeat=3, number=1))
-        print(f"{FINDINGS} findings {name}: {times[1]:.2f} s (median of 3; at worst {times[2]:.2f} s)")
+        keys = ("source", "text", "file", "line")
+        rows = "".join(json.dumps({key: getattr(each, key) for key in keys}) + "\n" for each in remarks)
+        times = sorted(timeit.repeat(partial(verb, rows), timer=cpu_of_children, repeat=3, number=1))
+        print(f"{FINDINGS} findings {name}: {times[1]:.2f} s of CPU (median of 3; at worst {times[2]:.2f} s)")
 
 
 if __name__ == "__main__":

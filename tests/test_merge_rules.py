@@ -209,10 +209,13 @@ def test_packed_cosines_equal_plain_ones(vectors):
 def test_clustering_equals_joining_the_best_pair_each_time(count, draw):
     rows = [[NEVER if draw.random() < 0.1 else draw.random() for _ in range(i)] for i in range(count)]
 
-    def mean(pair):
-        return sum(rows[max(a, b)][min(a, b)] for a in pair[0] for b in pair[1]) / math.prod(map(len, pair))
+    def dot(ours, theirs):
+        return sum(1 if a == b else rows[max(a, b)][min(a, b)] for a in ours for b in theirs)
+
+    def cosine(pair):
+        return dot(*pair) / math.sqrt(math.prod(dot(each, each) for each in pair))
 
     groups = [[i] for i in range(count)]
-    while len(groups) > 1 and mean(best := max(combinations(groups, 2), key=mean)) >= 0.4:
+    while len(groups) > 1 and cosine(best := max(combinations(groups, 2), key=cosine)) >= 0.4:
         groups = [each for each in groups if each not in best] + [best[0] + best[1]]
     assert sorted(map(sorted, cluster(rows, count, 0.4))) == sorted(map(sorted, groups))

@@ -11,11 +11,11 @@ from rebut.core.wording import blank_out, names, subjects, terms
 
 NEAR = 8
 """Remarks more lines apart than this are about different places."""
-PLACED = 2 / 3
+PLACED = 14 / 15
 """How much wording counts at one place, where different defects have the same topic."""
 KIND = 2
 """The weight there of the kind of defect, which is what tells them apart."""
-REPEAT = 1.5
+REPEAT = 3.0
 """A source seldom says a thing twice: what differs between two of its remarks counts against them, this many times."""
 
 
@@ -44,7 +44,7 @@ def likeness(remarks: Sequence[Remark]) -> Iterator[list[float]]:
     places = [canonical(remark)[:3] for remark in remarks]
     named = [names(remark.text) for remark in remarks]
     # Among many remarks a wrong partner loses to the right one. Among few, wording must carry the whole case.
-    trust = 1 - 1 / max(len(remarks), 1)
+    trust = 1 - 1.2 / max(len(remarks), 2) ** 2
     rules = zip(
         cosines(_vectors(remarks, code, named)), _twins(remarks, code, named), _strangers(remarks, named), strict=True
     )

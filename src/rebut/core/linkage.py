@@ -1,5 +1,6 @@
-"""Cosines and average-linkage clustering, fast enough for thousands of items without a numeric library."""
+"""Cosines and centroid clustering, fast enough for thousands of items without a numeric library."""
 
+import heapq
 import math
 import sys
 from array import array
@@ -33,36 +34,44 @@ def cosines(vectors: Sequence[Mapping[str, float]]) -> Iterator[Sequence[int]]:
 
 
 def cluster(rows: Iterable[Sequence[float]], count: int, threshold: float) -> list[list[int]]:
-    """Join groups, best first, while their mean score reaches the threshold. Each row scores the earlier items."""
+    """Join groups, best first, while their score reaches the threshold. Each row scores the earlier items.
+
+    Scores are taken for cosines, and a group for the sum of its members. What they share then adds up, and what each
+    says alone fades, which a mean of the scores would go on counting against them.
+    """
     scores = array("f", [NEVER]) * count**2
-
-    def store(item: int, row: Sequence[float]) -> None:
-        start, size = item * count, len(row)
-        scores[start : start + size] = scores[item : size * count : count] = array("f", row)
-
-    for item, row in enumerate(rows):
-        store(item, row)
     groups = {item: [item] for item in range(count)}
-    growing = list(groups)
-    chain: list[int] = []
-    # Follow nearest neighbours until two are each other's: that gives the same groups as best first, in square time.
-    while growing:
-        chain = chain or [growing[0]]
-        item = chain[-1]
-        ours = scores[item * count : (item + 1) * count]
-        nearest = max(growing, key=ours.__getitem__)
-        if ours[nearest] < threshold:
-            growing.remove(chain.pop())
-        elif len(chain) == 1 or ours[nearest] > ours[chain[-2]]:
-            chain.append(nearest)
-        else:
-            *chain, other, _ = chain
-            share = len(groups[item]) / (len(groups[item]) + len(groups[other]))
-            rest = 1 - share
-            theirs = scores[other * count : (other + 1) * count]
-            for each in growing:
-                ours[each] = ours[each] * share + theirs[each] * rest
-            store(item, ours)
-            groups[item] += groups.pop(other)
-            growing.remove(other)
+    lengths = [1.0] * count
+    offers: list[tuple[float, int, int, int]] = []
+
+    def row_of(item: int) -> "array[float]":
+        return scores[item * count : (item + 1) * count]
+
+    def offer(item: int, row: "array[float]") -> None:
+        if (best := max(row, default=NEVER)) >= threshold:
+            heapq.heappush(offers, (-best, item, row.index(best), len(groups[item])))
+
+    def store(item: int, values: Sequence[float]) -> None:
+        row, start = array("f", values), item * count
+        scores[start : start + len(row)] = scores[item : len(row) * count : count] = row
+        offer(item, row)
+
+    for item, values in enumerate(rows):
+        store(item, values)
+    gone = array("f", [NEVER]) * count
+    while offers:
+        loss, item, other, size = heapq.heappop(offers)
+        if len(groups.get(item, ())) != size:
+            continue
+        ours = row_of(item)
+        if ours[other] != -loss:
+            offer(item, ours)
+            continue
+        length = math.sqrt(lengths[item] ** 2 + lengths[other] ** 2 - 2 * loss * lengths[item] * lengths[other])
+        share, rest, theirs = lengths[item] / length, lengths[other] / length, row_of(other)
+        for each in groups:
+            ours[each] = ours[each] * share + theirs[each] * rest
+        groups[item] += groups.pop(other)
+        lengths[item], scores[other::count] = length, gone
+        store(item, ours)
     return list(groups.values())

@@ -10,8 +10,8 @@ from rebut.core.linkage import cluster
 
 __all__ = ["AGREEMENT", "ALIKE", "Group", "Remark", "best_match", "group", "rank"]
 
-ALIKE = 0.2
-"""The mean likeness at which two groups are one."""
+ALIKE = 0.28
+"""The likeness at which two groups are one."""
 AGREEMENT = 0.4
 """The share of all sources that must report a defect for it to be recommended."""
 

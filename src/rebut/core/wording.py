@@ -88,8 +88,11 @@ def _words(text: str) -> Iterator[tuple[str, float]]:
     # Chinese has no spaces: cut at the words that we know, and take each two neighbours in the rest for a word.
     for run in _HAN_RUN.findall(text):
         for piece in _HAN_WORD.split(run):
-            words = [piece] if piece in _KNOWN_HAN else [piece[i : i + 2] for i in range(len(piece) - 1)]
-            yield from ((word, word not in _FILLER) for word in words)
+            if piece in _KNOWN_HAN:
+                yield piece, piece not in _FILLER
+            else:
+                # The pairs overlap, so only every other one can be a word.
+                yield from ((piece[i : i + 2], 0.5) for i in range(len(piece) - 1))
 
 
 @lru_cache(maxsize=1 << 14)
