@@ -9,7 +9,7 @@ import typer
 VERBS = {
     "Review": ("review", "gate", "show", "status", "try"),
     "Other views": ("discuss", "advise", "judge"),
-    "Exchange": ("merge",),
+    "Exchange": ("merge", "export"),
     "Answer for host": ("pending", "answer"),
     "Set up": ("init", "allow", "revoke", "roles", "demo"),
 }

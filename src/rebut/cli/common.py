@@ -20,6 +20,9 @@ from rebut.target.select import Document
 MAX_INPUT_BYTES = 50_000_000
 
 
+DATA_FORMATS = ("json", "yaml")
+
+
 class Format(StrEnum):
     text = "text"
     json = "json"
@@ -29,6 +32,7 @@ class ReportFormat(StrEnum):
     text = "text"
     json = "json"
     markdown = "markdown"
+    yaml = "yaml"
 
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
@@ -95,9 +99,22 @@ def print_json(data: object) -> None:
     print(to_json(data, indent=2))
 
 
+def print_data(data: object, style: ReportFormat) -> None:
+    if style is ReportFormat.yaml:
+        from rebut.report.handoff import to_yaml
+
+        sys.stdout.write(to_yaml(data))
+    else:
+        print_json(data)
+
+
 def print_report(report: Report, style: ReportFormat) -> None:
     if style is ReportFormat.json:
         print_json(report_data(report))
+    elif style is ReportFormat.yaml:
+        from rebut.report.handoff import handoff
+
+        print_data(handoff(report), style)
     elif style is ReportFormat.markdown:
         from rebut.report.markdown import markdown
 

@@ -99,8 +99,8 @@ def review(
 
 
 def _print_preview(preview: Preview, style: ReportFormat) -> None:
-    if style is ReportFormat.json:
-        common.print_json(plain(preview))
+    if style in common.DATA_FORMATS:
+        common.print_data(plain(preview), style)
         return
     for request in preview.requests:
         state = "answered before, so not sent again" if request.cached else "; ".join(request.obstacles) or "ready"

@@ -33,8 +33,8 @@ def show(
 
 
 def _print_finding(finding: Finding, style: ReportFormat) -> None:
-    if style is ReportFormat.json:
-        common.print_json(finding_data(finding))
+    if style in common.DATA_FORMATS:
+        common.print_data(finding_data(finding), style)
     elif style is ReportFormat.markdown:
         print(finding_markdown(finding))
     else:
@@ -46,16 +46,16 @@ def _print_proof(finding: Finding, style: ReportFormat) -> None:
     if proof is None or proof.outcome != "reproduced":
         why = proof.reason.rstrip(".") if proof else "`rebut review --run` has one written for a model's P1 or P2"
         raise UserError(f"{finding.id} has no proof: {why}.")
-    if style is ReportFormat.json:
-        common.print_json(plain(proof))
+    if style in common.DATA_FORMATS:
+        common.print_data(plain(proof), style)
     else:
         test = regression_test(finding, proof)
         print(fence(test, proof.language) if style is ReportFormat.markdown else test)
 
 
 def _print_replies(replies: list[RawReply], style: ReportFormat) -> None:
-    if style is ReportFormat.json:
-        common.print_json([plain(reply) for reply in replies])
+    if style in common.DATA_FORMATS:
+        common.print_data([plain(reply) for reply in replies], style)
         return
     for reply in replies:
         text = fence(reply.text) if style is ReportFormat.markdown else reply.text.rstrip()

@@ -44,6 +44,9 @@ class Round:
     """The size of a request, once a model has refused a larger one."""
     spoiled: list[str] = field(default_factory=list)
     """Stored replies that were void or malformed: those that `--retry` asks for again."""
+    requests: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    """With `requests`, all that any run of this round asked for: what its archive holds."""
     report: Report | None = None
 
     @property

@@ -20,10 +20,9 @@ class RunOptions:
 def runner_for(ws: Workspace, policy: Policy, options: RunOptions, *, recorded: bool = True) -> "Runner":
     from rebut.sandbox.environment import find_environment
     from rebut.sandbox.runner import Runner
-    from rebut.store.runs import Runs
 
     if options.no_sandbox:
         ws.require_person("run code without a sandbox")
     environment = find_environment(ws.repo, options.python, options.mounts)
-    runs = Runs(ws.db, ws.repo.key) if recorded else None
+    runs = ws.runs if recorded else None
     return Runner(ws.repo, runs, policy, environment, ws.mask, sandboxed=not options.no_sandbox)

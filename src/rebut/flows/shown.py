@@ -51,12 +51,14 @@ def as_it_stands(ws: Workspace, current: Round) -> Report:
     return stale
 
 
+def sealed(report: Report) -> bool:
+    """The host has yet to review, and may not see what the reviewers beside it said."""
+    return any(call.stage == "review" and call.outcome == "waiting" for call in report.calls)
+
+
 def raw_replies(ws: Workspace, current: Round) -> list[RawReply]:
     """As received, failed attempts too, apart from any verification."""
-    calls = current.report.calls if current.report else []
-    if any(call.stage == "review" and call.outcome == "waiting" for call in calls):
-        # The host has yet to review, and may not see what the reviewers beside it said.
-        calls = []
+    calls = current.report.calls if current.report and not sealed(current.report) else []
     return [
         RawReply(call.id, call.provider, call.role, call.stage, attempt.outcome, attempt.reply["text"])
         for call in calls

@@ -95,6 +95,8 @@ class Sitting:
         add_once(finding.trail.threads, self.round.thread)
 
     def save(self) -> None:
+        add_once(self.round.requests, *(call.id for call in self.calls))
+        self.round.runs = sorted({*self.round.runs, *self.ws.runs.used})
         with self.ws.db.transaction():
             self.ws.reviews.save_findings(self.target.scope, self.findings)
             self.ws.reviews.save_round(self.round)

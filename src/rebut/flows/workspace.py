@@ -17,6 +17,7 @@ from rebut.store.calls import Calls
 from rebut.store.consents import Consents
 from rebut.store.database import Database
 from rebut.store.reviews import Reviews
+from rebut.store.runs import Runs
 from rebut.target.repo import Repo
 from rebut.target.view import View
 
@@ -36,6 +37,7 @@ class Workspace:
         self.db = Database(state / "rebut.db")
         self.reviews = Reviews(self.db, self.repo.key)
         self.calls = Calls(self.db, self.repo.key)
+        self.runs = Runs(self.db, self.repo.key)
         self.consents = Consents(self.db, self.repo.key)
         self._views: dict[tuple[str, str], View] = {}
 

@@ -16,13 +16,15 @@ def markdown(report: Report) -> str:
     blocks += [f"**{outline.LESS_INDEPENDENT}**"] * report.less_independent
     for section in outline.sections(report):
         blocks.append(f"## {section.title}")
-        if section.in_full:
+        if section.in_full or not section.findings[0].is_open:
             blocks += map(finding_markdown, section.findings)
         else:
             blocks.append(
                 _bullets([f"{_title(f)} · {code(outline.place(f))} · {_closing(f)}" for f in section.findings])
             )
+    blocks += ["## Acceptance criteria", _criteria(report)] if report.criteria else []
     lists = {
+        "Knowingly left": [f"{_title(f)} · {escape(why)}" for f, why in outline.left(report)],
         "Checked": [escape(item) for item in report.checked],
         "Not checked": [escape(item) for item in outline.not_checked(report)],
         "Next": [f"{code(step.command)}: {escape(outline.purpose_of(step))}" for step in report.next],
@@ -37,12 +39,14 @@ def finding_markdown(finding: Finding) -> str:
         blocks.append(fence("\n".join(finding.excerpt.lines), (paths.language(finding.file or "") or "").lower()))
     blocks += [escape(paragraph) for paragraph in finding.description.split("\n\n") if paragraph.strip()]
     blocks += [f"**{label}:** {escape(text)}" for label, text in outline.details(finding)]
+    for quote in finding.ruling.evidence if finding.ruling else []:
+        blocks += [f"**Evidence:** {code(outline.place_of(quote))}", fence(quote.quote)]
     if (proof := finding.proof) and proof.script:
         blocks.append(fence(proof.script, proof.language))
         blocks += ["Patch:", fence(proof.patch, "diff")] if proof.patch else []
         for label, run in outline.runs_of(proof):
             blocks += [f"{label}:", fence(run.output)] if run.output.strip() else [f"{label}."]
-    return "\n\n".join(blocks)
+    return "\n\n".join([*blocks, f"**Fixed:** {escape(outline.fate(finding))}"])
 
 
 def escape(text: str) -> str:
@@ -70,6 +74,14 @@ def _plain(text: str) -> str:
 
 def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _criteria(report: Report) -> str:
+    rows = [["Criterion", "Status", "Code", "Test", "Why"], ["---"] * 5]
+    for entry in report.criteria:
+        places = (escape(outline.place_of(quote)) if quote else "none" for quote in (entry.code, entry.test))
+        rows.append([escape(f"{entry.id} {entry.criterion}"), entry.status, *places, escape(entry.reason)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _title(finding: Finding) -> str:

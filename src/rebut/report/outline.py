@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from rebut.core.finding import Finding
+from rebut.core.finding import Finding, Quote
 from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.run import Run
@@ -55,6 +55,34 @@ def place(finding: Finding) -> str:
     if not finding.anchored:
         return f"{where} (its quote was not found)" if finding.quote else where
     return f"{where} (before the change)" if finding.side == "base" else where
+
+
+def place_of(quote: Quote) -> str:
+    return f"{quote.file}:{quote.line}" if quote.line else quote.file
+
+
+def fate(finding: Finding) -> str:
+    """Whether it is fixed."""
+    if finding.status != "fixed":
+        return "no." if finding.status != "rejected" else "there was nothing to fix."
+    if not (fix := finding.trail.fix):
+        return "yes."
+    files = f", by a change to {listed(sorted(fix.before))}" if fix.before else ""
+    return f"yes, in tree {fix.trees[0][:12]}{files}; checked by {fix.closed_by.by}."
+
+
+def left(report: Report) -> list[tuple[Finding, str]]:
+    """What is known and not fixed, with the reason. Until a review has ended, an open finding is not yet left."""
+    ended = report.verdict == "pass" or report.state is not None
+    return [
+        (f, f"{_STANDINGS[f.status]}, and still open" if f.is_open else f"{_STANDINGS[f.status]}{_because(f)}")
+        for f in report.findings
+        if f.status in ("deferred", "waived") or (ended and f.is_open and f.shelf != "appendix")
+    ]
+
+
+def _because(finding: Finding) -> str:
+    return f" ({finding.ruling.by}): {finding.ruling.reason}" if finding.ruling else ""
 
 
 def standing(finding: Finding) -> str:

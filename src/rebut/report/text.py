@@ -34,6 +34,7 @@ class Printer:
                 if index:
                     self.console.print()
                 self.finding(finding)
+        self.items("Criteria", [f"{each.status}: {each.id} {each.criterion}" for each in report.criteria])
         self.items("Checked", report.checked)
         self.items("Not checked", outline.not_checked(report))
         self.steps(report.next)

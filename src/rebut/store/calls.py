@@ -34,6 +34,11 @@ class Calls:
         sql = "SELECT id, provider, stage, role FROM requests WHERE project = ? AND id = ?"
         return next((Asked(*row) for row in self.db.rows(sql, self.project, request)), None)
 
+    def body(self, request: str) -> dict[str, Any]:
+        sql = "SELECT body FROM requests WHERE project = ? AND id = ?"
+        with self.db.decoding():
+            return dict(json.loads(self.db.value(sql, self.project, request) or "{}"))
+
     def begin(self, request: str) -> int:
         """Written before anything is sent, so that an attempt counts even if the process dies in it."""
         sql = "INSERT INTO attempts (project, request, started, outcome) VALUES (?, ?, ?, 'interrupted') RETURNING id"

@@ -10,8 +10,11 @@ from rebut.store.database import Database
 class Runs:
     def __init__(self, db: Database, project: str) -> None:
         self.db, self.project = db, project
+        self.used: set[str] = set()
+        """The keys that were looked up, for a round to name its runs."""
 
     def stored(self, key: str) -> Run | None:
+        self.used.add(key)
         found = self.db.value("SELECT data FROM runs WHERE project = ? AND id = ?", self.project, key)
         return build(Run, json.loads(found)) if found else None
 

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.core.plain import digest
+from rebut.core.text import count
+from rebut.flows.archive import archive
+from rebut.store.bundle import write_bundle
+
+
+def export(
+    review: Annotated[str | None, typer.Argument(metavar="[REVIEW]", help="Its id. Default: the last one.")] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="PATH", help="A new folder, or NAME.zip. Default: with rebut's state."),
+    ] = None,
+    style: FormatOption = Format.text,
+) -> None:
+    """Write a review's archive: each round's requests, replies, rulings, runs and fixes, with their hashes."""
+    with common.workspace() as ws:
+        manifest, files = archive(ws, review)
+        # Outside the work tree, where a new file would cost the pass. Named by content, so a repeat finds it there.
+        path = output or ws.repo.folder / "exports" / f"rebut-{manifest['review']}-{digest(manifest)[:8]}.zip"
+        if output or not path.exists():
+            write_bundle(files, path)
+    if style is Format.json:
+        common.print_json({"path": str(path.absolute()), "manifest": manifest})
+    else:
+        rounds = count(len({each["round"] for each in manifest["rounds"]}), "round")
+        common.say(f"Review {manifest['review']} ({manifest['verdict']}, {rounds}, {len(files)} files):", str(path))
