@@ -21,11 +21,13 @@ def check(trial: Trial) -> Iterator[Signal]:
     trial.tell("running the new tests without the change")
     # The edited tests run too: one of them may be what tests the change.
     files = [head.name_of(file.path) for file in trial.changed_tests if file.new]
-    without = trial.test(trial.new_tests_on_old_code, set(files) & head.files)
-    if not without.run.ended:
+    # A test for a hang that the change mends does hang here, and that is a failure like any other.
+    limit = min(trial.runner.policy.timeout, 10 + 3 * head.run.seconds)
+    without = trial.test(trial.new_tests_on_old_code, set(files) & head.files, timeout=limit)
+    if not without.run.ended and not without.late & head.passed_tests:
         raise NotCheckedError(f"The new tests, run without the change, {without.run.summary}.")
     idle = sorted(places.keys() & unparametrised(without.passed) - unparametrised(without.failed))
-    trial.probed.checked.append(f"New tests that fail without the change: {len(places) - len(idle)} of {len(places)}.")
+    trial.probed.checked.append(f"New tests that also pass without the change: {len(idle)} of {len(places)}.")
     if idle:
         none_bites = len(idle) == len(places) and not without.failed.keys() & head.passed
         yield Signal(
