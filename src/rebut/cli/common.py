@@ -123,3 +123,12 @@ def print_report(report: Report, style: ReportFormat) -> None:
         from rebut.report.text import Printer
 
         Printer().report(report)
+
+
+def print_standing(report: Report, style: ReportFormat) -> None:
+    """After a change to a report that was read before: as text, only where it now stands."""
+    if style is not ReportFormat.text:
+        return print_report(report, style)
+    from rebut.report.text import Printer
+
+    Printer().standing(report, report.next)

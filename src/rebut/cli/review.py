@@ -55,6 +55,7 @@ def review(
     python: common.PythonOption = None,
     mount: common.MountOption = None,
     no_sandbox: common.NoSandboxOption = False,
+    rounds: Annotated[int | None, typer.Option(metavar="N", help="Allow this review only 1, 2 or 3 rounds.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Begin again at round 1. Open P1s stay.")] = False,
     retry: Annotated[bool, typer.Option("--retry", help="Ask again for void or malformed answers.")] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
@@ -86,6 +87,7 @@ def review(
         options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
     elif test_command or python or mount or no_sandbox:
         raise UserError("--test-command, --python, --mount and --no-sandbox say how code is run; add --run.")
+    options.rounds = rounds
     options.task, options.conversation = task, conversation
     with common.workspace() as ws:
         options.again = common.command_again(ws)

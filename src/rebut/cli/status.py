@@ -2,7 +2,6 @@ from rebut.cli import common
 from rebut.cli.common import Format, FormatOption
 from rebut.core.plain import plain
 from rebut.flows.status import status as status_of
-from rebut.report import outline
 from rebut.report.text import Printer
 
 
@@ -16,10 +15,6 @@ def status(style: FormatOption = Format.text) -> None:
     printer = Printer()
     if report is None:
         common.say(*state.reasons)
+        printer.steps(state.next)
     else:
-        printer.headline(report)
-        printer.items("Missing", [f"{c.provider}/{c.role}: {c.detail or c.outcome}" for c in state.missing])
-        printer.items(
-            "Open", [f"{f.id} {f.severity} {f.title} ({outline.place(f)})" for f in report.findings if f.is_open]
-        )
-    printer.steps(state.next)
+        printer.standing(report, state.next, [f"{c.provider}/{c.role}: {c.detail or c.outcome}" for c in state.missing])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rebut.core import merge
-from rebut.core.finding import PROBE, Finding, add_once
+from rebut.core.finding import AUTHOR, PERSON, PROBE, Finding, add_once
 
 Raised = tuple[Finding, str | None]
 """A finding with no id yet, and the id that its reviewer says it repeats."""
@@ -74,6 +74,9 @@ def _join(finding: Finding, claim: Finding) -> Finding:
 
 
 def _reopens(finding: Finding, claim: Finding) -> bool:
+    if finding.ruling and finding.ruling.by in (AUTHOR, PERSON) and claim.severity < finding.severity:
+        # What they ruled on, or waived, was milder than this.
+        return True
     if finding.status == "waived":
         return False
     if finding.status == "fixed":

@@ -13,6 +13,8 @@ Shelf = Literal["shown", "please_verify", "appendix", "archive"]
 
 HOST = "host"
 PROBE = "probe"
+AUTHOR = "author"
+PERSON = "person"
 IMPORT = "import"
 _INFORMED = (RED_TEAM, META_REVIEW, "verifier")
 
@@ -82,6 +84,8 @@ class Trail:
     """Trees in which it was raised or upheld."""
     asked_in: list[str] = field(default_factory=list)
     """Trees for which a verifier has had its say."""
+    appeals: list[str] = field(default_factory=list)
+    """The author's answers that a verifier has heard."""
     ruled_on: str = ""
     fix: Fix | None = None
 

@@ -10,6 +10,7 @@ from rebut.core.verdict import Step, Verdict
 
 SCHEMA = 1
 Breaker = Literal["convergence", "safety_limit", "scope_drift"]
+Choice = Literal["continue", "accept", "rollback", "escalate"]
 State = Literal["reviewer_approved", "dual_approved", "finalized", "finalized_with_dissent", "blocked"]
 
 
@@ -92,10 +93,25 @@ class Retrospective:
 class Decision:
     """A person's answer to a breaker."""
 
-    choice: Literal["continue", "accept", "rollback", "escalate"]
+    choice: Choice
     round: int
     why: str = ""
     back_to: int | None = None
+    patch: str | None = None
+    """The file that leads back there."""
+
+
+@dataclass
+class Waiver:
+    """A risk that a person accepted."""
+
+    subject: str
+    """A finding's id, or a path."""
+    what: str
+    """The finding's title, or why the path could not be read."""
+    why: str
+    content: str | None = None
+    """The blob that a path's waiver holds for."""
 
 
 @dataclass
@@ -124,6 +140,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     retrospective: Retrospective | None = None
     decisions: list[Decision] = field(default_factory=list)
+    waivers: list[Waiver] = field(default_factory=list)
     state: State | None = None
     """How the review ended; None while it goes on."""
 
@@ -138,5 +155,6 @@ class GateReport:
     less_independent: bool = False
     files: list[str] = field(default_factory=list)
     """Those that no pass covers."""
+    waivers: list[Waiver] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     next: list[Step] = field(default_factory=list)

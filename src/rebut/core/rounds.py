@@ -1,11 +1,13 @@
 """A review is a run of rounds on one line of work. A round is one tree, however often it is looked at."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from rebut.core.cover import Cover
 from rebut.core.finding import Finding
-from rebut.core.report import Report
-from rebut.core.verdict import Verdict
+from rebut.core.report import Choice, Decision, Report, RoundSummary, State
+from rebut.core.verdict import Gap, Verdict
 
 _WEIGHTS = {"P1": 8, "P2": 3, "P3": 1}
 _SHARES = {"confirmed": 1.0, "partial": 0.5}
@@ -48,6 +50,23 @@ class Round:
     runs: list[str] = field(default_factory=list)
     """With `requests`, all that any run of this round asked for: what its archive holds."""
     report: Report | None = None
+    shared: str = ""
+    scope: str = ""
+    run: bool = False
+    gaps: list[Gap] = field(default_factory=list)
+    cover: Cover | None = None
+    """What it read, if it read all. With the gaps, it lets a ruling or a waiver change the verdict with no call."""
+    complete: bool = False
+    """Everyone who was asked has answered."""
+    limit: int | None = None
+    """The review's number of rounds, where that was fixed."""
+    halted: bool = False
+    """It tripped a breaker, and waits for a person."""
+    decisions: list[Decision] = field(default_factory=list)
+
+    @property
+    def choice(self) -> Choice | None:
+        return self.decisions[-1].choice if self.decisions else None
 
     @property
     def verdict(self) -> Verdict | None:
@@ -63,7 +82,7 @@ def next_number(last: Round | None, *, reset: bool) -> int | None:
 
     A round that reached no verdict is taken again under its own number.
     """
-    if last is None or reset or last.verdict == "pass":
+    if last is None or reset or last.verdict == "pass" or last.choice == "accept":
         return None
     return last.number + (last.verdict == "block")
 
@@ -71,3 +90,29 @@ def next_number(last: Round | None, *, reset: bool) -> int | None:
 def health_score(findings: Sequence[Finding]) -> float:
     score = sum(_WEIGHTS[f.severity] * _SHARES.get(f.status, 0) * _ORIGINS[f.origin] for f in findings)
     return int(score) if score == int(score) else score
+
+
+def summary_of(current: Round, report: Report, trend: Sequence[RoundSummary]) -> RoundSummary:
+    valid = sorted((finding for finding in report.findings if finding.upheld), key=lambda finding: finding.id)
+    summary = RoundSummary(current.number, health_score(valid), current.head, report.verdict)
+    summary.counts = dict(sorted(Counter(str(finding.severity) for finding in valid).items()))
+    summary.new = [finding.id for finding in valid if finding.trail.born == current.key]
+    summary.recurring = [finding.id for finding in valid if finding.id not in summary.new]
+    summary.topics = sorted({*(f"kind:{f.kind}" for f in valid if f.kind), *(f"file:{f.file}" for f in valid)})
+    closed: set[str] = set()
+    for each in trend:
+        closed = closed.difference(each.new, each.recurring).union(each.fixed)
+    summary.fixed = sorted(f.id for f in report.findings if f.status == "fixed" and f.id not in closed)
+    return summary
+
+
+def final_state(current: Round, report: Report) -> State | None:
+    if report.verdict != "pass":
+        last = report.verdict == "block" and current.number == current.limit and not report.breaker
+        return "blocked" if last or current.choice in ("accept", "escalate") else None
+    overruled = any(finding.status == "waived" and current.head in finding.trail.open_in for finding in report.findings)
+    if overruled or not all(current.approvals.values()):
+        return "finalized_with_dissent"
+    if not report.reviewers or not current.approvals.keys() >= set(report.reviewers):
+        return "finalized"
+    return "dual_approved" if report.mode == "dual" else "reviewer_approved"

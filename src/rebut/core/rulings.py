@@ -1,6 +1,6 @@
-"""What a verifier's ruling may do to a finding."""
+"""What a ruling may do to a finding."""
 
-from rebut.core.finding import HOST, Finding, Fix, Ruling, add_once
+from rebut.core.finding import AUTHOR, HOST, Finding, Fix, Ruling, add_once
 from rebut.core.proof import Proof
 from rebut.core.signal import Severity
 
@@ -38,8 +38,8 @@ def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
     return finding.severity == "P1" or finding.confidence >= 5
 
 
-def why_void(finding: Finding, ruling: Ruling, head: str) -> str | None:
-    """None if the ruling counts. That its quotes exist is checked where the trees are."""
+def why_void(finding: Finding, ruling: Ruling, head: str, plea: Ruling | None = None) -> str | None:
+    """None if the ruling counts. That its quotes exist is checked where the trees are. `plea` is the author's."""
     proof = fresh_proof(finding, head)
     refuted = bool(proof and proof.outcome == "passes")
     if lacking := _lacking(ruling, refuted):
@@ -49,11 +49,38 @@ def why_void(finding: Finding, ruling: Ruling, head: str) -> str | None:
         return "host cannot dismiss or lower a P1 that another reviewer or a probe raised"
     if ruling.status == "fixed":
         return "nothing has changed since it was found" if head in finding.trail.open_in else None
-    if softens and finding.upheld and not (refuted and head in finding.trail.open_in):
+    # The author's word that it is fixed brings other files, which say nothing about those where it was found.
+    if softens and plea and plea.status == "fixed":
+        return "it was asked whether the finding is fixed or still open"
+    if softens and finding.upheld and not plea and not (refuted and head in finding.trail.open_in):
         return "a confirmed finding is either fixed or still open"
     if ruling.status == "deferred" and finding.severity == "P1" and finding.introduced:
         return "a P1 that this change introduced cannot be deferred"
     return None
+
+
+def why_refused(finding: Finding, answer: Ruling, head: str) -> str | None:
+    """None if the author may give this answer. Otherwise the rest of a sentence that begins with the finding's id."""
+    if answer.status in ("waived", "unverified"):
+        return f"cannot be ruled {answer.status}; choose confirmed, partial, rejected, deferred or fixed"
+    if not finding.is_open:
+        return f"is already {finding.status}, so there is nothing to rule on"
+    if answer.status == "confirmed":
+        return None
+    if finding.proven:
+        return "is proven by a run, and ends only when its proof passes (`rebut review --run`) or a person waives it"
+    if answer.status == "deferred":
+        introduced = finding.severity == "P1" and finding.introduced
+        return "is a P1 that this change introduced, which cannot be deferred; fix it" if introduced else None
+    if answer.status == "fixed" and (finding.trail.probes or head in finding.trail.open_in):
+        return "was found by a probe or in these very files; once it is fixed, `rebut review` closes it"
+    return (
+        None if answer.evidence else f"cannot be {answer.status} without a line that shows it; add --evidence FILE:LINE"
+    )
+
+
+def needs_verifier(finding: Finding, answer: Ruling, fail_on: Severity, final_say: str) -> bool:
+    return answer.status != "confirmed" and finding.reaches(fail_on) and final_say != AUTHOR
 
 
 def rule(finding: Finding, ruling: Ruling, head: str, proof_holds: bool | None = None) -> None:
@@ -63,6 +90,10 @@ def rule(finding: Finding, ruling: Ruling, head: str, proof_holds: bool | None =
         finding.proven = accepted and ruling.status in ("confirmed", "partial")
     if ruling.severity == finding.severity:
         ruling.severity = None
+    record(finding, ruling, head)
+
+
+def record(finding: Finding, ruling: Ruling, head: str) -> None:
     finding.status, finding.ruling, finding.note = ruling.status, ruling, None
     finding.severity = ruling.severity or finding.severity
     finding.trail.ruled_on = finding.code_id

@@ -1,7 +1,7 @@
 """The verdict is computed here and nowhere else. What a model says of its own verdict is never an input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rebut.core.finding import Finding
@@ -28,6 +28,8 @@ class Gap:
     reason: str
     steps: list[Step]
     waiting: bool = False
+    about: list[str] = field(default_factory=list)
+    """The findings or paths that it hangs on, if it ends once they are closed or waived."""
 
 
 def blockers(findings: Sequence[Finding], fail_on: Severity) -> list[Finding]:

@@ -1,47 +1,50 @@
 """Close a run: compute the verdict, and write the report."""
 
+import shlex
 from dataclasses import replace
 
 from rebut.core.change import Covered
 from rebut.core.finding import HOST, Finding
 from rebut.core.profiles import meets, required_level
-from rebut.core.report import SCHEMA, Report, RoundSummary, Subject, Usage
-from rebut.core.rounds import health_score
-from rebut.core.text import listed
-from rebut.core.verdict import Gap, Step, Verdict, blockers, decide, doubts
-from rebut.flows import covering
+from rebut.core.report import SCHEMA, Report, Subject, Usage
+from rebut.core.rounds import Round
+from rebut.core.verdict import Gap, Step, blockers, decide, doubts
+from rebut.flows import covering, waivers
 from rebut.flows.panel import step_again
 from rebut.flows.planning import Plan
 from rebut.flows.sitting import Sitting
-from rebut.flows.workspace import unread
+from rebut.flows.trend import appraise
+from rebut.flows.workspace import Workspace, unread
 from rebut.target.select import REPOSITORY
 
 
 def conclude(sitting: Sitting, plan: Plan, unreadable: list[Covered], usage: Usage) -> Report:
     current, target, gate = sitting.round, sitting.target, sitting.policy.gate
     findings = sorted((_reported(sitting, finding) for finding in sitting.findings), key=Finding.order)
-    gaps = list({gap.reason: gap for gap in (*sitting.gaps, *_other_gaps(sitting, plan, unreadable))}.values())
-    verdict, reasons = decide(findings, gate.fail_on, gaps)
+    current.gaps, current.complete = [*sitting.gaps, *_other_gaps(sitting, plan, unreadable)], not sitting.gaps
     subject = Subject(target.base, target.head, "complete", target.kind, target.label, current.purpose)
     if unread(sitting.coverage):
         subject.evidence = "limited"
-    scores = {
-        earlier.number: earlier.report.rounds[-1]
-        for earlier in reversed(sitting.ws.reviews.rounds(review=current.review))
-        if earlier.report and earlier.number < current.number
-    }
-    rounds = [*(scores[number] for number in sorted(scores)), RoundSummary(current.number, health_score(findings))]
     shown = [finding for finding in findings if finding.shelf != "archive"]
     report = Report(
-        SCHEMA, current.review, current.number, plan.name, verdict, reasons, subject, sitting.coverage, shown
+        SCHEMA, current.review, current.number, plan.name, "inconclusive", [], subject, sitting.coverage, shown
     )
-    report.rounds, report.calls, report.usage, report.fail_on = rounds, sitting.calls, usage, gate.fail_on
+    report.calls, report.usage, report.fail_on = sitting.calls, usage, gate.fail_on
     report.less_independent = covering.by_host(sitting)
     report.reviewers, report.criteria = sorted({provider.name for provider in plan.reviewers}), sitting.criteria
     report.mode = "dual" if len({seat.side for seat in plan.seats}) > 1 else "single"
     report.checked, report.not_checked = sitting.checked, sitting.not_checked
-    report.next = _next(sitting, verdict, findings, gaps)
+    settle(sitting.ws, current, report)
     return report
+
+
+def settle(ws: Workspace, current: Round, report: Report) -> None:
+    """All that follows from the report's findings and the round's gaps."""
+    gaps = list({gap.reason: gap for gap in current.gaps}.values())
+    report.verdict, report.reasons = decide(report.findings, report.fail_on, gaps)
+    report.waivers = [*waivers.of_findings(report.findings), *waivers.of_paths(ws, current.head)]
+    report.next = _next(current, report, gaps)
+    appraise(ws, current, report)
 
 
 def _reported(sitting: Sitting, finding: Finding) -> Finding:
@@ -58,8 +61,9 @@ def _other_gaps(sitting: Sitting, plan: Plan, unreadable: list[Covered]) -> list
     if not sitting.coverage:
         steps = [Step("rebut review --range HEAD~1..HEAD", "reviews the last commit")]
         return [Gap("There is nothing to review.", steps if sitting.target.live else [])]
-    if unreadable:
-        gaps.append(Gap(f"Could not be read: {listed([f'{e.path} ({e.reason})' for e in unreadable], 3)}.", []))
+    for entry in unreadable:
+        waive = Step(shlex.join(["rebut", "waive", entry.path, "--why", "TEXT"]), "accepts it unread", "person")
+        gaps.append(Gap(f"Could not be read: {entry.path} ({entry.reason}).", [waive], about=[entry.path]))
     if not sitting.change.files:
         return gaps if sitting.target.scope == REPOSITORY else [Gap("There is nothing here that can be read.", [])]
     demand = required_level(gate.require, gate.full_above, plan.size.source_lines)
@@ -84,18 +88,18 @@ def _below_policy(sitting: Sitting, level: str, demand: str) -> Gap:
     )
 
 
-def _next(sitting: Sitting, verdict: Verdict, findings: list[Finding], gaps: list[Gap]) -> list[Step]:
-    again, fail_on = sitting.options.again, sitting.policy.gate.fail_on
+def _next(current: Round, report: Report, gaps: list[Gap]) -> list[Step]:
+    again, verdict, findings, fail_on = current.again, report.verdict, report.findings, report.fail_on
     steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
     if verdict == "block":
-        run = " --run" if not sitting.options.run and any(f.needs_run for f in blockers(findings, fail_on)) else ""
+        run = " --run" if not current.run and any(f.needs_run for f in blockers(findings, fail_on)) else ""
         steps.insert(0, Step(again + run, "once you have fixed what must be fixed"))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
-        if any(f.note and sitting.round.head in f.trail.asked_in for f in undecided):
+        if any(f.note and current.head in f.trail.asked_in for f in undecided):
             steps.append(Step(f"{again} --retry", "asks the verifier again"))
         elif doubts(findings, fail_on) and not steps:
             steps.append(Step(again.replace(" --no-verify", ""), "has the findings verified"))
-    if verdict == "pass" and sitting.target.live and sitting.target.base != sitting.target.shared:
+    if verdict == "pass" and current.live and current.base != current.shared:
         steps.append(Step("rebut gate", "tells whether all the work since the base is covered"))
     return list({step.command: step for step in reversed(steps)}.values())[::-1]

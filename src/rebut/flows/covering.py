@@ -1,13 +1,17 @@
 """What earlier reviews have read already, and what this one adds to that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from rebut.config.policy import Policy
 from rebut.config.settings import Provider
 from rebut.core.cover import Cover, acceptable, ways
 from rebut.core.finding import HOST
 from rebut.core.plain import digest
+from rebut.core.rounds import Round
 from rebut.flows.changes import signal_key
 from rebut.flows.sitting import Sitting
+from rebut.flows.workspace import Workspace, unread
 from rebut.target.select import REPOSITORY
 
 
@@ -19,19 +23,28 @@ def start_of(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str
     return sitting.round.starts[key]
 
 
-def record_cover(sitting: Sitting, level: str, start: str, reviewers: Sequence[Provider], *, passed: bool) -> None:
-    target, policy = sitting.target, sitting.policy
+def cover_of(sitting: Sitting, level: str, start: str, reviewers: Sequence[Provider]) -> Cover | None:
+    target = sitting.target
     if target.scope != REPOSITORY or target.base == target.head:
-        return
+        return None
     before = _ways(sitting, level, target.base).get(start, [])
-    cover = Cover(target.base, target.head, level, passed, sitting.round.review, target.between, target.thread)
+    cover = Cover(target.base, target.head, level, False, sitting.round.review, target.between, target.thread)
     cover.reviewers = _names(reviewers)
     cover.by_host = by_host(sitting) or any(earlier.by_host for earlier in before)
     cover.carried = any(earlier.carried for earlier in before)
     cover.signals = [signal_key(name, signal) for name, signal in sitting.signals if signal.severity]
-    sitting.ws.reviews.save_cover(policy.id, cover, sitting.change.diff.contents())
-    if passed and target.shared != target.base:
-        _record_whole_way(sitting, cover)
+    return cover
+
+
+def record_cover(ws: Workspace, policy: Policy, current: Round) -> None:
+    report = current.report
+    if not current.cover or not report or report.verdict not in ("pass", "block") or unread(report.coverage):
+        return
+    cover = replace(current.cover, passed=report.verdict == "pass")
+    cover.by_host |= report.less_independent
+    ws.reviews.save_cover(policy.id, cover, ws.repo.diff(cover.base, cover.head).contents())
+    if cover.passed and current.shared != cover.base:
+        _record_whole_way(ws, policy, current.shared, cover)
 
 
 def by_host(sitting: Sitting) -> bool:
@@ -41,19 +54,18 @@ def by_host(sitting: Sitting) -> bool:
 
 def best_pass(sitting: Sitting, level: str) -> Cover | None:
     """A pass of this very tree, at `level` or above, which a lighter look at it does not take away."""
-    passes = [cover for cover in _usable(sitting, level) if cover.passed]
+    passes = [cover for cover in _usable(sitting.ws, sitting.policy, level) if cover.passed]
     return next(reversed(ways(sitting.target.base, passes).get(sitting.target.head, [])), None)
 
 
-def _record_whole_way(sitting: Sitting, last: Cover) -> None:
+def _record_whole_way(ws: Workspace, policy: Policy, shared: str, last: Cover) -> None:
     """Passes of one piece after another are also one pass of all, which a rebase can carry."""
-    shared, reviews = sitting.target.shared, sitting.ws.reviews
-    passes = [cover for cover in _usable(sitting, last.level) if cover.passed]
+    passes = [cover for cover in _usable(ws, policy, last.level) if cover.passed]
     if way := ways(shared, passes).get(last.head):
         whole = Cover(shared, last.head, last.level, True, last.review, [cover.head for cover in way], last.thread)
         whole.by_host, whole.carried = any(c.by_host for c in way), any(c.carried for c in way)
         whole.signals = sorted({signal for cover in way for signal in cover.signals})
-        reviews.save_cover(sitting.policy.id, whole, sitting.ws.repo.diff(shared, last.head).contents())
+        ws.reviews.save_cover(policy.id, whole, ws.repo.diff(shared, last.head).contents())
 
 
 def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) -> str:
@@ -62,7 +74,7 @@ def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) ->
         return target.base
     reached = _ways(sitting, level, target.base)
     changed = sitting.change.diff.contents()
-    for cover in _usable(sitting, level):
+    for cover in _usable(sitting.ws, sitting.policy, level):
         if cover.head not in reached or not (cover.passed or cover.review == current.review):
             continue
         if cover.head == target.head:
@@ -79,14 +91,13 @@ def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) ->
 
 def _ways(sitting: Sitting, level: str, base: str) -> dict[str, list[Cover]]:
     # A round that blocked has still been read. Its findings live on, so within its review it need not be sent again.
-    return ways(base, [c for c in _usable(sitting, level) if c.passed or c.review == sitting.round.review])
-
-
-def _usable(sitting: Sitting, level: str) -> list[Cover]:
-    gate = sitting.policy.gate
-    return acceptable(
-        sitting.ws.reviews.covers(sitting.policy.id), level, independent=gate.independent, exact=gate.exact
+    return ways(
+        base, [c for c in _usable(sitting.ws, sitting.policy, level) if c.passed or c.review == sitting.round.review]
     )
+
+
+def _usable(ws: Workspace, policy: Policy, level: str) -> list[Cover]:
+    return acceptable(ws.reviews.covers(policy.id), level, independent=policy.gate.independent, exact=policy.gate.exact)
 
 
 def _names(reviewers: Sequence[Provider]) -> list[str]:

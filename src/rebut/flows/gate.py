@@ -10,10 +10,12 @@ from rebut.core.profiles import required_level
 from rebut.core.report import SCHEMA, GateReport, Subject
 from rebut.core.text import listed
 from rebut.core.verdict import Gap, Step, blockers, decide, doubts
+from rebut.flows import waivers
+from rebut.flows.halting import halt_on, reason_for
 from rebut.flows.workspace import Workspace, excluded_by, unread
 from rebut.target.base import shared_base
 from rebut.target.freeze import Frozen, freeze_work_tree
-from rebut.target.select import REPOSITORY, read_policy
+from rebut.target.select import REPOSITORY, read_policy, thread_of
 
 _MOST_CARRIED = 50
 
@@ -29,12 +31,19 @@ def gate(ws: Workspace, base_ref: str | None = None, rev: str | None = None) -> 
     passes = [cover for cover in ws.reviews.covers(policy.id) if cover.passed]
     usable = acceptable(passes, level, independent=policy.gate.independent, exact=policy.gate.exact)
     again = Step(" ".join(["rebut review", *_options(ws, base_ref, rev, level)]), "review this tree")
+    waivers.excuse(ws, left_out, head)
+    report.waivers = [
+        *waivers.of_findings(_there(ws, policy, head, ws.reviews.waived(REPOSITORY))),
+        *waivers.of_paths(ws, head),
+    ]
     gaps = _left_out(policy, left_out, report)
     way = ways(base, usable).get(head)
     if way is None:
         way = _carry(ws, policy, usable, report)
     if way is None:
         gaps.append(_uncovered(ws, policy, passes, level, report, again))
+    if (gaps or report.findings) and (halted := halt_on(ws, "" if rev else thread_of(repo), head)) and halted.report:
+        gaps = [Gap(reason_for(halted, halted.report), halted.report.next, waiting=True)]
     report.verdict, report.reasons = decide(report.findings, policy.gate.fail_on, gaps)
     if report.verdict == "pass":
         _passed(report, way or [])
@@ -50,12 +59,16 @@ def _standing(ws: Workspace, policy: Policy, head: str) -> list[Finding]:
     """Findings that keep the gate shut, whichever review raised them, while their code is in this tree."""
     fail_on = policy.gate.fail_on
     stored = [f for f in ws.reviews.findings(REPOSITORY, fail_on) if f.is_open or f.status == "fixed"]
-    if not stored:
+    there = _there(ws, policy, head, stored)
+    return blockers(there, fail_on) + doubts(there, fail_on)
+
+
+def _there(ws: Workspace, policy: Policy, head: str, findings: list[Finding]) -> list[Finding]:
+    if not findings:
         return []
     from rebut.flows.tracking import follow
 
-    there = [finding for finding in stored if follow(ws.repo, ws.view(head, policy), finding).there]
-    return blockers(there, fail_on) + doubts(there, fail_on)
+    return [finding for finding in findings if follow(ws.repo, ws.view(head, policy), finding).there]
 
 
 def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:

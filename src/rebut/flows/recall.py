@@ -19,7 +19,8 @@ def recall(sitting: Sitting) -> None:
         grave = finding.severity == "P1" or finding.reaches(sitting.policy.gate.fail_on)
         related = not settled and (trace.change or current.thread in finding.trail.threads)
         own = current.review in finding.trail.reviews and (trace.there or not settled or not finding.is_open)
-        if own or (finding.is_open and grave and (trace.there or related)):
+        waived = finding.status == "waived" and trace.there
+        if own or waived or (finding.is_open and grave and (trace.there or related)):
             sitting.take(finding)
         else:
             (sitting.quiet if trace.there and finding.status != "fixed" else sitting.elsewhere).append(finding)

@@ -5,25 +5,31 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from rebut.core.errors import UserError
-from rebut.core.plain import digest
 from rebut.core.profiles import ALIASES, LEVELS, PROFILES, SMALL
 from rebut.core.report import Call, Report
 from rebut.flows import covering, panel, prove, verify
 from rebut.flows.conclude import conclude
+from rebut.flows.halting import HaltedError, refuse_if_halted
 from rebut.flows.importing import take_in
 from rebut.flows.planning import Plan, plan_review
 from rebut.flows.probing import probe
 from rebut.flows.reading import read
 from rebut.flows.recall import recall
 from rebut.flows.shown import as_it_stands
-from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
+from rebut.flows.sitting import Options, Progress, Sitting, open_sitting, permit_for
 from rebut.flows.workspace import Workspace, unread
 from rebut.models.recorder import Recorder
-from rebut.store.database import exclusive
 from rebut.target.select import select
 
 
 def review(ws: Workspace, options: Options, progress: Progress = lambda who, state, done: None) -> Report:
+    try:
+        return _review(ws, options, progress)
+    except HaltedError as halt:
+        return halt.report
+
+
+def _review(ws: Workspace, options: Options, progress: Progress) -> Report:
     with sit(ws, options, progress) as (sitting, recorder, plan):
         ws.repo.keep(sitting.target.shared, sitting.target.head)
         unreadable = unread(sitting.coverage)
@@ -44,13 +50,13 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
             verify.verify(sitting, recorder, plan.verifier, shown)
         sitting.calls += _earlier_rulings(sitting)
         _describe(sitting, plan)
+        level = plan.profile.level if sitting.change.files else LEVELS[-1]
+        sitting.round.cover = covering.cover_of(sitting, level, plan.start, plan.reviewers) if all_read else None
         report = sitting.round.report = conclude(sitting, plan, unreadable, recorder.usage)
         with ws.db.transaction():
             sitting.save()
             ws.calls.set_awaited(sitting.round.thread, [call.id for call in report.calls if call.outcome == "waiting"])
-            if all_read and not unreadable and report.verdict in ("pass", "block"):
-                level = plan.profile.level if sitting.change.files else LEVELS[-1]
-                covering.record_cover(sitting, level, plan.start, plan.reviewers, passed=report.verdict == "pass")
+            covering.record_cover(ws, sitting.policy, sitting.round)
         return as_it_stands(ws, sitting.round)
 
 
@@ -62,11 +68,11 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
         raise UserError(f"There is no profile '{options.profile}'; choose one of {', '.join(PROFILES)}.")
     permitted = panel.permit_for(ws, options)
     target = select(ws.repo, options.selector, ws.reviews.pin)
-    lock = ws.repo.folder / "locks" / digest(target.thread)
     with (
-        exclusive(lock, lambda: progress("rebut", "waiting for another review of this work to end", True)),
-        permitted as permit,
+        ws.lock(target.thread, lambda: progress("rebut", "waiting for another review of this work to end", True)),
+        permit_for(ws, options) as permit,
     ):
+        refuse_if_halted(ws, target.thread, target.head, target.scope)
         sitting = open_sitting(ws, options, target, progress)
         plan = plan_review(sitting, permit)
         if plan.profile.adds:

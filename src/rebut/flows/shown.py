@@ -6,6 +6,7 @@ from rebut.core.errors import UserError
 from rebut.core.report import Report
 from rebut.core.rounds import Round
 from rebut.core.verdict import Step
+from rebut.flows.halting import halt_on
 from rebut.flows.workspace import Workspace
 from rebut.target.freeze import freeze_index, freeze_work_tree
 from rebut.target.select import INDEX, thread_of
@@ -32,15 +33,26 @@ def last_round(ws: Workspace, review: str | None = None) -> Round:
     return found
 
 
+def halt_here(ws: Workspace) -> Round | None:
+    """The round whose breaker holds the work tree's work."""
+    if not ws.repo.in_git or not ws.reviews.halted():
+        return None
+    return halt_on(ws, thread_of(ws.repo), freeze_work_tree(ws.repo).tree)
+
+
+def tree_now(ws: Workspace, current: Round) -> str:
+    """What the round was frozen from, as it now is."""
+    if not current.live:
+        return current.head
+    return (freeze_index if current.live == INDEX else freeze_work_tree)(ws.repo).tree
+
+
 def as_it_stands(ws: Workspace, current: Round) -> Report:
     """The round's report, marked as stale if what it was frozen from has changed since."""
     report = current.report
     if report is None:
         raise UserError("The last review has not ended; run it again, and it goes on from where it stopped.")
-    if not current.live:
-        return report
-    now = (freeze_index if current.live == INDEX else freeze_work_tree)(ws.repo)
-    if now.tree == current.head:
+    if tree_now(ws, current) == current.head:
         return report
     reason = f"The {current.live} has changed since it was frozen for this review."
     stale = replace(report, target=replace(report.target, evidence="stale"), reasons=[*report.reasons, reason])

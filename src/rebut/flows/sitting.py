@@ -2,27 +2,34 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core.change import Covered
 from rebut.core.criteria import Audited
+from rebut.core.errors import UserError
 from rebut.core.finding import Finding, add_once
 from rebut.core.foreign import Foreign
 from rebut.core.plain import digest
 from rebut.core.report import Call
 from rebut.core.rounds import Round, next_number
 from rebut.core.signal import Signal
+from rebut.core.text import count
 from rebut.core.verdict import Gap
 from rebut.flows.changes import load_change
 from rebut.flows.running import RunOptions, runner_for
+from rebut.flows.waivers import excuse
 from rebut.flows.workspace import Workspace
+from rebut.models.consent import Permit
 from rebut.target.change import Change
 from rebut.target.select import REPOSITORY, Selector, Target, read_policy
 
 if TYPE_CHECKING:
     from rebut.sandbox.runner import Runner
+
+_MOST_ROUNDS = 3
 
 Progress = Callable[[str, str, bool], None]
 """Takes who is working, what they are doing, and whether they are done."""
@@ -39,6 +46,7 @@ class Options:
     verifier: str | None = None
     verify: bool = True
     new: bool = False
+    rounds: int | None = None
     retry: bool = False
     allow: list[str] = field(default_factory=list)
     run: RunOptions | None = None
@@ -105,15 +113,37 @@ class Sitting:
         return load_change(self.ws, self.policy, self.target.shared, start, self.target.head)[0]
 
 
+def permit_for(ws: Workspace, options: Options) -> AbstractContextManager[Permit]:
+    allowed = [ws.settings.provider(name) for name in options.allow]
+    if allowed:
+        ws.require_person("allow a provider")
+    return Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed)
+
+
+def policy_for(ws: Workspace, shared: str, scope: str) -> Policy:
+    policy = read_policy(ws.repo, shared)
+    if scope == REPOSITORY:
+        return policy
+    # The gate's demands and the exclusions are about changes; these files were named one by one.
+    return replace(policy, exclude=[], gate=replace(policy.gate, require="quick", full_above=None))
+
+
+def reopen(ws: Workspace, options: Options, current: Round, head: str, progress: Progress) -> Sitting:
+    """A sitting for a question about a round that has ended."""
+    assert current.report
+    kind, label = current.report.target.kind, current.report.target.label
+    target = Target(kind, label, current.base, head, current.shared, current.thread, current.scope)
+    policy = policy_for(ws, target.shared, target.scope)
+    return Sitting(ws, options, progress, target, policy, current, *_change(ws, policy, target))
+
+
 def open_sitting(ws: Workspace, options: Options, target: Target, progress: Progress) -> Sitting:
-    policy = read_policy(ws.repo, target.shared)
-    if target.scope != REPOSITORY:
-        # The gate's demands and the exclusions are about changes; these files were named one by one.
-        policy = replace(policy, exclude=[], gate=replace(policy.gate, require="quick", full_above=None))
-    trusted = target.shared if target.scope == REPOSITORY else ws.repo.empty_tree
-    change, coverage = load_change(ws, policy, trusted, target.base, target.head, target.left_out)
+    policy = policy_for(ws, target.shared, target.scope)
+    change, coverage = _change(ws, policy, target)
     current = _round(ws, options, target, policy)
     current.live, current.profile, current.again = target.live, options.profile, options.again
+    current.shared, current.scope, current.run = target.shared, target.scope, bool(options.run)
+    _fix_rounds(current, options.rounds)
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
     current.criteria = ws.mask(options.criteria) or current.criteria
@@ -125,6 +155,25 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     return sitting
 
 
+def _change(ws: Workspace, policy: Policy, target: Target) -> tuple[Change, list[Covered]]:
+    trusted = target.shared if target.scope == REPOSITORY else ws.repo.empty_tree
+    change, coverage = load_change(ws, policy, trusted, target.base, target.head, target.left_out)
+    excuse(ws, coverage, target.head)
+    return change, coverage
+
+
+def _fix_rounds(current: Round, asked: int | None) -> None:
+    if asked is not None and not 1 <= asked <= _MOST_ROUNDS:
+        raise UserError(f"--rounds takes a number from 1 to {_MOST_ROUNDS}; leave it out for as many as are needed.")
+    if asked and current.limit not in (None, asked):
+        raise UserError(f"This review began with --rounds {current.limit}; keep to that, or begin another with --new.")
+    current.limit = current.limit or asked
+    if current.limit and current.number > current.limit:
+        raise UserError(
+            f"This review has had its {count(current.limit, 'round')} (--rounds); begin another with --new."
+        )
+
+
 def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> Round:
     why = options.why and ws.mask(options.why)
     last = ws.reviews.last_round(thread=target.thread)
@@ -134,14 +183,19 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
         if same and not (options.new and earlier.number > 1) and last and _resumable(earlier, last):
             return earlier
     reset = options.new or bool(last and (why not in (None, last.purpose) or options.profile != last.profile))
+    if last and last.verdict != "pass":
+        # Going back to an earlier round's tree does not turn the count back.
+        last = max(ws.reviews.rounds(review=last.review), key=lambda each: each.number)
     number = next_number(last, reset=reset)
     review = last.review if last and number else os.urandom(4).hex()
     stated = why or (last.purpose if last and number and last.stated else None)
     purpose = stated or (target.purpose and ws.mask(target.purpose))
     key = digest(review, number, target.base, target.head, policy.id)
     fixed = target.thread, target.base, target.head, policy.id, options.profile
-    criteria = last.criteria if last and number else ""
-    return Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated), criteria=criteria)
+    current = Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated))
+    if last and number:
+        current.criteria, current.limit = last.criteria, last.limit
+    return current
 
 
 def _resumable(earlier: Round, last: Round) -> bool:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from rebut.core.report import SCHEMA, Call, Report
+from rebut.core.report import SCHEMA, Breaker, Call, Report, State
 from rebut.core.verdict import Step, Verdict
-from rebut.flows.shown import as_it_stands, last_round
+from rebut.flows.halting import HaltedError
+from rebut.flows.shown import as_it_stands, halt_here, last_round
 from rebut.flows.workspace import Workspace
 
 
@@ -18,6 +19,8 @@ class Status:
     round: int | None = None
     evidence: str | None = None
     less_independent: bool = False
+    breaker: Breaker | None = None
+    state: State | None = None
     open: list[str] = field(default_factory=list)
     missing: list[Call] = field(default_factory=list)
 
@@ -27,15 +30,18 @@ def status(ws: Workspace) -> tuple[Status, Report | None]:
         return Status(
             SCHEMA, "inconclusive", ["Nothing has been reviewed here."], [Step("rebut review", "begins")]
         ), None
-    current = last_round(ws)
+    current = halt_here(ws) or last_round(ws)
     go_on = [Step(current.again, "goes on from what is stored")]
     if current.report is None:
         return Status(SCHEMA, "inconclusive", ["The last review has not ended."], go_on, current.review), None
-    report = as_it_stands(ws, current)
+    report = HaltedError(current).report if current.halted else as_it_stands(ws, current)
     awaited = {asked.id for asked in ws.calls.awaited()}
-    if report.verdict == "waiting" and not awaited:
+    if report.verdict == "waiting" and not awaited and not current.halted:
         report.reasons, report.next = ["The host has answered, and the review has not gone on yet."], go_on
     state = Status(SCHEMA, report.verdict, report.reasons, report.next, report.review, report.round)
+    if report.verdict != "waiting" and ws.calls.awaited(current.thread):
+        state.next = [Step("rebut pending", "lists the request that `rebut rule` waits for", "host"), *state.next]
+    state.breaker, state.state = report.breaker, report.state
     state.evidence, state.less_independent = report.target.evidence, report.less_independent
     state.open = [finding.id for finding in report.findings if finding.is_open]
     if report.verdict != "pass":

@@ -32,7 +32,9 @@ def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Cha
             if not waiting:
                 _apply(sitting, group, answer)
         elif answer.outcome == "waiting" or any(f.reaches(sitting.policy.gate.fail_on) for f in group):
-            sitting.gaps.append(panel.gap_of(sitting, answer))
+            gap = panel.gap_of(sitting, answer)
+            gap.about = [f.id for f in group if f.reaches(sitting.policy.gate.fail_on) and not gap.waiting]
+            sitting.gaps.append(gap)
         else:
             sitting.not_checked.append(panel.gap_of(sitting, answer).reason)
 
@@ -56,10 +58,7 @@ def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.Verify
     head, name, call = sitting.target.head, answer.provider.name, answer.calls[-1].id
     for finding in group:
         proof = None if finding.proven else rulings.fresh_proof(finding, head)
-        given = [ruled for ruled in answer.value.rulings if ruled.id == finding.id]
-        void: str | None = "it gives none" if not given else "it gives several that disagree"
-        if len({ruled.status for ruled in given}) == 1:
-            void = _rule(sitting, finding, given[0], name)
+        void = apply_ruling(sitting, finding, answer.value, name)
         add_once(finding.trail.asked_in, head)
         if proof:
             proof.judged = True
@@ -75,8 +74,14 @@ def _apply(sitting: Sitting, group: list[Finding], answer: Answer[replies.Verify
             add_once(finding.trail.asked_in, head)
 
 
-def _rule(sitting: Sitting, finding: Finding, ruled: replies.Ruled, by: str) -> str | None:
-    """Applies the ruling, or says why it is void."""
+def apply_ruling(
+    sitting: Sitting, finding: Finding, reply: replies.VerifyReply, by: str, plea: Ruling | None = None
+) -> str | None:
+    """Applies what the reply says of the finding, or says why that is void."""
+    said = [ruled for ruled in reply.rulings if ruled.id == finding.id]
+    if len({ruled.status for ruled in said}) != 1:
+        return "it gives several that disagree" if said else "it gives none"
+    ruled = said[0]
     mask, head = sitting.ws.mask, sitting.target.head
     ruling = Ruling(ruled.status, by, mask(ruled.reason), mask(ruled.fix or ""), severity=ruled.severity)
     for given in ruled.evidence:
@@ -84,7 +89,7 @@ def _rule(sitting: Sitting, finding: Finding, ruled: replies.Ruled, by: str) -> 
         if quote is None:
             return f"its quote from {given.file} does not exist"
         ruling.evidence.append(quote)
-    if void := rulings.why_void(finding, ruling, head):
+    if void := rulings.why_void(finding, ruling, head, plea):
         return void
     if ruling.status == "fixed":
         tracking.close(sitting.ws.repo, sitting.change.head, finding, ruling)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -11,11 +12,12 @@ from rebut.config.settings import Settings, parse_settings
 from rebut.core import paths, secrets
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
+from rebut.core.plain import digest
 from rebut.core.text import text_of
 from rebut.store import folders
 from rebut.store.calls import Calls
 from rebut.store.consents import Consents
-from rebut.store.database import Database
+from rebut.store.database import Database, exclusive
 from rebut.store.reviews import Reviews
 from rebut.store.runs import Runs
 from rebut.target.repo import Repo
@@ -73,6 +75,10 @@ class Workspace:
         if (tree, policy.id) not in self._views:
             self._views[tree, policy.id] = View(self.repo.tree(tree), excluded_by(policy), self.keys)
         return self._views[tree, policy.id]
+
+    def lock(self, thread: str, on_wait: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
+        """One process at a time works on a line of work."""
+        return exclusive(self.repo.folder / "locks" / digest(thread), on_wait)
 
     def require_person(self, what: str) -> None:
         if not self.person and not self.settings.unattended:

@@ -6,7 +6,7 @@ from rebut.core import paths
 from rebut.core.finding import Finding
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line
-from rebut.report import outline
+from rebut.report import history, outline
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
 
@@ -14,6 +14,7 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8
 def markdown(report: Report) -> str:
     blocks = [f"# rebut: {report.verdict}", escape(outline.subject(report)), *map(escape, report.reasons)]
     blocks += [f"**{outline.LESS_INDEPENDENT}**"] * report.less_independent
+    blocks += map(escape, history.standing(report))
     for section in outline.sections(report):
         blocks.append(f"## {section.title}")
         if section.in_full or not section.findings[0].is_open:
@@ -23,8 +24,13 @@ def markdown(report: Report) -> str:
                 _bullets([f"{_title(f)} · {code(outline.place(f))} · {_closing(f)}" for f in section.findings])
             )
     blocks += ["## Acceptance criteria", _criteria(report)] if report.criteria else []
+    if rows := history.trend(report):
+        table = [history.COLUMNS, ["---"] * len(history.COLUMNS), *rows]
+        blocks += ["## Rounds", "\n".join(f"| {' | '.join(row)} |" for row in table), "A lower score is better."]
     lists = {
+        **{title: [escape(item) for item in items] for title, items in history.lessons(report).items()},
         "Knowingly left": [f"{_title(f)} · {escape(why)}" for f, why in outline.left(report)],
+        "Waived": [escape(item) for item in outline.waived(report.waivers)],
         "Checked": [escape(item) for item in report.checked],
         "Not checked": [escape(item) for item in outline.not_checked(report)],
         "Next": [f"{code(step.command)}: {escape(outline.purpose_of(step))}" for step in report.next],

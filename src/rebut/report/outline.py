@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from rebut.core.finding import Finding, Quote
+from rebut.core.finding import AUTHOR, PERSON, Finding, Quote
 from rebut.core.proof import Proof
-from rebut.core.report import Report
+from rebut.core.report import Report, Waiver
 from rebut.core.run import Run
 from rebut.core.text import count, listed
 from rebut.core.verdict import Step
@@ -19,6 +19,7 @@ _STANDINGS = {
     "fixed": "fixed",
     "waived": "waived",
 }
+_RULERS = {AUTHOR: "the author", PERSON: "a person"}
 _ENDINGS = {"passed": "passes", "failed": "fails", "timeout": "does not end", "could_not_run": "could not run"}
 
 
@@ -90,7 +91,7 @@ def standing(finding: Finding) -> str:
     if finding.proven and finding.upheld:
         status = f"proven by a run, {status}"
     if finding.ruling:
-        status += f" by {finding.ruling.by}" if finding.status != "fixed" else ""
+        status += f" by {_RULERS.get(finding.ruling.by, finding.ruling.by)}" if finding.status != "fixed" else ""
     elif finding.status == "unverified":
         status = (
             f"{'please verify' if finding.shelf == 'please_verify' else status}, confidence {finding.confidence}/10"
@@ -146,6 +147,10 @@ def not_checked(report: Report) -> list[str]:
         for (status, reason), paths in sorted(by_reason.items())
     ]
     return [*report.not_checked, *files]
+
+
+def waived(waivers: list[Waiver]) -> list[str]:
+    return [f"{waiver.subject} ({waiver.what}): {waiver.why}" for waiver in waivers]
 
 
 def purpose_of(step: Step) -> str:

@@ -11,7 +11,7 @@ from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import Step
-from rebut.report import outline
+from rebut.report import history, outline
 
 _VERDICTS = {"pass": "green", "block": "red", "inconclusive": "yellow", "waiting": "cyan"}
 _SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
@@ -35,6 +35,8 @@ class Printer:
                     self.console.print()
                 self.finding(finding)
         self.items("Criteria", [f"{each.status}: {each.id} {each.criterion}" for each in report.criteria])
+        self.items("Waived", outline.waived(report.waivers))
+        self.rounds(report)
         self.items("Checked", report.checked)
         self.items("Not checked", outline.not_checked(report))
         self.steps(report.next)
@@ -43,8 +45,30 @@ class Printer:
         colour = _VERDICTS[report.verdict]
         word = f" {report.verdict.upper()} " if self.console.is_terminal else f"{report.verdict.upper()}:"
         self.line(Text.assemble((word, f"bold reverse {colour}"), " ", (one_line(outline.subject(report)), "dim")))
-        for reason in [*report.reasons, *[outline.LESS_INDEPENDENT] * report.less_independent]:
+        for reason in [
+            *report.reasons,
+            *[outline.LESS_INDEPENDENT] * report.less_independent,
+            *history.standing(report),
+        ]:
             self.line(Text(one_line(reason)))
+
+    def standing(self, report: Report, steps: Sequence[Step], missing: Sequence[str] = ()) -> None:
+        self.headline(report)
+        self.items("Missing", missing)
+        self.items(
+            "Open", [f"{f.id} {f.severity} {f.title} ({outline.place(f)})" for f in report.findings if f.is_open]
+        )
+        self.items("Waived", outline.waived(report.waivers))
+        self.steps(steps)
+
+    def rounds(self, report: Report) -> None:
+        if rows := history.trend(report):
+            self.heading("Rounds (a lower score is better)")
+            widths = [max(map(len, column)) for column in zip(history.COLUMNS, *rows, strict=True)]
+            for row in (history.COLUMNS, *rows):
+                self.line(Text("  ".join(map(str.ljust, row, widths)), "dim" if row is history.COLUMNS else ""), 2)
+        for title, items in history.lessons(report).items():
+            self.items(title, items)
 
     def finding(self, finding: Finding, *, whole: bool = False) -> None:
         self.line(self._title(finding), 2, hanging=9)

@@ -82,6 +82,9 @@ class Calls:
                 sql = "UPDATE requests SET awaited_by = ? WHERE project = ? AND id = ?"
                 self.db.rows(sql, key, self.project, request)
 
-    def awaited(self) -> list[Asked]:
-        sql = "SELECT id, provider, stage, role FROM requests WHERE project = ? AND awaited_by NOT NULL ORDER BY rowid"
-        return [Asked(*row) for row in self.db.rows(sql, self.project) if not self.stored_reply(row[0])]
+    def awaited(self, thread: str | None = None) -> list[Asked]:
+        sql = (
+            "SELECT id, provider, stage, role FROM requests WHERE project = ? AND awaited_by = coalesce(?, awaited_by)"
+        )
+        rows = self.db.rows(f"{sql} ORDER BY rowid", self.project, thread and json.dumps(thread))
+        return [Asked(*row) for row in rows if not self.stored_reply(row[0])]

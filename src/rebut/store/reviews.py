@@ -8,6 +8,7 @@ from rebut.core.cover import Cover
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.plain import build, digest, plain
+from rebut.core.report import Waiver
 from rebut.core.rounds import Round
 from rebut.store.database import Database
 
@@ -27,13 +28,17 @@ class Reviews:
         return str(pinned)
 
     def rounds(self, *, limit: int = -1, **equal: str) -> list[Round]:
-        """By `thread`, `review` or `head`; the one last worked on comes first."""
+        """By `id`, `thread`, `review` or `head`; the one last worked on comes first."""
         where = "".join(f" AND {column} = ?" for column in equal)
         sql = f"SELECT data FROM rounds WHERE project = ?{where} ORDER BY touched DESC LIMIT ?"
         return self._load(Round, self.db.rows(sql, self.project, *equal.values(), limit))
 
     def last_round(self, **equal: str) -> Round | None:
         return next(iter(self.rounds(limit=1, **equal)), None)
+
+    def halted(self) -> list[Round]:
+        sql = "SELECT data FROM rounds INDEXED BY halted_rounds WHERE project = ? AND json_extract(data, '$.halted')"
+        return self._load(Round, self.db.rows(sql, self.project))
 
     def save_round(self, current: Round) -> None:
         self.db.rows(
@@ -63,6 +68,17 @@ class Reviews:
                     finding.id = f"F-{last:03}"
                 values = self.project, int(finding.id[2:]), scope, finding.severity, _dump(finding)
                 self.db.rows("REPLACE INTO findings VALUES (?, ?, ?, ?, ?)", *values)
+
+    def waived(self, scope: str) -> list[Finding]:
+        sql = "SELECT data FROM findings WHERE project = ? AND scope = ? AND json_extract(data, '$.status') = 'waived'"
+        return self._load(Finding, self.db.rows(sql, self.project, scope))
+
+    def waivers(self) -> list[Waiver]:
+        """Of paths. A finding carries its own."""
+        return self._load(Waiver, self.db.rows("SELECT data FROM waivers WHERE project = ?", self.project))
+
+    def save_waiver(self, waiver: Waiver) -> None:
+        self.db.rows("INSERT INTO waivers VALUES (?, ?)", self.project, _dump(waiver))
 
     def covers(self, policy: str) -> list[Cover]:
         """The newest comes first."""

@@ -19,6 +19,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
             project TEXT NOT NULL, id TEXT NOT NULL, thread TEXT NOT NULL, review TEXT NOT NULL, head TEXT NOT NULL,
             touched INTEGER NOT NULL, data TEXT NOT NULL, PRIMARY KEY (project, id))""",
         "CREATE INDEX rounds_by_thread ON rounds (project, thread, touched)",
+        "CREATE INDEX halted_rounds ON rounds (project) WHERE json_extract(data, '$.halted')",
+        "CREATE TABLE waivers (project TEXT NOT NULL, data TEXT NOT NULL)",
         """CREATE TABLE findings (
             project TEXT NOT NULL, number INTEGER NOT NULL, scope TEXT NOT NULL, severity TEXT NOT NULL,
             data TEXT NOT NULL, PRIMARY KEY (project, number))""",

@@ -1,0 +1,29 @@
+from enum import StrEnum
+from typing import Annotated, cast
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.core import report
+from rebut.flows import deciding
+
+
+class Choice(StrEnum):
+    continue_ = "continue"
+    accept = "accept"
+    rollback = "rollback"
+    escalate = "escalate"
+
+
+def decide(
+    choice: Annotated[Choice, typer.Argument(metavar="CHOICE", help="continue, accept, rollback or escalate.")],
+    number: Annotated[int | None, typer.Argument(metavar="[N]", help="The round that rollback leads to.")] = None,
+    why: Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the report.")] = "",
+    review: Annotated[str | None, typer.Option(metavar="ID", help="The review, where several wait.")] = None,
+    style: ReportFormatOption = ReportFormat.text,
+) -> None:
+    """Say how a review goes on that a breaker has stopped. For a person at a terminal."""
+    with common.workspace() as ws:
+        decided = deciding.decide(ws, cast(report.Choice, choice.value), number, why, review)
+    common.print_standing(decided, style)

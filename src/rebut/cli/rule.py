@@ -1,0 +1,57 @@
+import shlex
+import sys
+from enum import StrEnum
+from typing import Annotated, cast
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ConversationOption, Format, FormatOption, TaskOption
+from rebut.cli.progress import progress_display
+from rebut.core.finding import Status
+from rebut.core.plain import plain
+from rebut.core.verdict import EXIT_CODES
+from rebut.flows import ruling
+from rebut.flows.sitting import Options
+from rebut.report.data import finding_data, report_data
+from rebut.report.text import Printer
+
+_CODES = {"upheld": EXIT_CODES["block"], "waiting": EXIT_CODES["waiting"], "inconclusive": EXIT_CODES["inconclusive"]}
+
+
+class Answer(StrEnum):
+    confirmed = "confirmed"
+    partial = "partial"
+    rejected = "rejected"
+    deferred = "deferred"
+    fixed = "fixed"
+
+
+def rule(
+    name: Annotated[str, typer.Argument(metavar="ID", help="A finding, such as F-001.")],
+    status: Annotated[Answer, typer.Argument(metavar="STATUS", help=f"One of {', '.join(Answer)}.")],
+    why: Annotated[str, typer.Option(metavar="TEXT", help="Your reason.")],
+    evidence: Annotated[list[str] | None, typer.Option(metavar="FILE:LINE", help="A line that shows it.")] = None,
+    verifier: Annotated[
+        str | None, typer.Option("--verifier", "--reviewer", metavar="NAME", help="Who hears it: a provider or `host`.")
+    ] = None,
+    allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Allow a provider for this run.")] = None,
+    style: FormatOption = Format.text,
+    task: TaskOption = "",
+    conversation: ConversationOption = "",
+) -> None:
+    """Answer a finding as its author. To end one that blocks, the verifier has to agree."""
+    options = Options(verifier=verifier, allow=allow or [], task=task, conversation=conversation)
+    with common.workspace() as ws, progress_display() as progress:
+        options.again = ws.mask(shlex.join(["rebut", *sys.argv[1:]]))
+        ruled = ruling.rule(ws, name, cast(Status, status.value), why, evidence or [], options, progress)
+    if style is Format.json:
+        common.print_json(plain(ruled) | {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)})
+    else:
+        printer = Printer()
+        common.say(ruled.reason, "")
+        printer.finding(ruled.finding)
+        common.say("")
+        printer.headline(ruled.report)
+        printer.steps(ruled.next)
+    raise typer.Exit(_CODES.get(ruled.outcome, 0))

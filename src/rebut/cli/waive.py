@@ -1,0 +1,18 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.flows import waiving
+
+
+def waive(
+    subject: Annotated[str, typer.Argument(metavar="ID|PATH", help="A finding, or a path that could not be read.")],
+    why: Annotated[str, typer.Option(metavar="TEXT", help="Why the risk is acceptable. Reports show it.")],
+    style: ReportFormatOption = ReportFormat.text,
+) -> None:
+    """Accept a risk, so that it no longer blocks. For a person at a terminal."""
+    with common.workspace() as ws:
+        report = waiving.waive(ws, subject, why)
+    common.print_standing(report, style)

@@ -1,0 +1,96 @@
+"""When rounds stop paying: warnings, the three breakers, and what is likely to be wrong."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from rebut.core.finding import Finding
+from rebut.core.report import Breaker, Cause, Decision, Effect, Retrospective, RoundSummary
+from rebut.core.text import listed
+
+SAFETY_LIMIT = 5
+MORE_ROUNDS = 3
+MEANINGS: dict[Breaker, str] = {
+    "convergence": "the last round left things no better",
+    "scope_drift": "two rounds running found only new kinds of defect, in new places",
+    "safety_limit": "it has had all its rounds without a pass",
+}
+
+
+def warnings(trend: Sequence[RoundSummary], decisions: Sequence[Decision] = ()) -> list[str]:
+    now, found = trend[-1], []
+    if len(trend) < 2 or now.verdict not in ("pass", "block"):
+        return []
+    before = _compared_with(trend, decisions).health_score
+    if now.round == 2 and now.health_score >= before:
+        found.append(f"The fixes have not helped so far: the score went from {before:g} to {now.health_score:g}.")
+    if now.round > 2 and now.health_score < before and now.new:
+        found.append(f"The score is falling, but new findings still turn up: {listed(now.new)}.")
+    if now.verdict == "block" and not now.new and not trend[-2].new:
+        found.append("Two rounds have found nothing new. Consider stopping: fix what is open, or have it ruled on.")
+    return found
+
+
+def tripped(trend: Sequence[RoundSummary], decisions: Sequence[Decision] = ()) -> Breaker | None:
+    """For a trend whose last round was completed."""
+    now = trend[-1]
+    if now.verdict != "block" or len(trend) < 3:
+        return None
+    if now.health_score > 0 and now.health_score >= _compared_with(trend, decisions).health_score:
+        return "convergence"
+    if _strays(trend) and _strays(trend[:-1]):
+        return "scope_drift"
+    return "safety_limit" if now.round >= cap([d for d in decisions if d.round < now.round]) else None
+
+
+def cap(decisions: Sequence[Decision]) -> int:
+    return max((d.round + MORE_ROUNDS for d in decisions if d.choice == "continue"), default=SAFETY_LIMIT)
+
+
+def retrospective(trend: Sequence[RoundSummary], findings: Sequence[Finding]) -> Retrospective:
+    changes = [Effect(each.round, each.changed, each.fixed, each.new) for each in trend[1:]]
+    best = min(trend, key=lambda each: (_burden(each), -each.round))
+    return Retrospective(_causes(trend, findings), changes, best.round)
+
+
+def _compared_with(trend: Sequence[RoundSummary], decisions: Sequence[Decision]) -> RoundSummary:
+    """The round before, or the one that the work was rolled back to from there."""
+    number = next((d.back_to for d in reversed(decisions) if d.round == trend[-2].round), None)
+    return next((each for each in trend if each.round == number), trend[-2])
+
+
+def _strays(trend: Sequence[RoundSummary]) -> bool:
+    now, seen = trend[-1], {topic for each in trend[:-1] for topic in each.topics}
+    return bool(now.new) and not now.recurring and seen.isdisjoint(now.topics)
+
+
+def _burden(summary: RoundSummary) -> list[int]:
+    # Not the score: that weighs the same finding more in every round after the first.
+    return [summary.counts.get(severity, 0) for severity in ("P1", "P2", "P3")]
+
+
+def _causes(trend: Sequence[RoundSummary], findings: Sequence[Finding]) -> list[Cause]:
+    by_id = {finding.id: finding for finding in findings}
+    later = [(by_id[name], each) for each in trend[1:] for name in each.new if name in by_id]
+    added = [finding.id for finding, each in later if finding.file in each.changed]
+    stayed = [by_id[name] for name in trend[-1].recurring if name in by_id]
+    tried = [f.id for f in stayed if any(f.id in each.recurring and f.file in each.changed for each in trend)]
+    returned = {name for before, after in pairwise(trend) for name in before.fixed if name in after.recurring}
+    causes = [
+        Cause("fixes_add_defects", "Fixes add defects: these arose in files that had just been edited", added),
+        Cause(
+            "fixes_fall_short",
+            "Fixes fall short: these outlived edits to their files, or came back",
+            sorted({*tried, *returned}),
+        ),
+        Cause(
+            "design_disagreement",
+            "Author and reviewer may disagree on the design: these were disputed, or their files left alone",
+            [f.id for f in stayed if f.trail.appeals or f.id not in tried],
+        ),
+        Cause(
+            "missing_context",
+            "Reviewers may lack context: these were rejected, or noticed late in files that had not been edited",
+            sorted({f.id for f, _ in later if f.id not in added} | {f.id for f in findings if f.status == "rejected"}),
+        ),
+    ]
+    return sorted((cause for cause in causes if cause.findings), key=lambda cause: -len(cause.findings))

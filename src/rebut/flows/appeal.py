@@ -1,0 +1,62 @@
+"""The verifier hears the author's answer to a finding, and upholds or withdraws the finding."""
+
+from dataclasses import replace
+
+from rebut.config.settings import Provider
+from rebut.core.errors import UserError
+from rebut.core.finding import HOST, Finding, Ruling
+from rebut.core.plain import digest, plain
+from rebut.core.verdict import Gap, Step
+from rebut.flows import cases, panel, verify
+from rebut.flows.seating import seats_for, verifier_for
+from rebut.flows.sitting import Sitting, permit_for
+from rebut.models.consent import Permit
+from rebut.models.replies import VerifyReply
+from rebut.roles.prompts import Material
+
+_CAPTION = (
+    "The author disputes this finding. That is a claim by an interested party: check it against the code. To uphold "
+    "the finding, rule `confirmed` or `partial`. To withdraw it, rule as the author asks, with quotes of your own."
+)
+
+
+def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
+    """Applies the verifier's ruling, or says what is missing."""
+    ws, role = sitting.ws, sitting.ws.roster["verifier"]
+    with permit_for(ws, sitting.options) as permit:
+        verifier = _verifier(sitting, permit)
+        key = digest(plain(answer), sitting.target.head, verifier.name, verifier.destination)
+        if key in finding.trail.appeals:
+            return None
+        quotes = [f"{quote.file}:{quote.line}: {quote.quote}" for quote in answer.evidence]
+        plea = Material("answer", _CAPTION, "\n".join([f"Asked for: {answer.status}", answer.reason, *quotes]))
+        question = cases.question(sitting, verifier, role, "verify", sitting.change, [finding], "", [plea])
+        (heard,) = panel.ask_all(sitting, panel.recorder_for(sitting, permit), [question], VerifyReply)
+    again = Step(sitting.options.again, "asks again")
+    if heard.value:
+        if not (void := verify.apply_ruling(sitting, finding, heard.value, heard.provider.name, answer)):
+            finding.trail.appeals.append(key)
+            finding.note = f"The author asked for {answer.status}: {answer.reason}"
+            return None
+        gap = Gap(f"The ruling of {heard.provider.name} is void: {void}.", [again])
+    else:
+        gap = panel.gap_of(sitting, heard)
+    if heard.outcome in ("ok", "malformed", "blind"):
+        ws.calls.retire(call.id for call in heard.calls)
+        return replace(gap, steps=[again])
+    return gap
+
+
+def _verifier(sitting: Sitting, permit: Permit) -> Provider:
+    settings, role, report = sitting.ws.settings, sitting.ws.roster["verifier"], sitting.round.report
+    options = replace(sitting.options, verifier=sitting.options.verifier or next(iter(sitting.options.reviewers), None))
+    reviewers = [
+        settings.providers[name] for name in (report.reviewers if report else []) if name in settings.providers
+    ]
+    usual = [seat.provider for seat in seats_for(settings, permit, replace(options, reviewers=[]), role)]
+    verifier = verifier_for(settings, permit, options, role, reviewers or usual)
+    if verifier is None:
+        raise UserError("This goes to a verifier, and none is set up; name one with --verifier, or run `rebut init`.")
+    if verifier.kind == HOST and sitting.policy.gate.independent:
+        raise UserError(f"Policy asks for an independent review, so {HOST} cannot verify; name another --verifier.")
+    return verifier
