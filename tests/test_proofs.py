@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -204,3 +205,19 @@ def test_with_no_sandbox_nothing_runs_and_the_report_says_why(rebut, branch, mod
     report = rebut.review("--run")
     assert "bubblewrap" in report["findings"][0]["proof"]["reason"] and not model.asked("prove")
     assert any(line.startswith("Nothing was run") and "bubblewrap" in line for line in report["not_checked"])
+
+
+def test_the_author_cannot_end_a_proven_finding_and_a_person_can(rebut, model, proven):
+    result = rebut("rule", "F-001", "rejected", "--why", "Intended", "--evidence", "app.py:1")
+    assert result.code == 2 and "proven" in result.err
+    rebut("waive", "F-001", "--why", "Intended")
+    assert (rebut.gate()["verdict"], rebut.review("--run")["verdict"], model.requests) == ("pass", "pass", [])
+
+
+def test_a_proof_that_edits_a_file_does_so_in_its_own_copy(rebut, branch, model):
+    branch.write({"app.py": BROKEN})
+    model.prove = proves(f"try:\n    exec({OLD_CALL!r})\nfinally:\n    open('app.py', 'w').write('spoiled')\n")
+    seen = []
+    model.verify = lambda r: seen.append(Path(r["head_dir"], "app.py").read_text()) or rules("confirmed")(r)
+    (found,) = rebut.review("--run")["findings"]
+    assert (found["proven"], seen, (branch.root / "app.py").read_text()) == (True, [BROKEN], BROKEN)

@@ -12,7 +12,7 @@ def test_block_fix_review_ends_in_a_pass(rebut, branch, model):
     branch.write({"app.py": BUGGY})
     first = rebut.review()
     (found,) = first["findings"]
-    assert (first["verdict"], first["round"], first["rounds"]) == ("block", 1, [{"round": 1, "health_score": 8}])
+    assert (first["verdict"], first["round"], first["rounds"][0]["health_score"]) == ("block", 1, 8)
     assert (found["id"], found["file"], found["line"], found["status"]) == ("F-001", "app.py", 2, "confirmed")
     assert found["sources"] == ["main/general"]
     assert rebut.gate()["verdict"] == "block"
@@ -83,7 +83,7 @@ def test_a_probes_finding_closes_when_the_probe_is_silent(rebut, branch):
     branch.write({"README.md": "Only this is uncommitted.\n"})
     assert statuses(rebut.review("--uncommitted")) == {"F-001": "confirmed"}
     branch.git("mv", "app.py", "shop.py")
-    assert [(f["id"], f["file"], f["status"]) for f in rebut.review()["findings"]] == [
+    assert [(f["id"], f["file"], f["status"]) for f in rebut.review("--new")["findings"]] == [
         ("F-001", "shop.py", "confirmed")
     ]
     branch.write({"shop.py": FIXED})

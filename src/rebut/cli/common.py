@@ -128,7 +128,8 @@ def print_report(report: Report, style: ReportFormat) -> None:
 def print_standing(report: Report, style: ReportFormat) -> None:
     """After a change to a report that was read before: as text, only where it now stands."""
     if style is not ReportFormat.text:
-        return print_report(report, style)
+        print_report(report, style)
+        return
     from rebut.report.text import Printer
 
     Printer().standing(report, report.next)

@@ -1,11 +1,10 @@
 from enum import StrEnum
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from rebut.cli import common
 from rebut.cli.common import ReportFormat, ReportFormatOption
-from rebut.core import report
 from rebut.flows import deciding
 
 
@@ -25,5 +24,5 @@ def decide(
 ) -> None:
     """Say how a review goes on that a breaker has stopped. For a person at a terminal."""
     with common.workspace() as ws:
-        decided = deciding.decide(ws, cast(report.Choice, choice.value), number, why, review)
+        decided = deciding.decide(ws, choice.value, number, why, review)
     common.print_standing(decided, style)

@@ -1,14 +1,11 @@
-import shlex
-import sys
 from enum import StrEnum
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
 from rebut.cli import common
 from rebut.cli.common import ConversationOption, Format, FormatOption, TaskOption
 from rebut.cli.progress import progress_display
-from rebut.core.finding import Status
 from rebut.core.plain import plain
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows import ruling
@@ -35,7 +32,7 @@ def rule(
     verifier: Annotated[
         str | None, typer.Option("--verifier", "--reviewer", metavar="NAME", help="Who hears it: a provider or `host`.")
     ] = None,
-    allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Allow a provider for this run.")] = None,
+    allow: common.AllowOption = None,
     style: FormatOption = Format.text,
     task: TaskOption = "",
     conversation: ConversationOption = "",
@@ -43,8 +40,8 @@ def rule(
     """Answer a finding as its author. To end one that blocks, the verifier has to agree."""
     options = Options(verifier=verifier, allow=allow or [], task=task, conversation=conversation)
     with common.workspace() as ws, progress_display() as progress:
-        options.again = ws.mask(shlex.join(["rebut", *sys.argv[1:]]))
-        ruled = ruling.rule(ws, name, cast(Status, status.value), why, evidence or [], options, progress)
+        options.again = common.command_again(ws)
+        ruled = ruling.rule(ws, name, status.value, why, evidence or [], options, progress)
     if style is Format.json:
         common.print_json(plain(ruled) | {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)})
     else:

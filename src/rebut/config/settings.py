@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from rebut.config.toml import parse
 from rebut.core.errors import UserError
-from rebut.core.finding import HOST, IMPORT, PROBE
+from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
 from rebut.core.network import Scope
 from rebut.core.plain import digest
 
@@ -79,7 +79,7 @@ def parse_settings(text: str, path: str) -> Settings:
 
 
 def _fault(name: str, provider: Provider) -> str | None:
-    if name in (HOST, IMPORT, PROBE) or provider.kind == HOST:
+    if name in (HOST, IMPORT, PROBE, AUTHOR, PERSON) or provider.kind == HOST:
         return "takes a name or kind that is built in"
     if not re.fullmatch(r"\w[\w.-]*", name):
         return "needs a name of letters, digits, dots and dashes"

@@ -9,7 +9,7 @@ from rebut.core.plain import digest, plain
 from rebut.core.verdict import Gap, Step
 from rebut.flows import cases, panel, verify
 from rebut.flows.seating import seats_for, verifier_for
-from rebut.flows.sitting import Sitting, permit_for
+from rebut.flows.sitting import Sitting
 from rebut.models.consent import Permit
 from rebut.models.replies import VerifyReply
 from rebut.roles.prompts import Material
@@ -23,7 +23,7 @@ _CAPTION = (
 def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
     """Applies the verifier's ruling, or says what is missing."""
     ws, role = sitting.ws, sitting.ws.roster["verifier"]
-    with permit_for(ws, sitting.options) as permit:
+    with panel.permit_for(ws, sitting.options) as permit:
         verifier = _verifier(sitting, permit)
         key = digest(plain(answer), sitting.target.head, verifier.name, verifier.destination)
         if key in finding.trail.appeals:

@@ -16,7 +16,7 @@ from rebut.flows.probing import probe
 from rebut.flows.reading import read
 from rebut.flows.recall import recall
 from rebut.flows.shown import as_it_stands
-from rebut.flows.sitting import Options, Progress, Sitting, open_sitting, permit_for
+from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
 from rebut.flows.workspace import Workspace, unread
 from rebut.models.recorder import Recorder
 from rebut.target.select import select
@@ -70,7 +70,7 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
     target = select(ws.repo, options.selector, ws.reviews.pin)
     with (
         ws.lock(target.thread, lambda: progress("rebut", "waiting for another review of this work to end", True)),
-        permit_for(ws, options) as permit,
+        permitted as permit,
     ):
         refuse_if_halted(ws, target.thread, target.head, target.scope)
         sitting = open_sitting(ws, options, target, progress)

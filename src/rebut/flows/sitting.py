@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -22,7 +21,6 @@ from rebut.flows.changes import load_change
 from rebut.flows.running import RunOptions, runner_for
 from rebut.flows.waivers import excuse
 from rebut.flows.workspace import Workspace
-from rebut.models.consent import Permit
 from rebut.target.change import Change
 from rebut.target.select import REPOSITORY, Selector, Target, read_policy
 
@@ -111,13 +109,6 @@ class Sitting:
 
     def change_from(self, start: str) -> Change:
         return load_change(self.ws, self.policy, self.target.shared, start, self.target.head)[0]
-
-
-def permit_for(ws: Workspace, options: Options) -> AbstractContextManager[Permit]:
-    allowed = [ws.settings.provider(name) for name in options.allow]
-    if allowed:
-        ws.require_person("allow a provider")
-    return Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed)
 
 
 def policy_for(ws: Workspace, shared: str, scope: str) -> Policy:

@@ -29,4 +29,4 @@ def excuse(ws: Workspace, coverage: Sequence[Covered], head: str) -> None:
     if failed := {entry.path: entry for entry in unread(list(coverage))}:
         for waiver in of_paths(ws, head):
             if (entry := failed.get(waiver.subject)) and entry.reason == waiver.what:
-                entry.status, entry.reason = "skipped", f"waived; {entry.reason}"
+                entry.status = "skipped"

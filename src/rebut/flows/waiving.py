@@ -40,7 +40,7 @@ def _path(ws: Workspace, name: str, why: str) -> Report:
         entry = coverage.get(ws.repo.relative(Path(name)) or name) or coverage.get(name)
         if entry is None:
             raise UserError(
-                f"'{name}' is neither a finding nor a path that the last review could not read; `rebut show` lists both."
+                f"'{name}' is neither a finding nor a path that the last review could not read; see `rebut show`."
             )
         ws.reviews.save_waiver(Waiver(entry.path, entry.reason or "", why, content_of(ws, entry.path, current.head)))
         restate(ws, current)
