@@ -167,7 +167,6 @@ def test_round_two_sends_a_fraction_of_round_one(rebut, branch, model):
         sent.append(sum(len(request["raw"].encode()) for request in model.requests))
         model.requests.clear()
         branch.write({"app.py": FIXED})
-    print("SENT", sent)
     assert sent[1] <= sent[0] / 4, sent
 
 
