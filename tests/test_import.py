@@ -5,7 +5,8 @@ import json
 import pytest
 
 from cli import one_sentence
-from scripted import rules, says
+from projects import needs_sandbox
+from scripted import proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
 SAID = {"source": "bot", "text": BUG["title"], "file": "/ci/shop/app.py", "line": 2, "severity": "error"}
@@ -87,3 +88,11 @@ def test_a_place_that_does_not_exist_is_not_anchored(rebut, model, imported):
 def test_a_bad_file_costs_nothing(rebut, model, imported):
     one_sentence(rebut("review", *imported({"source": "bot"})), "said.jsonl", "`text`")
     assert not model.requests
+
+
+@needs_sandbox
+def test_it_is_proved_like_any_other(rebut, model, imported):
+    patch = f"--- a/app.py\n+++ b/app.py\n@@ -1,2 +1,2 @@\n {BUGGY.splitlines()[0]}\n-    {BUG_LINE}\n+    {FIX_LINE}\n"
+    model.prove = proves("import app\nassert app.total([5], 1) == 4\n", patch=patch)
+    (found,) = rebut.review("--profile", "probes", "--run", *imported(SAID))["findings"]
+    assert found["proven"] and [request["stage"] for request in model.requests] == ["prove", "verify"]

@@ -99,7 +99,8 @@ def test_chinese_and_mixed_remarks_with_no_place(merge):
 def test_the_text_is_inert_and_nothing_is_an_answer(merge):
     out = merge(lines({"source": "a\x1b[2J", "text": "Bad\x1b[1m\n::error::x"}), style="text").out
     assert "Bad" in out and "\x1b" not in out and "::error::" not in out
-    assert merge("", sarif(), {"source": {"name": "dog"}}).json["groups"] == []
+    nothing = merge("", sarif(), {"source": {"name": "dog"}})
+    assert nothing.json["groups"] == [] and nothing.err.count("is empty") == 1
 
 
 @pytest.mark.parametrize(

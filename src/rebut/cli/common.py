@@ -12,7 +12,7 @@ from rebut.core.errors import UserError
 from rebut.core.foreign import Foreign
 from rebut.core.interchange import parse_findings
 from rebut.core.report import Report
-from rebut.core.text import inert, text_of, to_json
+from rebut.core.text import inert, one_line, text_of, to_json
 from rebut.flows.workspace import Workspace
 from rebut.report.data import report_data
 from rebut.target.select import Document
@@ -87,8 +87,13 @@ def command_again(ws: Workspace) -> str:
 
 
 def findings_from(names: list[str]) -> list[Foreign]:
-    documents = map(document, names)
-    return [found for each in documents for found in parse_findings(text_of(each.data, each.name), each.name)]
+    found = []
+    for each in map(document, names):
+        if not (text := text_of(each.data, each.name)).strip():
+            # JSON Lines with no findings look just like the output of a tool that crashed.
+            print(one_line(f"{each.name} is empty; check that the tool which wrote it ran."), file=sys.stderr)
+        found += parse_findings(text, each.name)
+    return found
 
 
 def say(*lines: str) -> None:

@@ -6,7 +6,6 @@ from rebut.cli import common
 from rebut.cli.common import Format, FormatOption
 from rebut.core.foreign import Foreign
 from rebut.core.merge import Group
-from rebut.core.plain import plain
 from rebut.core.text import count, listed, one_line
 from rebut.flows.merging import merge_findings
 
@@ -20,7 +19,7 @@ def merge(
     """Merge other tools' findings, those that most agree on first. Needs no repository and no model."""
     found, groups = merge_findings(common.findings_from(files))
     if style is Format.json:
-        common.print_json({"groups": [plain(group) for group in groups], "findings": [plain(each) for each in found]})
+        common.print_json({"groups": list(map(vars, groups)), "findings": list(map(vars, found))})
         return
     sources = {source for group in groups for source in group.sources}
     lines = [f"{count(len(found), 'finding')} from {count(len(sources), 'source')}, in {count(len(groups), 'group')}."]

@@ -64,8 +64,8 @@ def likeness(remarks: Sequence[Remark]) -> Iterator[list[float]]:
             else:
                 # A source that names two lines means two defects. On one line, its wording must agree all the more.
                 row[i] = row[i] ** 2 / PLACED if places[i][2] == line else NEVER
-        for i in strangers:
-            if row[i] > 0:
+        for i in range(near, item) if strangers else ():
+            if i in strangers and row[i] > 0:
                 row[i] = 0
         for i in twins:
             row[i] = NEVER

@@ -28,9 +28,9 @@ def archive(ws: Workspace, review: str | None = None) -> tuple[dict[str, Any], d
     report = as_it_stands(ws, last)
     if sealed(report):
         raise UserError("The host has yet to review, and may not see other replies; `rebut pending` lists what is due.")
-    # The last of each number is the round that counts; the others reached no verdict and were taken again.
-    rounds = sorted(ws.reviews.rounds(review=last.review)[::-1], key=lambda each: each.number)
-    counted = {each.number: each for each in rounds}
+    # The latest of each number is the round that counts; the others reached no verdict and were taken again.
+    rounds = sorted(ws.reviews.rounds(review=last.review), key=lambda each: each.number)
+    counted = {each.number: each for each in reversed(rounds)}
     files: dict[str, Any] = {"report.json": report_data(report)}
     listing = []
     for each in rounds:
