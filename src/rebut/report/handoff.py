@@ -54,6 +54,8 @@ def handoff(report: Report) -> dict[str, Any]:
             {"id": f.id, "severity": f.severity, "status": f.status, "place": outline.place(f), "title": f.title}
             for f in (*blockers(report.findings, report.fail_on), *doubts(report.findings, report.fail_on))
         ],
+        "waivers": [plain(waiver) for waiver in report.waivers],
+        "warnings": report.warnings,
         "next": [plain(step) for step in report.next],
     }
 

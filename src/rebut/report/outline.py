@@ -73,12 +73,12 @@ def fate(finding: Finding) -> str:
 
 
 def left(report: Report) -> list[tuple[Finding, str]]:
-    """What is known and not fixed, with the reason. Until a review has ended, an open finding is not yet left."""
+    """What is neither fixed nor waived, with the reason. Until a review has ended, an open finding is not yet left."""
     ended = report.verdict == "pass" or report.state is not None
     return [
         (f, f"{_STANDINGS[f.status]}, and still open" if f.is_open else f"{_STANDINGS[f.status]}{_because(f)}")
         for f in report.findings
-        if f.status in ("deferred", "waived") or (ended and f.is_open and f.shelf != "appendix")
+        if f.status == "deferred" or (ended and f.is_open and f.shelf != "appendix")
     ]
 
 
