@@ -90,6 +90,16 @@ def test_failed_attempts_are_kept_and_keys_are_not(rebut, branch, add_model, mon
     assert [each["outcome"] for each in attempts] == ["quota", "ok"] and "plughxyzzy" not in str(files)
 
 
+def test_an_appeal_and_a_waiver_are_kept(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    rebut.review()
+    rebut("rule", "F-001", "rejected", "--why", "It is a surcharge.", "--evidence", "app.py:2")
+    assert rebut("waive", "F-001", "--why", "Nobody gives discounts.").code == 0
+    files = exported(rebut)
+    assert "It is a surcharge." in files["round-1/calls/003-verify-verifier.request.json"]
+    assert all("Nobody gives discounts." in files[name] for name in ("report.md", "handoff.yaml"))
+
+
 def test_a_waiting_host_cannot_read_the_other_reviewer(rebut, branch, model):
     branch.write({"app.py": BUGGY})
     rebut.review("--reviewer", "main", "--reviewer", "host")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from rebut.core import rulings
 from rebut.core.errors import UserError
-from rebut.core.finding import AUTHOR, Finding, Quote, Ruling, Status
+from rebut.core.finding import AUTHOR, Finding, Quote, Ruling, Status, add_once
 from rebut.core.report import Call, Report
 from rebut.core.verdict import Gap, Step
 from rebut.flows import tracking
@@ -60,6 +60,7 @@ def rule(
         else:
             rulings.record(finding, answer, head)
         assert current.report
+        add_once(current.requests, *(call.id for call in sitting.calls))
         known = {call.id for call in current.report.calls}
         current.report.calls += [call for call in sitting.calls if call.outcome == "ok" and call.id not in known]
         ws.calls.set_awaited(current.thread, [call.id for call in sitting.calls if call.outcome == "waiting"])
