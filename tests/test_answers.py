@@ -43,6 +43,7 @@ def test_the_verifier_hears_the_dismissal_of_a_p1(rebut, model, blocked, verifie
     result = rebut(*DISPUTE, "--format", "json")
     assert (result.code, result.json["outcome"], verdicts(rebut)) == (code, outcome, {verdict})
     assert rebut.review()["verdict"] == verdict
+    assert "--retry" not in result.out
     (request,) = model.requests
     assert f"Discounts are negative here\napp.py:1: {HEADER}" in request["prompt"]
     rebut(*DISPUTE)

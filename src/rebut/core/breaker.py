@@ -26,7 +26,7 @@ def warnings(trend: Sequence[RoundSummary], decisions: Sequence[Decision] = ()) 
     if now.round > 2 and now.health_score < before and now.new:
         found.append(f"The score is falling, but new findings still turn up: {listed(now.new)}.")
     if now.verdict == "block" and not now.new and not trend[-2].new:
-        found.append("Two rounds have found nothing new. Consider stopping: fix what is open, or have it ruled on.")
+        found.append("Two rounds have found nothing new. Consider stopping here.")
     return found
 
 

@@ -113,6 +113,8 @@ class Finding:
     """Its line is one that the change added or removed."""
     excerpt: Excerpt | None = None
     ruling: Ruling | None = None
+    answer: Ruling | None = None
+    """The last that the author put to a verifier."""
     note: str | None = None
     trail: Trail = field(default_factory=Trail)
 

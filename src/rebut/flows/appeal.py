@@ -36,7 +36,7 @@ def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
     if heard.value:
         if not (void := verify.apply_ruling(sitting, finding, heard.value, heard.provider.name, answer)):
             finding.trail.appeals.append(key)
-            finding.note = f"The author asked for {answer.status}: {answer.reason}"
+            finding.answer = answer
             return None
         gap = Gap(f"The ruling of {heard.provider.name} is void: {void}.", [again])
     else:

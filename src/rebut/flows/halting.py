@@ -36,9 +36,9 @@ def refuse_if_halted(ws: Workspace, thread: str, head: str, scope: str) -> None:
 
 def reason_for(halted: Round, report: Report) -> str:
     assert report.breaker
-    who = "It was escalated, and no" if halted.choice == "escalate" else "No"
+    who = "It was escalated, and nothing" if halted.choice == "escalate" else "Nothing"
     stopped = f"The review stopped after round {halted.number}: {MEANINGS[report.breaker]}."
-    return f"{stopped} {who} model is asked about this work until a person decides."
+    return f"{stopped} {who} more is reviewed until a person decides."
 
 
 def choices(report: Report) -> list[Step]:

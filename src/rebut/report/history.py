@@ -52,7 +52,7 @@ def _decided(decision: Decision) -> str:
     what = {
         "continue": f"allowed rounds up to {decision.round + MORE_ROUNDS}",
         "accept": "ended the review, leaving what is open",
-        "rollback": f"chose to go back to round {decision.back_to}, by the patch {decision.patch}",
+        "rollback": f"chose to go back to round {decision.back_to}",
         "escalate": "escalated it",
     }[decision.choice]
     return f"After round {decision.round} a person {what}{f' ({decision.why})' if decision.why else ''}."

@@ -27,10 +27,12 @@ def markdown(report: Report) -> str:
     if rows := history.trend(report):
         table = [history.COLUMNS, ["---"] * len(history.COLUMNS), *rows]
         blocks += ["## Rounds", "\n".join(f"| {' | '.join(row)} |" for row in table), "A lower score is better."]
+    # Waived findings are among those knowingly left.
+    paths_waived = [waiver for waiver in report.waivers if all(waiver.subject != f.id for f in report.findings)]
     lists = {
         **{title: [escape(item) for item in items] for title, items in history.lessons(report).items()},
         "Knowingly left": [f"{_title(f)} · {escape(why)}" for f, why in outline.left(report)],
-        "Waived": [escape(item) for item in outline.waived(report.waivers)],
+        "Waived": [escape(item) for item in outline.waived(paths_waived)],
         "Checked": [escape(item) for item in report.checked],
         "Not checked": [escape(item) for item in outline.not_checked(report)],
         "Next": [f"{code(step.command)}: {escape(outline.purpose_of(step))}" for step in report.next],

@@ -104,6 +104,7 @@ def details(finding: Finding) -> list[tuple[str, str]]:
     """Labelled paragraphs under a finding's description."""
     ruling = finding.ruling
     rows = [
+        ("The author", finding.answer.reason if finding.answer else ""),
         ("Ruling", ruling.reason if ruling else ""),
         ("Fix", (ruling and ruling.fix) or finding.suggestion),
         ("Note", finding.note or ""),
