@@ -30,12 +30,13 @@ class Section(NamedTuple):
 
 
 def sections(report: Report) -> list[Section]:
-    groups: dict[str, list[Finding]] = {
-        title: [] for title in ("Must fix", "Should fix", "Please confirm", "Closed", "Appendix: unlikely")
-    }
+    titles = ("Must fix", "Should fix", "Please confirm", "Optional", "Closed", "Appendix: unlikely")
+    groups: dict[str, list[Finding]] = {title: [] for title in titles}
     for finding in report.findings:
         if not finding.is_open:
             title = "Closed"
+        elif finding.severity == "P3" and not finding.reaches(report.fail_on) and finding.shelf != "appendix":
+            title = "Optional"
         elif finding.upheld:
             title = "Must fix" if finding.reaches(report.fail_on) else "Should fix"
         else:
