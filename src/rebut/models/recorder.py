@@ -79,6 +79,8 @@ class Recorder:
             self.folders(make_folders) if reads else {},
             self.settings_folder,
             self.key_variables - {provider.api_key_env},
+            key=os.environ.get(provider.api_key_env or "", "").strip(),
+            max_output_tokens=provider.max_output_tokens,
         )
 
     def _send(self, provider: Provider, request: Request) -> Reply:

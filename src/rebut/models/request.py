@@ -87,12 +87,28 @@ class Envelope:
     settings_folder: Path
     hidden_variables: frozenset[str] = frozenset()
     constrained: bool = True
+    key: str = field(default="", repr=False)
+    """The key to send, or nothing. A channel never looks one up itself."""
+    max_output_tokens: int | None = None
+    """The provider's limit, or a larger one after a reply ran into it."""
 
 
 class Failure(Exception):
-    def __init__(self, kind: FailureKind, detail: str, reply: Reply | None = None, wait: float | None = None) -> None:
+    """`wait` is in seconds and `reset` in the service's own words. `length` means cut off by the output limit."""
+
+    def __init__(
+        self,
+        kind: FailureKind,
+        detail: str,
+        reply: Reply | None = None,
+        wait: float | None = None,
+        *,
+        reset: str = "",
+        length: bool = False,
+    ) -> None:
         super().__init__(detail)
         self.kind, self.detail, self.reply, self.wait = kind, detail, reply, wait
+        self.reset, self.length = reset, length
 
 
 class SchemaRefused(Failure):
