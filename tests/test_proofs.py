@@ -221,3 +221,14 @@ def test_a_proof_that_edits_a_file_does_so_in_its_own_copy(rebut, branch, model)
     model.verify = lambda r: seen.append(Path(r["head_dir"], "app.py").read_text()) or rules("confirmed")(r)
     (found,) = rebut.review("--run")["findings"]
     assert (found["proven"], seen, (branch.root / "app.py").read_text()) == (True, [BROKEN], BROKEN)
+
+
+def test_a_defect_is_not_swallowed_by_a_probes_remark_on_the_same_line(rebut, repo, model):
+    test = "import app\n\n\ndef test_total():\n    assert app.total([1]) is not None\n"
+    repo.commit({"app.py": FIXED, "test_app.py": test})
+    repo.write({"app.py": BUGGY})
+    (remark,) = rebut.review("--run", "--python", sys.executable, "--profile", "probes")["findings"]
+    model.review = says(BUG | {"description": remark["description"], "same_as": remark["id"]})
+    model.prove = proves(NEW_CALL)
+    findings = rebut.review("--run", "--python", sys.executable)["findings"]
+    assert [(f["title"], f["proven"]) for f in findings] == [(BUG["title"], True), (remark["title"], False)]

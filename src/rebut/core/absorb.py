@@ -44,6 +44,8 @@ def _restated(claim: Finding, same_as: str | None, known: Sequence[Finding]) -> 
         return None
     # Known findings have been followed into this tree, so the same words on another line are another copy of them.
     known = [f for f in known if not (f.anchored and f.quote == claim.quote and f.line != claim.line)]
+    # That a line is untested, say, is another thing than that it is wrong, however alike the two sound.
+    known = [f for f in known if not (f.askers == {PROBE} and f.severity == "P3" and claim.severity != "P3")]
     for finding in known:
         if finding.id == same_as and claim.file in (finding.file, None):
             return finding
@@ -61,6 +63,8 @@ def _join(finding: Finding, claim: Finding) -> Finding:
     if alone and finding.corroborated:
         finding.confidence = min(10, finding.confidence + 1)
     if _reopens(finding, claim):
+        if claim.severity < finding.severity:
+            finding.title, finding.description, finding.suggestion = claim.title, claim.description, claim.suggestion
         finding.status, finding.ruling, finding.note = claim.status, None, None
         finding.severity, finding.confidence = claim.severity, max(finding.confidence, claim.confidence)
         finding.trail.asked_in, finding.trail.fix = [], None

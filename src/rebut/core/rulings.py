@@ -1,6 +1,6 @@
 """What a ruling may do to a finding."""
 
-from rebut.core.finding import AUTHOR, HOST, Finding, Fix, Ruling, add_once
+from rebut.core.finding import AUTHOR, HOST, PROBE, Finding, Fix, Ruling, add_once
 from rebut.core.proof import Proof
 from rebut.core.signal import Severity
 
@@ -18,7 +18,9 @@ def fresh_proof(finding: Finding, head: str) -> Proof | None:
 
 
 def needs_proof(finding: Finding, head: str) -> bool:
-    if not finding.is_open or finding.proven or finding.trail.probes or (finding.proof and finding.proof.tree == head):
+    if not finding.is_open or finding.proven or (finding.proof and finding.proof.tree == head):
+        return False
+    if finding.askers == {PROBE} or (finding.trail.probes and finding.upheld and not finding.ruling):
         return False
     if finding.status == "unverified" and head in finding.trail.asked_in:
         # The verifier raised it, or ruled on it to no effect. Only `--retry` spends more on it.
@@ -31,7 +33,7 @@ def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
         return True
     if not finding.is_open or finding.proven or head in finding.trail.asked_in:
         return False
-    if finding.trail.probes and (finding.upheld or not finding.reaches(fail_on)):
+    if finding.trail.probes and (finding.upheld or (finding.askers == {PROBE} and not finding.reaches(fail_on))):
         return False
     if finding.upheld:
         return head not in finding.trail.open_in
