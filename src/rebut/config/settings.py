@@ -1,8 +1,9 @@
 """The user's `config.toml`: the only place that names providers."""
 
+import os
 import re
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from rebut.config.toml import parse
@@ -12,17 +13,27 @@ from rebut.core.network import Scope
 from rebut.core.plain import digest
 
 SMALLEST_PROMPT = 8_000
+# The variables that decide which account an agent CLI uses, and where it sends.
+_AGENT_CLIS = {
+    "codex-cli": ("CODEX_HOME", "OPENAI_BASE_URL"),
+    "claude-cli": ("CLAUDE_CONFIG_DIR", "ANTHROPIC_BASE_URL"),
+    "gemini-cli": ("GEMINI_CLI_HOME", "GOOGLE_GEMINI_BASE_URL"),
+}
 
 
 @dataclass(frozen=True)
 class Provider:
-    kind: Literal["openai", "command", "host"]
+    kind: Literal["openai", "codex-cli", "claude-cli", "gemini-cli", "mcp", "command", "host"]
     base_url: str | None = None
     model: str | None = None
     api_key_env: str | None = None
     network: Scope = "public"
     proxy: str | None = None
     command: list[str] = field(default_factory=list)
+    codex_home: str | None = None
+    tool: str | None = None
+    prompt_argument: str = "prompt"
+    arguments: dict[str, Any] = field(default_factory=dict)
     access: Literal["tools", "packet"] = "tools"
     roles: list[str] | None = None
     max_prompt_chars: int = 300_000
@@ -34,14 +45,21 @@ class Provider:
     @property
     def destination(self) -> str:
         """Consent and stored replies bind to this."""
-        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.command)
+        program = self.command, self.account, self.tool, self.prompt_argument, self.arguments
+        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, *program)
+
+    @property
+    def account(self) -> dict[str, str]:
+        found = {name: os.environ.get(name, "") for name in _AGENT_CLIS.get(self.kind, ())}
+        return found | ({"CODEX_HOME": self.codex_home} if self.codex_home else {})
 
     @property
     def where(self) -> str:
         if self.kind == HOST:
             return "the agent that runs rebut"
-        if self.kind == "command":
-            return f"the program `{' '.join(self.command)}`"
+        if self.command:
+            given = [self.tool, self.model, self.account.get("CODEX_HOME")]
+            return ", ".join([f"the program `{' '.join(self.command)}`", *filter(None, given)])
         through = f" through {urlsplit(self.proxy).hostname}" if self.proxy else ""
         return f"{self.model} at {self.base_url}{through}"
 
@@ -75,7 +93,24 @@ def parse_settings(text: str, path: str) -> Settings:
     for key, value in chosen.items():
         if value is not None and value not in (*settings.providers, HOST):
             raise UserError(f"In {path}, `{key}` names '{value}', which is no provider; correct that file.")
-    return replace(settings, providers={name: replace(p, name=name) for name, p in settings.providers.items()})
+    return replace(settings, providers={name: _completed(name, p) for name, p in settings.providers.items()})
+
+
+def _completed(name: str, provider: Provider) -> Provider:
+    usual = [provider.kind.removesuffix("-cli")] if provider.kind in _AGENT_CLIS else []
+    return replace(provider, name=name, command=provider.command or usual)
+
+
+def _program_fault(provider: Provider) -> str | None:
+    if provider.base_url or provider.proxy:
+        return "is a program, which takes `base_url` and `proxy` from its own settings; remove them here"
+    if provider.codex_home and provider.kind != "codex-cli":
+        return "has a `codex_home`, which is for the kind `codex-cli`"
+    if provider.kind == "mcp" and not provider.tool:
+        return "needs a `command` that starts the server, and the name of its `tool`"
+    if not all(isinstance(value, str | int | float) for value in provider.arguments.values()):
+        return "needs text, numbers or booleans as its `arguments`"
+    return None if provider.command or provider.kind in _AGENT_CLIS else "needs a `command`"
 
 
 def _fault(name: str, provider: Provider) -> str | None:
@@ -87,8 +122,10 @@ def _fault(name: str, provider: Provider) -> str | None:
         return f"needs a `max_prompt_chars` of {SMALLEST_PROMPT} or more and a `timeout` above 0"
     if provider.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", provider.api_key_env):
         return "needs the name of a variable in `api_key_env`, not the key itself"
-    if provider.kind == "command":
-        return None if provider.command else "needs a `command`"
+    if provider.kind in ("command", "mcp", *_AGENT_CLIS):
+        return _program_fault(provider)
+    if provider.command:
+        return "has a `command`, which is for programs"
     if not provider.base_url or not provider.model:
         return "needs a `base_url` and a `model`"
     return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None

@@ -6,8 +6,14 @@ from typing import Protocol, cast
 from rebut.config.settings import Provider
 from rebut.models.request import Envelope, Reply
 
-_MODULES = {"openai": "openai", "command": "command", "host": "command"}
-_READ_FOLDERS = ("command", "host")
+_PROGRAMS = {
+    "command": "command",
+    "host": "command",
+    "codex-cli": "codex",
+    "claude-cli": "claude",
+    "gemini-cli": "gemini",
+    "mcp": "mcp_tool",
+}
 
 
 class Channel(Protocol):
@@ -19,9 +25,10 @@ class Channel(Protocol):
 
 
 def channel_of(provider: Provider) -> Channel:
-    return cast(Channel, importlib.import_module(f"rebut.models.channels.{_MODULES[provider.kind]}"))
+    module = f"programs.{_PROGRAMS[provider.kind]}" if provider.kind in _PROGRAMS else provider.kind
+    return cast(Channel, importlib.import_module(f"rebut.models.channels.{module}"))
 
 
 def reads_folders(provider: Provider) -> bool:
     """Whether it reads the copies of the trees itself. The others call rebut's tools."""
-    return provider.kind in _READ_FOLDERS
+    return provider.kind in _PROGRAMS

@@ -1,0 +1,1 @@
+"""Channels that start a program."""

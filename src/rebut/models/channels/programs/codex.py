@@ -1,0 +1,75 @@
+"""`codex exec`, in its read-only sandbox."""
+
+import json
+import tomllib
+from pathlib import Path
+
+from rebut.models.channels.programs import agent, process
+from rebut.models.channels.programs.wording import exited, failure_in
+from rebut.models.request import Envelope, Failure, Reply
+
+_FLAGS = "exec --json --skip-git-repo-check --ephemeral --ignore-rules"
+# All that acts outside the sandbox, or waits for ever. As settings, since `--disable` refuses a name it does not know.
+_FEATURES = "hooks apps plugins remote_plugin browser_use computer_use image_generation multi_agent daemon_auto_start"
+_SETTINGS = [
+    'approval_policy="never"',
+    "project_doc_max_bytes=0",
+    'web_search="disabled"',
+    "notify=[]",
+    *(f"features.{name}=false" for name in [*_FEATURES.split(), "unbounded_connection_retries"]),
+]
+
+wire = agent.wire
+
+
+def send(envelope: Envelope) -> Reply:
+    home = envelope.settings_folder / Path(envelope.provider.account["CODEX_HOME"] or "~/.codex").expanduser()
+    env = process.environment_of(envelope, "CODEX_API_KEY")
+    if envelope.provider.account["CODEX_HOME"]:
+        env["CODEX_HOME"] = str(home)
+    settings = [*_SETTINGS, _without_servers(home)]
+    if not envelope.folders:
+        settings += ["features.shell_tool=false", "features.view_image=false"]
+    with agent.empty_folder() as folder:
+        arguments = [
+            *_FLAGS.split(),
+            "--sandbox=read-only",
+            *agent.model_of(envelope),
+            *(f"--config={s}" for s in settings),
+        ]
+        if schema := agent.schema_of(envelope):
+            (file := folder.with_name("schema.json")).write_text(schema)
+            arguments.append(f"--output-schema={file}")
+        return _reply(process.run(envelope, [*arguments, "-"], wire(envelope), folder, env))
+
+
+def _without_servers(home: Path) -> str:
+    """The user's MCP servers run outside the sandbox. Settings are merged, so each has to be turned off by name."""
+    file = home / "config.toml"
+    try:
+        servers = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("mcp_servers", {}) if file.exists() else {}
+    except (OSError, ValueError) as error:
+        raise Failure("error", f"{file} cannot be read ({error})") from None
+    return "mcp_servers={" + ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers) + "}"
+
+
+@agent.understood()
+def _reply(ended: process.Ended) -> Reply:
+    reply, completed, failed = Reply(), False, ""
+    for event in agent.events(ended.out):
+        kind = event.get("type")
+        if kind == "item.completed" and event["item"].get("type") == "agent_message":
+            reply.text = process.bounded(event["item"]["text"])
+        elif kind == "turn.completed":
+            completed = True
+            reply.input_tokens = agent.tokens(event.get("usage"), "input_tokens")
+            reply.output_tokens = agent.tokens(event.get("usage"), "output_tokens")
+        elif kind == "turn.failed":
+            raise failure_in(event["error"]["message"], reply)
+        elif kind == "error":
+            failed = event["message"]
+    if completed and not ended.code:
+        return reply
+    if failed:
+        raise failure_in(failed, reply)
+    raise exited(ended) if ended.code else Failure("cut_off", "it ended before its turn did", reply)

@@ -1,0 +1,83 @@
+"""Run a reviewer's program: the input on standard input, a time limit, and nothing left running."""
+
+import atexit
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rebut.models.request import MAX_REPLY_CHARS, Envelope, Failure
+
+_running: set["subprocess.Popen[bytes]"] = set()
+
+
+class Ended(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+def program_of(envelope: Envelope) -> str:
+    """Found beside the settings or on PATH, never in the repository, whose files could stand in for it."""
+    name = envelope.provider.command[0]
+    if os.path.dirname(name):  # noqa: PTH120 (pathlib drops a leading "./")
+        return str(envelope.settings_folder / Path(name).expanduser())
+    return shutil.which(name) or name
+
+
+def environment_of(envelope: Envelope, key_variable: str | None = None) -> dict[str, str]:
+    """Without other providers' keys, and with this attempt's key where the program looks for one."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") and k not in envelope.hidden_variables}
+    return env | ({key_variable: envelope.key} if key_variable and envelope.key else {})
+
+
+def not_started(envelope: Envelope, error: OSError) -> Failure:
+    return Failure("missing_program", f"`{envelope.provider.command[0]}` cannot be started ({error.strerror})")
+
+
+def timed_out(envelope: Envelope) -> Failure:
+    return Failure("timeout", f"it gave no answer in {envelope.provider.timeout:g} s")
+
+
+def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, env: Mapping[str, str]) -> Ended:
+    """`arguments` follow the provider's `command`."""
+    words, pipe = [program_of(envelope), *envelope.provider.command[1:], *arguments], subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            words, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
+    except OSError as error:
+        raise not_started(envelope, error) from None
+    _running.add(process)
+    try:
+        out, err = process.communicate(stdin, timeout=envelope.provider.timeout)
+    except subprocess.TimeoutExpired:
+        raise timed_out(envelope) from None
+    finally:
+        _end(process)
+    return Ended(process.returncode, out.decode("utf-8-sig", errors="replace"), err.decode(errors="replace"))
+
+
+def bounded(text: str) -> str:
+    if len(text) > MAX_REPLY_CHARS:
+        raise Failure("error", f"its reply is longer than {MAX_REPLY_CHARS:,} characters")
+    return text
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    _running.discard(process)
+    with contextlib.suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+    process.wait()
+
+
+@atexit.register
+def _end_all() -> None:
+    for process in list(_running):
+        _end(process)
