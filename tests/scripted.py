@@ -7,6 +7,8 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from dialects import dialect_at
+
 RELAY = """
 import socket, sys
 body = sys.stdin.buffer.read()
@@ -48,7 +50,7 @@ def proves(script, language="python", patch=None):
 
 @dataclass
 class Stream:
-    """An HTTP reply, for when its form matters. `finish=None` leaves the end marker out."""
+    """An HTTP reply, for when its form matters. `finish` is `stop`, `length`, a service's own word or None."""
 
     text: str = ""
     tools: list = field(default_factory=list)
@@ -56,6 +58,10 @@ class Stream:
     status: int = 200
     headers: dict = field(default_factory=dict)
     reset: bool = False
+    error: dict | None = None
+    """A frame that follows the text, in place of the end marker."""
+    raw: bool = False
+    """`text` is the whole body."""
 
 
 class Model:
@@ -94,12 +100,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
         body = json.loads(raw)
-        request = body if self.path == "/command" else _from_chat(body) | {"headers": dict(self.headers)}
+        dialect = dialect_at(self.path)
+        request = _understood(dialect, body) | {"headers": dict(self.headers), "path": self.path} if dialect else body
         reply = self.server.model.answer(request | {"raw": raw.decode()})
-        streams = self.path != "/command" and reply.status == 200
-        data = ("".join(_events(reply)) if streams else reply.text).encode()
+        streams = dialect and reply.status == 200
+        data = (dialect.stream(reply) if streams and not reply.raw else reply.text).encode()
         self.send_response(reply.status)
-        headers = {"Content-Type": "text/event-stream" if streams else "application/json"} | reply.headers
+        headers = {"Content-Type": dialect.content_type if streams else "application/json"} | reply.headers
         for name, value in (headers | {"Content-Length": len(data) + 100 * reply.reset}).items():
             self.send_header(name, str(value))
         self.end_headers()
@@ -109,24 +116,8 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-def _from_chat(body):
-    prompt = body["messages"][1]["content"]
+def _understood(dialect, body):
+    prompt, results = dialect.read(body)
     stage = "verify" if '{"rulings"' in prompt else "prove" if '{"proofs"' in prompt else "review"
     cases = re.search(r"^<<findings (\w+)>>\n(.*)\n<</findings \1>>", prompt, re.DOTALL | re.MULTILINE)
-    results = [message["content"] for message in body["messages"] if message["role"] == "tool"]
     return body | {"stage": stage, "prompt": prompt, "findings": cases and json.loads(cases[2]), "results": results}
-
-
-def _events(reply):
-    deltas = [{"content": reply.text[at : at + 40]} for at in range(0, len(reply.text), 40)]
-    for index, (name, arguments) in enumerate(reply.tools):
-        text = json.dumps(arguments)
-        opening = {"index": index, "id": f"call_{index}", "function": {"name": name, "arguments": text[:5]}}
-        deltas += [{"tool_calls": [opening]}, {"tool_calls": [{"index": index, "function": {"arguments": text[5:]}}]}]
-    chunks = [{"choices": [{"delta": delta, "finish_reason": None}]} for delta in deltas]
-    if reply.finish:
-        chunks.append({"choices": [{"delta": {}, "finish_reason": "tool_calls" if reply.tools else reply.finish}]})
-        chunks.append({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
-    yield ": keep-alive\n\n"
-    yield from (f"data: {json.dumps(chunk, ensure_ascii=False)}\n\n" for chunk in chunks)
-    yield "data: [DONE]\n\n" if reply.finish else ""

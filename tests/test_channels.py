@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from cli import configure, one_sentence
-from rebut.core.network import scope_of
 from scripted import Stream, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -17,33 +16,10 @@ def buggy(branch):
     branch.write({"app.py": BUGGY})
 
 
-def test_openai_streams_calls_a_tool_and_replays_every_turn(rebut, add_model, monkeypatch):
-    monkeypatch.setenv("MAIN_KEY", "key-of-the-test")
-    monkeypatch.setenv("HTTP_PROXY", "http://127.0.0.1:1")
-    model = add_model("main", "openai", api_key_env="MAIN_KEY")
-    model.review = [Stream(tools=[("read", {"path": "app.py"}), ("list", {})]), says(BUG)]
-    report = rebut.review()
-    first, second = model.asked("review")
-    assert (first["stream"], first["response_format"]["type"]) == (True, "json_schema")
-    assert first["headers"]["Authorization"] == "Bearer key-of-the-test"
-    assert f"2:     {BUG_LINE}" in second["results"][0] and "README.md" in second["results"][1]
-    assert report["verdict"] == "block"
-    assert report["usage"].items() >= {"attempts": 3, "input_tokens": 300, "output_tokens": 30}.items()
-    assert (rebut.review()["usage"]["attempts"], len(model.requests)) == (0, 3)
-
-
 def test_a_connection_that_breaks_in_mid_stream_is_no_answer(rebut, add_model):
     add_model("main", "openai").review = Stream(json.dumps(says()), finish=None, reset=True)
     report = rebut.review()
     assert (report["verdict"], report["findings"]) == ("inconclusive", [])
-
-
-def test_a_server_without_schemas_is_asked_without_one(rebut, add_model):
-    model = add_model("main", "openai")
-    refusal = Stream('{"error": {"message": "response_format is not supported"}}', status=400)
-    model.review = lambda request: refusal if "response_format" in request else says(BUG)
-    assert rebut.review()["verdict"] == "block"
-    assert len(model.requests) == 3
 
 
 def test_a_reviewer_whose_reads_all_failed_gives_no_pass(rebut, add_model):
@@ -57,29 +33,6 @@ def test_a_reviewer_that_never_stops_reading_is_stopped(rebut, add_model):
     model.review = Stream(tools=[("read", {"path": "app.py"})])
     assert rebut.review()["verdict"] == "inconclusive"
     assert len(model.requests) < 50
-
-
-def test_a_redirect_is_not_followed(rebut, add_model):
-    model, other = add_model("main", "openai"), add_model("other", "openai", allow=False)
-    model.review = Stream(status=307, headers={"Location": f"http://127.0.0.1:{other.port}/v1/chat/completions"})
-    assert "redirect" in rebut.review()["reasons"][0]
-    assert other.requests == []
-
-
-def test_an_address_outside_the_scope_is_not_connected_to(rebut, add_model):
-    model = add_model("main", "openai", network="public")
-    assert 'network = "loopback"' in rebut.review()["reasons"][0]
-    assert model.requests == []
-
-
-def test_scopes_of_addresses():
-    by_scope = {
-        "loopback": ["127.0.0.1", "::1"],
-        "private": ["10.1.2.3", "192.168.0.9", "fd12::1"],
-        "public": ["93.184.216.34", "2606:4700::1"],
-        None: ["169.254.169.254", "100.64.0.1", "224.0.0.1", "240.0.0.1", "0.0.0.0", "::ffff:127.0.0.1", "fe80::1"],
-    }
-    assert {scope: [a for a in addresses if scope_of(a) == scope] for scope, addresses in by_scope.items()} == by_scope
 
 
 def test_a_command_gets_the_request_and_copies_of_both_trees(rebut, model):

@@ -31,4 +31,5 @@ def allow(
     common.say(
         f"Allowed: {name} ({provider.where}), to {purpose.value} {project}{only}.",
         f"A change of its destination ends this, and so does `rebut revoke {name}`.",
+        *filter(None, [provider.notice]),
     )

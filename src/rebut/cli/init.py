@@ -1,3 +1,4 @@
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -10,21 +11,40 @@ from rebut.flows import setup
 from rebut.report.text import Printer
 
 
+class Endpoint(StrEnum):
+    general = "general"
+    coding = "coding"
+
+
+class Region(StrEnum):
+    world = "global"
+    china = "china"
+
+
 def init(
     policy: Annotated[bool, typer.Option("--policy", help="Also write a `.rebut.toml` for this repository.")] = False,
+    preset: Annotated[str | None, typer.Option(metavar="NAME", help="Add this service, and look for no other.")] = None,
+    endpoint: Annotated[Endpoint | None, typer.Option(help="For the presets kimi and zai. Default: general.")] = None,
+    region: Annotated[Region | None, typer.Option(help="For kimi and zai: china is for mainland accounts.")] = None,
     style: FormatOption = Format.text,
 ) -> None:
     """Find your key variables and agent CLIs, without calling any, and write the settings."""
+    chosen = {"preset": preset, "endpoint": endpoint, "region": region}
     with common.workspace() as ws:
-        result = setup.init(ws, policy=policy)
+        result = setup.init(ws, policy=policy, chosen={key: str(value) for key, value in chosen.items() if value})
     if style is Format.json:
         common.print_json(plain(result))
         return
     printer = Printer()
     common.say(f"Settings: {result.settings}", *([f"Policy: {result.policy}"] if result.policy else []))
-    printer.items("Found", [f"{f.name}, through {f.through}{'' if f.added else ' (was set up)'}" for f in result.found])
+    printer.items(
+        "Added" if preset else "Found",
+        [f"{f.name}, through {f.through}{'' if f.added else ' (was set up)'}" for f in result.found],
+    )
+    printer.items("Note", result.notices)
     if result.providers:
-        allow = Step(f"rebut allow {result.providers[0]}", "lets rebut send it this project's code", "person")
+        first = result.found[0].name if preset else result.providers[0]
+        allow = Step(f"rebut allow {first}", "lets rebut send it this project's code", "person")
         printer.steps([allow, Step("rebut review", "reviews your work")])
     else:
         common.say("", "No key variable or agent CLI was found. The settings show how to add a server by hand.")

@@ -1,11 +1,13 @@
 """The user's `config.toml`: the only place that names providers."""
 
+import json
 import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from rebut.config import presets
 from rebut.config.toml import parse
 from rebut.core.errors import UserError
 from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
@@ -23,7 +25,19 @@ _AGENT_CLIS = {
 
 @dataclass(frozen=True)
 class Provider:
-    kind: Literal["openai", "codex-cli", "claude-cli", "gemini-cli", "mcp", "command", "host"]
+    kind: Literal[
+        "openai",
+        "responses",
+        "anthropic",
+        "gemini",
+        "ollama",
+        "codex-cli",
+        "claude-cli",
+        "gemini-cli",
+        "mcp",
+        "command",
+        "host",
+    ]
     base_url: str | None = None
     model: str | None = None
     api_key_env: str | None = None
@@ -39,6 +53,15 @@ class Provider:
     max_prompt_chars: int = 300_000
     max_output_tokens: int | None = None
     structured_output: bool = True
+    preset: str | None = None
+    endpoint: Literal["general", "coding", "custom"] = "general"
+    region: Literal["global", "china"] = "global"
+    temperature: float | None = None
+    thinking: bool | None = None
+    effort: str | None = None
+    context_tokens: int = 32_768
+    max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
+    extra_body: dict[str, Any] = field(default_factory=dict)
     timeout: float = 600
     name: str = ""
 
@@ -46,7 +69,7 @@ class Provider:
     def destination(self) -> str:
         """Consent and stored replies bind to this."""
         program = self.command, self.account, self.tool, self.prompt_argument, self.arguments
-        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, *program)
+        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.extra_body, *program)
 
     @property
     def account(self) -> dict[str, str]:
@@ -62,6 +85,11 @@ class Provider:
             return ", ".join([f"the program `{' '.join(self.command)}`", *filter(None, given)])
         through = f" through {urlsplit(self.proxy).hostname}" if self.proxy else ""
         return f"{self.model} at {self.base_url}{through}"
+
+    @property
+    def notice(self) -> str | None:
+        said = presets.notice(self.endpoint, self.base_url)
+        return said and f"{self.name} {said}."
 
     def serves(self, role: str) -> bool:
         return self.roles is None or role in self.roles
@@ -85,7 +113,7 @@ class Settings:
 
 
 def parse_settings(text: str, path: str) -> Settings:
-    settings = parse(Settings, text, path, "correct that file")
+    settings = parse(Settings, text, path, "correct that file", _with_presets)
     for name, provider in settings.providers.items():
         if fault := _fault(name, provider):
             raise UserError(f"In {path}, the provider '{name}' {fault}; correct that file.")
@@ -113,6 +141,12 @@ def _program_fault(provider: Provider) -> str | None:
     return None if provider.command or provider.kind in _AGENT_CLIS else "needs a `command`"
 
 
+def _with_presets(data: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(tables := data.get("providers"), dict):
+        return data
+    return data | {"providers": {name: presets.filled(name, table) for name, table in tables.items()}}
+
+
 def _fault(name: str, provider: Provider) -> str | None:
     if name in (HOST, IMPORT, PROBE, AUTHOR, PERSON) or provider.kind == HOST:
         return "takes a name or kind that is built in"
@@ -128,6 +162,12 @@ def _fault(name: str, provider: Provider) -> str | None:
         return "has a `command`, which is for programs"
     if not provider.base_url or not provider.model:
         return "needs a `base_url` and a `model`"
+    try:
+        json.dumps([provider.extra_body, provider.temperature], allow_nan=False)
+    except (TypeError, ValueError):
+        return "has a date, `nan` or `inf` in `extra_body` or `temperature`, which JSON cannot carry"
+    if provider.context_tokens < 1:
+        return "needs a `context_tokens` above 0"
     return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None
 
 

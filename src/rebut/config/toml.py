@@ -1,5 +1,6 @@
 import tomllib
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from rebut.core.errors import UserError
 from rebut.core.plain import MisfitError, build
@@ -7,9 +8,9 @@ from rebut.core.plain import MisfitError, build
 T = TypeVar("T")
 
 
-def parse(kind: type[T], text: str, name: str, remedy: str) -> T:
+def parse(kind: type[T], text: str, name: str, remedy: str, prepare: Callable[[dict[str, Any]], object] = dict) -> T:
     try:
-        return build(kind, tomllib.loads(text))
+        return build(kind, prepare(tomllib.loads(text)))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"{name} is not valid TOML: {error}; {remedy}.") from None
     except MisfitError as error:

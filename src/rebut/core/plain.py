@@ -23,6 +23,12 @@ def plain(record: Any) -> dict[str, Any]:
     return dataclasses.asdict(record)
 
 
+def merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Tables that both have are merged in turn; any other value of `over` wins."""
+    both = [key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)]
+    return under | over | {key: merged(under[key], over[key]) for key in both}
+
+
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
 

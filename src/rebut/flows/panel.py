@@ -82,7 +82,7 @@ def question(
     target, schema = sitting.target, schema_of(stage, *fields)
     reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
     text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks])
-    request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head)
+    request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head, own=role.text)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")
 
 

@@ -77,6 +77,8 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
         plan = plan_review(sitting, permit)
         if plan.profile.adds:
             progress("rebut", f"the profile {plan.name} adds {plan.profile.adds}", True)
+        for notice in dict.fromkeys(p.notice for p in (*plan.reviewers, plan.verifier) if p and p.notice):
+            progress("rebut", notice, True)
         recall(sitting)
         probe(sitting, hints=bool(plan.seats))
         yield sitting, panel.recorder_for(sitting, permit), plan

@@ -3,13 +3,14 @@
 import json
 import os
 import shutil
-import tomllib
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 from rebut.config.policy import POLICY_FILE
+from rebut.config.presets import filled, presets
 from rebut.config.settings import parse_settings
+from rebut.core.errors import UserError
+from rebut.core.plain import MisfitError
 from rebut.flows.workspace import Workspace, read_text
 from rebut.store import folders
 
@@ -52,27 +53,49 @@ class Setup:
     found: list[Found]
     providers: list[str]
     policy: str | None
+    notices: list[str]
 
 
-def init(ws: Workspace, *, policy: bool) -> Setup:
-    """What the settings already hold stays as it is."""
+def init(ws: Workspace, *, policy: bool, chosen: dict[str, str] | None = None) -> Setup:
+    """What the settings already hold stays as it is. `chosen` names one preset to add, found or not."""
     path, before = folders.settings_file(), ws.settings.providers
     found, tables = [], ""
-    for name, preset in _presets().items():
-        variable = preset.get("api_key_env")
-        if os.environ.get(variable, "").strip() if variable else shutil.which(preset["command"][0]):
-            found.append(Found(name, variable or f"the `{preset['command'][0]}` program", name not in before))
-            rows = "".join(f"{key} = {json.dumps(value)}\n" for key, value in preset.items())
-            tables += f"\n[providers.{name}]\n{rows}" if name not in before else ""
+    for name, (table, through) in (_chosen(chosen) if chosen else _detected()).items():
+        found.append(Found(name, through, name not in before))
+        # With the model written down, a later preset changes neither the cost nor the consent.
+        named = {key: value for key, value in filled(name, table).items() if key in ("model", "api_key_env")}
+        rows = "".join(f"{key} = {json.dumps(value)}\n" for key, value in (table | named).items())
+        tables += f"\n[providers.{name}]\n{rows}" if name not in before else ""
     old = read_text(path) if path.exists() else None
     text = _HEADER + (tables or _EXAMPLE) if old is None else old.rstrip("\n") + "\n" + tables
-    providers = list(parse_settings(text, str(path)).providers)
+    providers = parse_settings(text, str(path)).providers
     if old is None or tables:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.resolve().with_suffix(".draft")
         draft.write_text(text, encoding="utf-8")
         draft.replace(path.resolve())
-    return Setup(str(path), found, providers, _write_policy(ws) if policy else None)
+    notices = [provider.notice for provider in providers.values() if provider.notice]
+    return Setup(str(path), found, list(providers), _write_policy(ws) if policy else None, notices)
+
+
+def _detected() -> dict[str, tuple[dict[str, Any], str]]:
+    found = {}
+    for name, preset in presets().items():
+        program, variable = preset.get("program") or preset.get("command", [""])[0], preset.get("api_key_env", "")
+        if shutil.which(program) if program else os.environ.get(variable, "").strip():
+            found[name] = {"preset": name}, f"the `{program}` program" if program else variable
+    return found
+
+
+def _chosen(table: dict[str, str]) -> dict[str, tuple[dict[str, Any], str]]:
+    if table.get("preset") not in presets():
+        raise UserError(f"Name a known service with --preset: one of {', '.join(presets())}.")
+    name = "-".join(value for value in table.values() if value not in ("general", "global"))
+    try:
+        variable = filled(name, table).get("api_key_env")
+    except MisfitError as error:
+        raise UserError(f"The provider {error}; leave out --endpoint and --region.") from None
+    return {name: (table, variable or "its preset")}
 
 
 def _write_policy(ws: Workspace) -> str:
@@ -81,7 +104,3 @@ def _write_policy(ws: Workspace) -> str:
     if not path.exists():
         path.write_text(_POLICY, encoding="utf-8")
     return str(path)
-
-
-def _presets() -> dict[str, dict[str, Any]]:
-    return tomllib.loads((resources.files("rebut.config") / "presets.toml").read_text(encoding="utf-8"))

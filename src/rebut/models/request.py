@@ -39,9 +39,12 @@ class Reply:
     text: str = ""
     tool_calls: list[ToolCall] = field(default_factory=list)
     reasoning: str = ""
-    """Some services want it back with the tools' results."""
+    native: list[dict[str, Any]] = field(default_factory=list, kw_only=True)
+    """The turn in the service's own form, signed thoughts included, to go back with the tools' results."""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    cached_tokens: int | None = None
+    """Those of `input_tokens` that came from the service's prompt cache."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,12 @@ class Request:
     findings: list[dict[str, Any]] | None = None
     tools: list[dict[str, Any]] = field(default_factory=list)
     turns: tuple[Turn, ...] = ()
+    own: str = ""
+    """The end of the prompt, which only this role gets."""
+
+    @property
+    def shared(self) -> str:
+        return self.prompt.removesuffix(self.own)
 
     def id_for(self, provider: Provider) -> str:
         turns = [
