@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs untranslated
 
 demo: .venv/installed
 	$(BIN)/rebut demo
@@ -17,6 +17,9 @@ lint: .venv/dev-installed
 
 docs: .venv/installed
 	$(BIN)/python docs/generate_cli.py > docs/cli.md
+
+untranslated: .venv/installed
+	@$(BIN)/python docs/untranslated.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -17,6 +17,7 @@ def advise(
     reviewer: common.ReviewerOption = None,
     allow: common.AllowOption = None,
     style: FormatOption = Format.text,
+    lang: common.LangOption = None,
     task: common.TaskOption = "",
     conversation: common.ConversationOption = "",
 ) -> None:
@@ -24,5 +25,5 @@ def advise(
     finding = subject if re.fullmatch(r"[Ff]-\d+", subject) else None
     question = "" if finding else common.text_from("-") if subject == "-" else subject
     options = Options(evidence=common.evidence_from(evidence), reviewers=reviewer or [], allow=allow or [])
-    options.task, options.conversation = task, conversation
+    options.task, options.conversation, options.lang = task, conversation, lang
     views.consult_and_print(options, "adviser", finding, f"{question}\n{why}".strip(), style)

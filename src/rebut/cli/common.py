@@ -11,6 +11,7 @@ import typer
 from rebut.core.errors import UserError
 from rebut.core.foreign import Foreign
 from rebut.core.interchange import parse_findings
+from rebut.core.language import Language
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line, text_of, to_json
 from rebut.flows.workspace import Workspace
@@ -37,6 +38,7 @@ class ReportFormat(StrEnum):
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 ReportFormatOption = Annotated[ReportFormat, typer.Option("--format", help="How to print the report.")]
+LangOption = Annotated[Language | None, typer.Option("--lang", help="The language of reports and findings.")]
 TaskOption = Annotated[str, typer.Option(envvar="REBUT_TASK", help="The task that consent is bound to.")]
 ConversationOption = Annotated[
     str, typer.Option(envvar="REBUT_CONVERSATION", help="The conversation that consent is bound to.")
@@ -113,7 +115,7 @@ def print_data(data: object, style: ReportFormat) -> None:
         print_json(data)
 
 
-def print_report(report: Report, style: ReportFormat) -> None:
+def print_report(report: Report, style: ReportFormat, lang: Language | None) -> None:
     if style is ReportFormat.json:
         print_json(report_data(report))
     elif style is ReportFormat.yaml:
@@ -123,18 +125,18 @@ def print_report(report: Report, style: ReportFormat) -> None:
     elif style is ReportFormat.markdown:
         from rebut.report.markdown import markdown
 
-        sys.stdout.write(markdown(report))
+        sys.stdout.write(markdown(report, lang or report.lang))
     else:
         from rebut.report.text import Printer
 
-        Printer().report(report)
+        Printer(lang or report.lang).report(report)
 
 
-def print_standing(report: Report, style: ReportFormat) -> None:
+def print_standing(report: Report, style: ReportFormat, lang: Language | None) -> None:
     """After a change to a report that was read before: as text, only where it now stands."""
     if style is not ReportFormat.text:
-        print_report(report, style)
+        print_report(report, style, lang)
         return
     from rebut.report.text import Printer
 
-    Printer().standing(report, report.next)
+    Printer(lang or report.lang).standing(report, report.next)

@@ -21,8 +21,10 @@ def decide(
     why: Annotated[str, typer.Option(metavar="TEXT", help="The reason, for the report.")] = "",
     review: Annotated[str | None, typer.Option(metavar="ID", help="The review, where several wait.")] = None,
     style: ReportFormatOption = ReportFormat.text,
+    lang: common.LangOption = None,
 ) -> None:
     """Say how a review goes on that a breaker has stopped. For a person at a terminal."""
     with common.workspace() as ws:
+        lang = lang or ws.settings.lang
         decided = deciding.decide(ws, choice.value, number, why, review)
-    common.print_standing(decided, style)
+    common.print_standing(decided, style, lang)

@@ -32,7 +32,7 @@ def demo(
     if style is ReportFormat.text:
         common.say(f'A branch of a small shop says: "{flow.PURPOSE}". Its tests:', "")
         common.say(f"  $ {tests.command}", f"  {tests.last_line}", "", "  $ rebut review --profile probes", "")
-    common.print_report(report, style)
+    common.print_report(report, style, None)
     if style is ReportFormat.text:
         common.say("", "What a customer would have met:", "", f"  $ {shop.command}", f"  {shop.last_line}", "")
         common.say("rebut caught it, with no model." if caught else "rebut did not catch it.")

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -16,19 +17,21 @@ def discuss(
     reviewer: common.ReviewerOption = None,
     allow: common.AllowOption = None,
     style: FormatOption = Format.text,
+    lang: common.LangOption = None,
     task: common.TaskOption = "",
     conversation: common.ConversationOption = "",
 ) -> None:
     """Have models talk a question through, and sum up where they agree."""
     topic = common.text_from("-") if question == "-" else question
     options = Options(evidence=common.evidence_from(evidence), reviewers=reviewer or [], allow=allow or [])
-    options.task, options.conversation = task, conversation
+    options.task, options.conversation, options.lang = task, conversation, lang
     with common.workspace() as ws:
+        lang = lang or ws.settings.lang or "en"
         options.again = common.command_again(ws)
-        tell = views.print_speech if style is Format.text else lambda speech: None
+        tell = partial(views.print_speech, lang=lang) if style is Format.text else lambda speech: None
         result = flow.discuss(ws, options, topic, rounds, log_progress, tell)
     if result.summary and style is Format.text:
         views.print_prose(
-            "Summary: they agree" if result.agreed else "Summary: no agreement was reached", result.summary
+            "Summary: they agree" if result.agreed else "Summary: no agreement was reached", result.summary, lang
         )
-    views.finish(result, style)
+    views.finish(result, style, lang)

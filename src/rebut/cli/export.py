@@ -8,6 +8,7 @@ from rebut.cli.common import Format, FormatOption
 from rebut.core.plain import digest
 from rebut.core.text import count
 from rebut.flows.archive import archive
+from rebut.report.language import Translator
 from rebut.store.bundle import write_bundle
 
 
@@ -18,10 +19,12 @@ def export(
         typer.Option("--output", "-o", metavar="PATH", help="A new folder, or NAME.zip. Default: with rebut's state."),
     ] = None,
     style: FormatOption = Format.text,
+    lang: common.LangOption = None,
 ) -> None:
     """Write a review's archive: each round's requests, replies, rulings, runs and fixes, with their hashes."""
     with common.workspace() as ws:
-        manifest, files = archive(ws, review)
+        lang = lang or ws.settings.lang
+        manifest, files = archive(ws, review, lang)
         # Outside the work tree, where a new file would cost the pass. Named by content, so a repeat finds it there.
         path = output or ws.repo.folder / "exports" / f"rebut-{manifest['review']}-{digest(manifest)[:8]}.zip"
         if output or not path.exists():
@@ -30,4 +33,5 @@ def export(
         common.print_json({"path": str(path.absolute()), "manifest": manifest})
     else:
         rounds = count(len({each["round"] for each in manifest["rounds"]}), "round")
-        common.say(f"Review {manifest['review']} ({manifest['verdict']}, {rounds}, {len(files)} files):", str(path))
+        written = f"Review {manifest['review']} ({manifest['verdict']}, {rounds}, {len(files)} files):"
+        common.say(Translator(lang or "en")(written), str(path))

@@ -14,10 +14,11 @@ def judge(
     reviewer: common.ReviewerOption = None,
     allow: common.AllowOption = None,
     style: FormatOption = Format.text,
+    lang: common.LangOption = None,
     task: common.TaskOption = "",
     conversation: common.ConversationOption = "",
 ) -> None:
     """Get an opinion on a disputed finding. It changes no verdict."""
     options = Options(evidence=common.evidence_from(evidence), reviewers=reviewer or [], allow=allow or [])
-    options.task, options.conversation = task, conversation
+    options.task, options.conversation, options.lang = task, conversation, lang
     views.consult_and_print(options, "judge", finding, why, style)

@@ -2,7 +2,9 @@
 
 import sys
 from pathlib import Path
+from typing import get_args
 
+from rebut.core.language import Language
 from rebut.core.text import to_json
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows.gate import gate
@@ -16,13 +18,16 @@ def quick_gate(arguments: list[str]) -> int | None:
     words = [word for argument in arguments for word in argument.split("=", argument.startswith("--"))]
     given = dict(zip(words[::2], words[1::2], strict=False))
     style = given.get("--format", "text")
-    if len(words) % 2 or given.keys() - {"--base", "--rev", "--format"} or style not in ("text", "json"):
+    if len(words) % 2 or given.keys() - {"--base", "--rev", "--format", "--lang"} or style not in ("text", "json"):
         return None
-    return run_gate(given.get("--base"), given.get("--rev"), as_json=style == "json")
+    lang = next((known for known in get_args(Language) if known == given.get("--lang")), None)
+    if "--lang" in given and not lang:
+        return None
+    return run_gate(given.get("--base"), given.get("--rev"), lang, as_json=style == "json")
 
 
-def run_gate(base: str | None, rev: str | None, *, as_json: bool) -> int:
+def run_gate(base: str | None, rev: str | None, lang: Language | None, *, as_json: bool) -> int:
     with Workspace(Path.cwd()) as ws:
-        report = gate(ws, base, rev)
-    sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report))
+        report, lang = gate(ws, base, rev), lang or ws.settings.lang
+    sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report, lang or "en"))
     return EXIT_CODES[report.verdict]

@@ -60,6 +60,7 @@ def review(
     retry: Annotated[bool, typer.Option("--retry", help="Ask again for void or malformed answers.")] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
     style: ReportFormatOption = ReportFormat.text,
+    lang: common.LangOption = None,
     task: TaskOption = "",
     conversation: ConversationOption = "",
 ) -> None:
@@ -88,15 +89,16 @@ def review(
     elif test_command or python or mount or no_sandbox:
         raise UserError("--test-command, --python, --mount and --no-sandbox say how code is run; add --run.")
     options.rounds = rounds
-    options.task, options.conversation = task, conversation
+    options.task, options.conversation, options.lang = task, conversation, lang
     with common.workspace() as ws:
+        lang = lang or ws.settings.lang
         options.again = common.command_again(ws)
         if preview:
             _print_preview(preview_of(ws, options), style)
             return
         with progress_display() as progress:
             report = flow.review(ws, options, progress)
-    common.print_report(report, style)
+    common.print_report(report, style, lang)
     raise typer.Exit(EXIT_CODES[report.verdict])
 
 

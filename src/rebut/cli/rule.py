@@ -34,19 +34,21 @@ def rule(
     ] = None,
     allow: common.AllowOption = None,
     style: FormatOption = Format.text,
+    lang: common.LangOption = None,
     task: TaskOption = "",
     conversation: ConversationOption = "",
 ) -> None:
     """Answer a finding as its author. To end one that blocks, the verifier has to agree."""
     options = Options(verifier=verifier, allow=allow or [], task=task, conversation=conversation)
     with common.workspace() as ws, progress_display() as progress:
+        lang = lang or ws.settings.lang
         options.again = common.command_again(ws)
         ruled = ruling.rule(ws, name, status.value, why, evidence or [], options, progress)
     if style is Format.json:
         common.print_json(plain(ruled) | {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)})
     else:
-        printer = Printer()
-        common.say(ruled.reason, "")
+        printer = Printer(lang or ruled.report.lang)
+        common.say(printer.say(ruled.reason), "")
         printer.finding(ruled.finding)
         common.say("")
         printer.headline(ruled.report)

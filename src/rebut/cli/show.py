@@ -6,6 +6,7 @@ from rebut.cli import common
 from rebut.cli.common import ReportFormat, ReportFormatOption
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.plain import plain
 from rebut.flows.shown import RawReply, as_it_stands, last_round, raw_replies
 from rebut.report.data import finding_data
@@ -19,26 +20,32 @@ def show(
     raw: Annotated[bool, typer.Option("--raw", help="The models' replies, as received.")] = False,
     proof: Annotated[bool, typer.Option("--proof", help="A finding's script, ready to keep as a test.")] = False,
     style: ReportFormatOption = ReportFormat.text,
+    lang: common.LangOption = None,
 ) -> None:
     """Print the last report, or one finding."""
     with common.workspace() as ws:
+        lang = lang or ws.settings.lang
         if name and name.upper().startswith("F-"):
-            (_print_proof if proof else _print_finding)(ws.reviews.finding(name)[0], style)
+            finding = ws.reviews.finding(name)[0]
+            if proof:
+                _print_proof(finding, style)
+            else:
+                _print_finding(finding, style, lang or last_round(ws, finding.trail.reviews[-1]).lang)
         elif proof:
             raise UserError("--proof needs a finding, as in `rebut show F-001 --proof`.")
         elif raw:
             _print_replies(raw_replies(ws, last_round(ws, name)), style)
         else:
-            common.print_report(as_it_stands(ws, last_round(ws, name)), style)
+            common.print_report(as_it_stands(ws, last_round(ws, name)), style, lang)
 
 
-def _print_finding(finding: Finding, style: ReportFormat) -> None:
+def _print_finding(finding: Finding, style: ReportFormat, lang: Language) -> None:
     if style in common.DATA_FORMATS:
         common.print_data(finding_data(finding), style)
     elif style is ReportFormat.markdown:
-        print(finding_markdown(finding))
+        print(finding_markdown(finding, lang))
     else:
-        Printer().finding(finding, whole=True)
+        Printer(lang).finding(finding, whole=True)
 
 
 def _print_proof(finding: Finding, style: ReportFormat) -> None:

@@ -5,16 +5,18 @@ from rebut.flows.status import status as status_of
 from rebut.report.text import Printer
 
 
-def status(style: FormatOption = Format.text) -> None:
+def status(style: FormatOption = Format.text, lang: common.LangOption = None) -> None:
     """Say what is missing, and who acts next."""
     with common.workspace() as ws:
+        lang = lang or ws.settings.lang
         state, report = status_of(ws)
     if style is Format.json:
         common.print_json(plain(state))
         return
-    printer = Printer()
+    printer = Printer(lang or (report.lang if report else "en"))
     if report is None:
-        common.say(*state.reasons)
+        common.say(*map(printer.say, state.reasons))
         printer.steps(state.next)
     else:
-        printer.standing(report, state.next, [f"{c.provider}/{c.role}: {c.detail or c.outcome}" for c in state.missing])
+        missing = [f"{c.provider}/{c.role}: {printer.say(c.detail or c.outcome)}" for c in state.missing]
+        printer.standing(report, state.next, missing)

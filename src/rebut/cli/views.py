@@ -8,6 +8,7 @@ import typer
 from rebut.cli import common
 from rebut.cli.common import Format
 from rebut.cli.progress import progress_display
+from rebut.core.language import Language
 from rebut.core.plain import plain
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows.opinions import Speech, Views, consult
@@ -23,30 +24,31 @@ EvidenceOption = Annotated[
 def consult_and_print(options: Options, role: str, finding: str | None, text: str, style: Format) -> None:
     with common.workspace() as ws, progress_display() as progress:
         options.again = common.command_again(ws)
+        lang = options.lang or ws.settings.lang or "en"
         views = consult(ws, options, role, finding, text, progress)
     for speech in views.speeches if style is Format.text else []:
-        print_prose(f"{speech.provider}/{speech.role}", speech.text)
-    finish(views, style)
+        print_prose(f"{speech.provider}/{speech.role}", speech.text, lang)
+    finish(views, style, lang)
 
 
-def print_speech(speech: Speech) -> None:
-    print_prose(f"Round {speech.round}: {speech.provider}/{speech.role}", speech.text)
+def print_speech(speech: Speech, lang: Language) -> None:
+    print_prose(f"Round {speech.round}: {speech.provider}/{speech.role}", speech.text, lang)
 
 
-def print_prose(title: str, text: str) -> None:
-    printer = Printer()
+def print_prose(title: str, text: str, lang: Language) -> None:
+    printer = Printer(lang)
     printer.heading(title)
     printer.prose(text)
     sys.stdout.flush()
 
 
-def finish(views: Views, style: Format) -> None:
+def finish(views: Views, style: Format, lang: Language) -> None:
     if style is Format.json:
         common.print_json(plain(views))
     else:
-        printer = Printer()
-        printer.items("Not finished", views.reasons)
+        printer = Printer(lang)
+        printer.sentences("Not finished", views.reasons)
         printer.steps(views.next)
         if views.less_independent and views.speeches:
-            common.say("", LESS_INDEPENDENT)
+            common.say("", printer.say(LESS_INDEPENDENT))
     raise typer.Exit(EXIT_CODES["pass" if views.status == "done" else views.status])

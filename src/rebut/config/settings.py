@@ -11,6 +11,7 @@ from rebut.config import presets
 from rebut.config.toml import parse
 from rebut.core.errors import UserError
 from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
+from rebut.core.language import Language
 from rebut.core.network import Scope
 from rebut.core.plain import digest
 
@@ -99,6 +100,7 @@ class Provider:
 class Settings:
     unattended: bool = False
     reviewer: str | None = None
+    lang: Language | None = None
     tiers: dict[str, str] = field(default_factory=dict)
     """The provider that the roles of each tier prefer."""
     providers: dict[str, Provider] = field(default_factory=dict)

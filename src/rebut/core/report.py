@@ -6,6 +6,7 @@ from typing import Literal
 from rebut.core.change import Covered
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.verdict import Step, Verdict
 
 SCHEMA = 1
@@ -143,6 +144,8 @@ class Report:
     waivers: list[Waiver] = field(default_factory=list)
     state: State | None = None
     """How the review ended; None while it goes on."""
+    lang: Language = "en"
+    """What models were asked to write in. rebut's own sentences are English here."""
 
 
 @dataclass

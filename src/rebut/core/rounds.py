@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from rebut.core.cover import Cover
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.report import Choice, Decision, Report, RoundSummary, State
 from rebut.core.verdict import Gap, Verdict
 
@@ -36,6 +37,8 @@ class Round:
     evidence: dict[str, str] = field(default_factory=dict)
     criteria: str = ""
     """They hold for the review's later rounds too."""
+    lang: Language = "en"
+    """What models are asked to write in."""
     approvals: dict[str, bool] = field(default_factory=dict)
     """By reviewer, whether all its replies approved this tree. It names how a review ended, and decides nothing."""
     earlier: list[str] | None = None

@@ -6,6 +6,7 @@ from typing import Any
 
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.plain import plain
 from rebut.core.report import SCHEMA
 from rebut.core.rounds import Round
@@ -22,7 +23,9 @@ MANIFEST = "manifest.json"
 _WHOLE = 1 << 30
 
 
-def archive(ws: Workspace, review: str | None = None) -> tuple[dict[str, Any], dict[str, bytes]]:
+def archive(
+    ws: Workspace, review: str | None = None, lang: Language | None = None
+) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The manifest, and the files by name. The same stored review gives the same bytes."""
     last = last_round(ws, review)
     report = as_it_stands(ws, last)
@@ -41,7 +44,10 @@ def archive(ws: Workspace, review: str | None = None) -> tuple[dict[str, Any], d
             {"round": each.number, "folder": folder, "from": before, "tree": each.head, "verdict": each.verdict}
         )
     files["fixes.json"] = [_fix(finding, listing) for finding in report.findings if finding.status == "fixed"]
-    files |= {"report.md": markdown(report), "handoff.yaml": to_yaml(_masked(handoff(report), ws.mask))}
+    files |= {
+        "report.md": markdown(report, lang or report.lang),
+        "handoff.yaml": to_yaml(_masked(handoff(report), ws.mask)),
+    }
     written = {name: _bytes(_masked(content, ws.mask)) for name, content in sorted(files.items())}
     manifest = {
         "schema": SCHEMA,

@@ -29,7 +29,7 @@ def conclude(sitting: Sitting, plan: Plan, unreadable: list[Covered], usage: Usa
     report = Report(
         SCHEMA, current.review, current.number, plan.name, "inconclusive", [], subject, sitting.coverage, shown
     )
-    report.calls, report.usage, report.fail_on = sitting.calls, usage, gate.fail_on
+    report.calls, report.usage, report.fail_on, report.lang = sitting.calls, usage, gate.fail_on, current.lang
     report.less_independent = covering.by_host(sitting)
     report.reviewers, report.criteria = sorted({provider.name for provider in plan.reviewers}), sitting.criteria
     report.mode = "dual" if len({seat.side for seat in plan.seats}) > 1 else "single"

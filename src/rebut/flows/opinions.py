@@ -72,6 +72,7 @@ def table(ws: Workspace, options: Options, target: Target, subject: str, progres
     with panel.permit_for(ws, options) as permit:
         sitting = open_sitting(ws, options, target, progress)
         sitting.round.evidence = {name: ws.mask(text) for name, text in options.evidence.items()}
+        sitting.round.lang = options.lang or ws.settings.lang or "en"
         seated = Table(sitting, panel.recorder_for(sitting, permit))
         yield seated
     views, gaps = seated.views, sitting.gaps

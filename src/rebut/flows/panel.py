@@ -81,7 +81,7 @@ def question(
     provider = as_role(provider, role)
     target, schema = sitting.target, schema_of(stage, *fields)
     reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
-    text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks])
+    text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks], sitting.round.lang)
     request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head, own=role.text)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")
 

@@ -11,6 +11,7 @@ from rebut.core.criteria import Audited
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding, add_once
 from rebut.core.foreign import Foreign
+from rebut.core.language import Language
 from rebut.core.plain import digest
 from rebut.core.report import Call
 from rebut.core.rounds import Round, next_number
@@ -55,6 +56,7 @@ class Options:
     """Further reviewers, beside the profile's."""
     accept_single: bool = False
     imports: list[Foreign] = field(default_factory=list)
+    lang: Language | None = None
     task: str = ""
     conversation: str = ""
     again: str = "rebut review"
@@ -138,6 +140,8 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
     current.criteria = ws.mask(options.criteria) or current.criteria
+    if not current.requests:
+        current.lang = options.lang or ws.settings.lang or current.lang
     sitting = Sitting(ws, options, progress, target, policy, current, change, coverage)
     if options.run:
         runner = runner_for(ws, policy, options.run)
@@ -185,7 +189,7 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
     fixed = target.thread, target.base, target.head, policy.id, options.profile
     current = Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated))
     if last and number:
-        current.criteria, current.limit = last.criteria, last.limit
+        current.criteria, current.limit, current.lang = last.criteria, last.limit, last.lang
     return current
 
 

@@ -1,14 +1,18 @@
 """The gate's answer as plain text. Hooks read it, so it is short and loads no library."""
 
+from rebut.core.language import Language
 from rebut.core.report import GateReport
 from rebut.core.text import one_line
 from rebut.report import outline
+from rebut.report.language import Translator
 
 
-def gate_text(report: GateReport) -> str:
-    lines = [f"{report.verdict.upper()}: {report.reasons[0]}", *report.reasons[1:]]
-    lines += [outline.LESS_INDEPENDENT] * report.less_independent
-    lines += [f"  {f.id} {f.severity} {f.title} ({outline.place(f)})" for f in report.findings]
-    lines += [f"Waived: {line}" for line in outline.waived(report.waivers)]
-    lines += [f"Next: {step.command}  # {outline.purpose_of(step)}" for step in report.next]
+def gate_text(report: GateReport, lang: Language = "en") -> str:
+    say = Translator(lang)
+    report, reasons = say.report(report), [say(reason) for reason in report.reasons]
+    lines = [f"{say(report.verdict).upper()}{say(': ')}{reasons[0]}", *reasons[1:]]
+    lines += [say(outline.LESS_INDEPENDENT)] * report.less_independent
+    lines += [f"  {f.id} {f.severity} {f.title} ({outline.place(f, say)})" for f in report.findings]
+    lines += [say(f"Waived: {line}") for line in outline.waived(report.waivers)]
+    lines += [say(f"Next: {step.command}") + f"  # {say(outline.purpose_of(step))}" for step in report.next]
     return "".join(f"{one_line(line)}\n" for line in lines)

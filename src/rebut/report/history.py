@@ -3,6 +3,7 @@
 from rebut.core.breaker import MORE_ROUNDS
 from rebut.core.report import Decision, Effect, Report, State
 from rebut.core.text import listed
+from rebut.report.language import Translator
 
 COLUMNS = ("Round", "Score", "P1", "P2", "P3", "New", "Fixed")
 _ENDINGS: dict[State, str] = {
@@ -20,18 +21,18 @@ def standing(report: Report) -> list[str]:
     return [*map(_decided, report.decisions), *ended, *(f"Warning: {text}" for text in report.warnings)]
 
 
-def trend(report: Report) -> list[tuple[str, ...]]:
-    """Rows under `COLUMNS`. One round is no trend."""
-    return [
+def trend(report: Report, say: Translator) -> list[tuple[str, ...]]:
+    """A table with its head. One round is no trend."""
+    rows = [
         (
             str(each.round),
             f"{each.health_score:g}",
             *(str(each.counts.get(severity, 0)) for severity in COLUMNS[2:5]),
-            *(listed(ids, 3) or "-" for ids in (each.new, each.fixed)),
+            *(say(listed(ids, 3), "lists") or "-" for ids in (each.new, each.fixed)),
         )
         for each in report.rounds
-        if len(report.rounds) > 1
     ]
+    return [tuple(map(say, COLUMNS)), *rows] if len(rows) > 1 else []
 
 
 def lessons(report: Report) -> dict[str, list[str]]:

@@ -4,57 +4,74 @@ import re
 
 from rebut.core import paths
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line
 from rebut.report import history, outline
+from rebut.report.language import Translator
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
 
 
-def markdown(report: Report) -> str:
-    blocks = [f"# rebut: {report.verdict}", escape(outline.subject(report)), *map(escape, report.reasons)]
-    blocks += [f"**{outline.LESS_INDEPENDENT}**"] * report.less_independent
-    blocks += map(escape, history.standing(report))
+def markdown(report: Report, lang: Language = "en") -> str:
+    say = Translator(lang)
+    report = say.report(report)
+    blocks = [f"# rebut{say(': ')}{say(report.verdict)}", escape(outline.subject(report, say))]
+    blocks += [escape(say(reason)) for reason in report.reasons]
+    blocks += [f"**{say(outline.LESS_INDEPENDENT)}**"] * report.less_independent
+    blocks += [escape(say(sentence)) for sentence in history.standing(report)]
     for section in outline.sections(report):
-        blocks.append(f"## {section.title}")
+        blocks.append(f"## {say(section.title)}")
         if section.in_full or not section.findings[0].is_open:
-            blocks += map(finding_markdown, section.findings)
+            blocks += [_finding(finding, say) for finding in section.findings]
         else:
             blocks.append(
-                _bullets([f"{_title(f)} · {code(outline.place(f))} · {_closing(f)}" for f in section.findings])
+                _bullets(
+                    [f"{_title(f)} · {code(outline.place(f, say))} · {_closing(f, say)}" for f in section.findings]
+                )
             )
-    blocks += ["## Acceptance criteria", _criteria(report)] if report.criteria else []
-    if rows := history.trend(report):
-        table = [history.COLUMNS, ["---"] * len(history.COLUMNS), *rows]
-        blocks += ["## Rounds", "\n".join(f"| {' | '.join(row)} |" for row in table), "A lower score is better."]
+    blocks += [f"## {say('Acceptance criteria')}", _criteria(report, say)] if report.criteria else []
+    if rows := history.trend(report, say):
+        table = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+        blocks += [
+            f"## {say('Rounds')}",
+            "\n".join(f"| {' | '.join(row)} |" for row in table),
+            say("A lower score is better."),
+        ]
     # Waived findings are among those knowingly left.
     paths_waived = [waiver for waiver in report.waivers if all(waiver.subject != f.id for f in report.findings)]
     lists = {
-        **{title: [escape(item) for item in items] for title, items in history.lessons(report).items()},
-        "Knowingly left": [f"{_title(f)} · {escape(why)}" for f, why in outline.left(report)],
+        **{title: [escape(say(item)) for item in items] for title, items in history.lessons(report).items()},
+        "Knowingly left": [f"{_title(f)} · {escape(why)}" for f, why in outline.left(report, say)],
         "Waived": [escape(item) for item in outline.waived(paths_waived)],
-        "Checked": [escape(item) for item in report.checked],
-        "Not checked": [escape(item) for item in outline.not_checked(report)],
-        "Next": [f"{code(step.command)}: {escape(outline.purpose_of(step))}" for step in report.next],
+        "Checked": [escape(say(item)) for item in report.checked],
+        "Not checked": [escape(say(item)) for item in outline.not_checked(report)],
+        "Next": [f"{code(step.command)}{say(': ')}{escape(say(outline.purpose_of(step)))}" for step in report.next],
     }
-    blocks += [f"## {title}\n\n{_bullets(items)}" for title, items in lists.items() if items]
+    blocks += [f"## {say(title)}\n\n{_bullets(items)}" for title, items in lists.items() if items]
     return "\n\n".join(blocks) + "\n"
 
 
-def finding_markdown(finding: Finding) -> str:
-    blocks = [f"### {_title(finding)}", f"{code(outline.place(finding))} · {escape(outline.standing(finding))}"]
+def finding_markdown(finding: Finding, lang: Language = "en") -> str:
+    say = Translator(lang)
+    return _finding(say.finding(finding), say)
+
+
+def _finding(finding: Finding, say: Translator) -> str:
+    blocks = [f"### {_title(finding)}"]
+    blocks.append(f"{code(outline.place(finding, say))} · {escape(outline.standing(finding, say))}")
     if finding.excerpt:
         blocks.append(fence("\n".join(finding.excerpt.lines), (paths.language(finding.file or "") or "").lower()))
     blocks += [escape(paragraph) for paragraph in finding.description.split("\n\n") if paragraph.strip()]
-    blocks += [f"**{label}:** {escape(text)}" for label, text in outline.details(finding)]
+    blocks += [f"**{label}** {escape(text)}" for label, text in outline.details(finding, say)]
     for quote in finding.ruling.evidence if finding.ruling else []:
-        blocks += [f"**Evidence:** {code(outline.place_of(quote))}", fence(quote.quote)]
+        blocks += [f"**{say('Evidence:')}** {code(outline.place_of(quote))}", fence(quote.quote)]
     if (proof := finding.proof) and proof.script:
         blocks.append(fence(proof.script, proof.language))
-        blocks += ["Patch:", fence(proof.patch, "diff")] if proof.patch else []
+        blocks += [say("Patch:"), fence(proof.patch, "diff")] if proof.patch else []
         for label, run in outline.runs_of(proof):
-            blocks += [f"{label}:", fence(run.output)] if run.output.strip() else [f"{label}."]
-    return "\n\n".join([*blocks, f"**Fixed:** {escape(outline.fate(finding))}"])
+            blocks += [say(label) + say(":"), fence(run.output)] if run.output.strip() else [say(label) + say(".")]
+    return "\n\n".join([*blocks, f"**{say('Fixed:')}** {escape(say(outline.fate(finding)))}"])
 
 
 def escape(text: str) -> str:
@@ -84,11 +101,12 @@ def _ticks(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _criteria(report: Report) -> str:
-    rows = [["Criterion", "Status", "Code", "Test", "Why"], ["---"] * 5]
+def _criteria(report: Report, say: Translator) -> str:
+    rows = [[say(title) for title in ("Criterion", "Status", "Code", "Test", "Why")], ["---"] * 5]
     for entry in report.criteria:
-        places = (escape(outline.place_of(quote)) if quote else "none" for quote in (entry.code, entry.test))
-        rows.append([escape(f"{entry.id} {entry.criterion}"), entry.status, *places, escape(entry.reason)])
+        places = (escape(outline.place_of(quote)) if quote else say("none") for quote in (entry.code, entry.test))
+        reason = escape(say(entry.reason, "replies"))
+        rows.append([escape(f"{entry.id} {entry.criterion}"), say(entry.status), *places, reason])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -96,8 +114,8 @@ def _title(finding: Finding) -> str:
     return f"{finding.id} {finding.severity}: {escape(finding.title)}"
 
 
-def _closing(finding: Finding) -> str:
-    return escape(outline.standing(finding) + (f" · {finding.ruling.reason}" if finding.ruling else ""))
+def _closing(finding: Finding, say: Translator) -> str:
+    return escape(outline.standing(finding, say) + (f" · {finding.ruling.reason}" if finding.ruling else ""))
 
 
 def _bullets(items: list[str]) -> str:

@@ -8,6 +8,7 @@ from rebut.core.report import Report, Waiver
 from rebut.core.run import Run
 from rebut.core.text import count, listed
 from rebut.core.verdict import Step
+from rebut.report.language import ENGLISH, Translator
 
 LESS_INDEPENDENT = "Less independent: the agent that ran rebut took part in this review."
 _STANDINGS = {
@@ -45,18 +46,18 @@ def sections(report: Report) -> list[Section]:
     return [Section(title, found, index < 3) for index, (title, found) in enumerate(groups.items()) if found]
 
 
-def subject(report: Report) -> str:
+def subject(report: Report, say: Translator) -> str:
     files = count(len(report.coverage), "file")
-    return f"{report.target.label} · {files} · {report.profile} · round {report.round}"
+    return " · ".join([say(report.target.label, "labels"), say(files), report.profile, say(f"round {report.round}")])
 
 
-def place(finding: Finding) -> str:
+def place(finding: Finding, say: Translator = ENGLISH) -> str:
     if not finding.file:
-        return "no particular place"
+        return say("no particular place")
     where = f"{finding.file}:{finding.line}" if finding.line else finding.file
     if not finding.anchored:
-        return f"{where} (its quote was not found)" if finding.quote else where
-    return f"{where} (before the change)" if finding.side == "base" else where
+        return say(f"{where} (its quote was not found)") if finding.quote else where
+    return say(f"{where} (before the change)") if finding.side == "base" else where
 
 
 def place_of(quote: Quote) -> str:
@@ -73,11 +74,11 @@ def fate(finding: Finding) -> str:
     return f"yes, in tree {fix.trees[0][:12]}{files}; checked by {fix.closed_by.by}."
 
 
-def left(report: Report) -> list[tuple[Finding, str]]:
+def left(report: Report, say: Translator) -> list[tuple[Finding, str]]:
     """What is neither fixed nor waived, with the reason. Until a review has ended, an open finding is not yet left."""
     ended = report.verdict == "pass" or report.state is not None
     return [
-        (f, f"{_STANDINGS[f.status]}, and still open" if f.is_open else f"{_STANDINGS[f.status]}{_because(f)}")
+        (f, say(f"{_STANDINGS[f.status]}, and still open") if f.is_open else say(_STANDINGS[f.status]) + _because(f))
         for f in report.findings
         if f.status == "deferred" or (ended and f.is_open and f.shelf != "appendix")
     ]
@@ -87,7 +88,7 @@ def _because(finding: Finding) -> str:
     return f" ({finding.ruling.by}): {finding.ruling.reason}" if finding.ruling else ""
 
 
-def standing(finding: Finding) -> str:
+def standing(finding: Finding, say: Translator) -> str:
     status = _STANDINGS[finding.status]
     if finding.proven and finding.upheld:
         status = f"proven by a run, {status}"
@@ -98,10 +99,10 @@ def standing(finding: Finding) -> str:
             f"{'please verify' if finding.shelf == 'please_verify' else status}, confidence {finding.confidence}/10"
         )
     agreed = " (they agree independently)" if finding.corroborated else ""
-    return f"{status} · found by {', '.join(finding.sources)}{agreed}"
+    return " · ".join([say(status), say(f"found by {', '.join(finding.sources)}{agreed}")])
 
 
-def details(finding: Finding) -> list[tuple[str, str]]:
+def details(finding: Finding, say: Translator) -> list[tuple[str, str]]:
     """Labelled paragraphs under a finding's description."""
     ruling = finding.ruling
     rows = [
@@ -109,9 +110,9 @@ def details(finding: Finding) -> list[tuple[str, str]]:
         ("Ruling", ruling.reason if ruling else ""),
         ("Fix", (ruling and ruling.fix) or finding.suggestion),
         ("Note", finding.note or ""),
-        ("Proof", proof_summary(finding)),
+        ("Proof", say(proof_summary(finding))),
     ]
-    return [(label, text) for label, text in rows if text.strip()]
+    return [(say(f"{label}:"), text) for label, text in rows if text.strip()]
 
 
 def proof_summary(finding: Finding) -> str:

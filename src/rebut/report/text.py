@@ -2,16 +2,20 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
 from rebut.core.finding import Finding
+from rebut.core.language import Language
 from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import Step
 from rebut.report import history, outline
+from rebut.report.language import Translator
+from rebut.report.wrapping import padded, wrap
 
 _VERDICTS = {"pass": "green", "block": "red", "inconclusive": "yellow", "waiting": "cyan"}
 _SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
@@ -20,7 +24,8 @@ _SCRIPT_LINES, _OUTPUT_LINES = 20, 4
 
 
 class Printer:
-    def __init__(self, console: Console | None = None) -> None:
+    def __init__(self, lang: Language = "en", console: Console | None = None) -> None:
+        self.say = Translator(lang)
         self.console = console or Console(highlight=False, markup=False, emoji=False)
 
     def report(self, report: Report) -> None:
@@ -34,61 +39,63 @@ class Printer:
                 if index:
                     self.console.print()
                 self.finding(finding)
-        self.items("Criteria", [f"{each.status}: {each.id} {each.criterion}" for each in report.criteria])
-        self.items("Waived", outline.waived(report.waivers))
+        self.items("Criteria", [f"{self.say(c.status)}{self.say(': ')}{c.id} {c.criterion}" for c in report.criteria])
+        self.items("Waived", outline.waived(self.say.report(report).waivers))
         self.rounds(report)
-        self.items("Checked", report.checked)
-        self.items("Not checked", outline.not_checked(report))
+        self.sentences("Checked", report.checked)
+        self.sentences("Not checked", outline.not_checked(report))
         self.steps(report.next)
 
     def headline(self, report: Report) -> None:
         colour = _VERDICTS[report.verdict]
-        word = f" {report.verdict.upper()} " if self.console.is_terminal else f"{report.verdict.upper()}:"
-        self.line(Text.assemble((word, f"bold reverse {colour}"), " ", (one_line(outline.subject(report)), "dim")))
+        word, subject = self.say(report.verdict).upper(), one_line(outline.subject(report, self.say))
+        word, gap = (f" {word} ", " ") if self.console.is_terminal else (word, self.say(": "))
+        self.line(Text.assemble((word, f"bold reverse {colour}"), gap, (subject, "dim")))
         for reason in [
             *report.reasons,
             *[outline.LESS_INDEPENDENT] * report.less_independent,
             *history.standing(report),
         ]:
-            self.line(Text(one_line(reason)))
+            self.line(Text(one_line(self.say(reason))))
 
     def standing(self, report: Report, steps: Sequence[Step], missing: Sequence[str] = ()) -> None:
         self.headline(report)
         self.items("Missing", missing)
-        self.items(
-            "Open", [f"{f.id} {f.severity} {f.title} ({outline.place(f)})" for f in report.findings if f.is_open]
-        )
-        self.items("Waived", outline.waived(report.waivers))
+        still_open = [self.say.finding(finding) for finding in report.findings if finding.is_open]
+        self.items("Open", [f"{f.id} {f.severity} {f.title} ({outline.place(f, self.say)})" for f in still_open])
+        self.items("Waived", outline.waived(self.say.report(report).waivers))
         self.steps(steps)
 
     def rounds(self, report: Report) -> None:
-        if rows := history.trend(report):
+        if rows := history.trend(report, self.say):
             self.heading("Rounds (a lower score is better)")
-            widths = [max(map(len, column)) for column in zip(history.COLUMNS, *rows, strict=True)]
-            for row in (history.COLUMNS, *rows):
-                self.line(Text("  ".join(map(str.ljust, row, widths)), "dim" if row is history.COLUMNS else ""), 2)
+            widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+            for row in rows:
+                self.line(Text("  ".join(map(padded, row, widths)), "dim" if row is rows[0] else ""), 2)
         for title, items in history.lessons(report).items():
-            self.items(title, items)
+            self.sentences(title, items)
 
     def finding(self, finding: Finding, *, whole: bool = False) -> None:
+        finding = self.say.finding(finding)
         self.line(self._title(finding), 2, hanging=9)
-        self.line(Text(one_line(outline.place(finding)), "cyan"), 4)
+        self.line(Text(one_line(outline.place(finding, self.say)), "cyan"), 4)
         self._code(finding)
         if finding.description.strip():
             self.line(Text(inert(finding.description.strip())), 4)
-        for label, text in outline.details(finding):
-            self.line(Text.assemble((f"{label}: ", "bold"), inert(text.strip())), 4)
+        for label, text in outline.details(finding, self.say):
+            self.line(Text.assemble((label, "bold"), " " * label.isascii(), inert(text.strip())), 4)
         if finding.proof and finding.proof.script and (whole or finding.proof.outcome == "reproduced"):
             self._proof(finding.proof, f"rebut show {finding.id}", whole)
-        self.line(Text(one_line(outline.standing(finding)), "dim"), 4)
+        self.line(Text(one_line(outline.standing(finding, self.say)), "dim"), 4)
 
     def brief(self, finding: Finding) -> None:
-        after = f"{outline.place(finding)} · {outline.standing(finding).partition(' · ')[0]}"
+        finding = self.say.finding(finding)
+        after = f"{outline.place(finding, self.say)} · {outline.standing(finding, self.say).partition(' · ')[0]}"
         self.line(self._title(finding, "") + Text(f" ({one_line(after)})", "dim"), 2, hanging=9)
 
     def heading(self, title: str) -> None:
         self.console.print()
-        self.line(Text(one_line(title), "bold underline"))
+        self.line(Text(one_line(self.say(title)), "bold underline"))
 
     def prose(self, text: str) -> None:
         self.line(Text(inert(text)), 2)
@@ -99,17 +106,21 @@ class Printer:
         for item in items:
             self.line(Text(f"- {one_line(item)}"), 2, hanging=2)
 
+    def sentences(self, title: str, items: Sequence[str]) -> None:
+        """Items that rebut wrote."""
+        self.items(title, [self.say(item) for item in items])
+
     def steps(self, steps: Sequence[Step]) -> None:
         if steps:
             self.heading("Next")
         for step in steps:
             # Never broken, so that it can be copied.
             self.console.print(Text(f"  {one_line(step.command)}", "bold"), soft_wrap=True)
-            self.line(Text(one_line(outline.purpose_of(step)), "dim"), 4)
+            self.line(Text(one_line(self.say(outline.purpose_of(step))), "dim"), 4)
 
     def line(self, text: Text, indent: int = 0, hanging: int = 0) -> None:
         width = max(20, min(self.console.width, _WIDEST) - indent - hanging)
-        rows = text.wrap(self.console, width) if self.console.is_terminal else text.split(allow_blank=True)
+        rows = wrap(text, self.console, width) if self.console.is_terminal else text.split(allow_blank=True)
         for index, row in enumerate(rows):
             row.rstrip()
             self.console.print(Text(" " * (indent + hanging * bool(index))) + row, soft_wrap=True)
@@ -122,13 +133,14 @@ class Printer:
         script = proof.script.strip("\n").splitlines()
         self._quoted(script if whole else script[:_SCRIPT_LINES])
         if not whole and len(script) > _SCRIPT_LINES:
-            self.line(Text(f"({len(script) - _SCRIPT_LINES} more lines: {command})", "dim"), 6)
+            self.line(Text(self.say(f"({len(script) - _SCRIPT_LINES} more lines: {command})"), "dim"), 6)
         if whole and proof.patch:
-            self.line(Text("Patch:"), 6)
+            self.line(Text(self.say("Patch:")), 6)
             self._quoted(proof.patch.splitlines())
         for label, run in outline.runs_of(proof):
             output = run.output.strip("\n").splitlines()
-            self.line(Text(f"{label}{':' if output else '.'}", "green" if run.outcome == "passed" else "red"), 6)
+            ending = self.say(label) + self.say(":" if output else ".")
+            self.line(Text(ending, "green" if run.outcome == "passed" else "red"), 6)
             self._quoted(output if whole else output[-_OUTPUT_LINES:])
 
     def _quoted(self, lines: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
+from rebut.core.language import Language
 from rebut.core.plain import digest
 from rebut.roles.role import Role
 
@@ -20,10 +21,13 @@ def frame(name: str) -> str:
     return (resources.files("rebut.roles") / "frames" / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
-def prompt(stage: str, role: Role, materials: Sequence[Material], remarks: Sequence[str] = ()) -> str:
+def prompt(
+    stage: str, role: Role, materials: Sequence[Material], remarks: Sequence[str] = (), lang: Language = "en"
+) -> str:
     """What all reviewers share comes first and the role's own text last, so that providers' prompt caches hit."""
     blocks = [fenced(material) for material in materials if material.text.strip()]
-    return "\n\n".join([*blocks, *remarks, frame(stage), role.text])
+    language = [] if lang == "en" else [frame(f"language-{lang}")]
+    return "\n\n".join([*blocks, *language, *remarks, frame(stage), role.text])
 
 
 def repair_prompt(stage: str, reply: str, fault: str) -> str:

@@ -1,0 +1,5 @@
+"""The languages of reports and findings."""
+
+from typing import Literal
+
+Language = Literal["en", "zh"]
