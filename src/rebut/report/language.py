@@ -57,8 +57,10 @@ class Translator:
             table = "failures" if finding.kind in _QUOTE_FAILURES else "own"
             said.description = "\n".join(self(line, table) for line in finding.description.split("\n"))
             said.title, said.suggestion = self(finding.title), self(finding.suggestion)
-        elif finding.kind in ("criterion", "unparsed"):
-            said.title, said.description = self(finding.title, "replies"), self(finding.description, "replies")
+        elif finding.kind == "criterion":
+            said.title, said.description = self(finding.title, "titles"), self(finding.description, "audit")
+        elif finding.kind == "unparsed":
+            said.title = self(finding.title, "titles")
         return said
 
     def _sentences(self, text: str, table: str) -> tuple[str, str]:

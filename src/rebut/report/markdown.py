@@ -105,7 +105,7 @@ def _criteria(report: Report, say: Translator) -> str:
     rows = [[say(title) for title in ("Criterion", "Status", "Code", "Test", "Why")], ["---"] * 5]
     for entry in report.criteria:
         places = (escape(outline.place_of(quote)) if quote else say("none") for quote in (entry.code, entry.test))
-        reason = escape(say(entry.reason, "replies"))
+        reason = escape(say(entry.reason, "audit"))
         rows.append([escape(f"{entry.id} {entry.criterion}"), say(entry.status), *places, reason])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
