@@ -33,6 +33,7 @@ class ReportFormat(StrEnum):
     text = "text"
     json = "json"
     markdown = "markdown"
+    sarif = "sarif"
     yaml = "yaml"
 
 
@@ -118,6 +119,10 @@ def print_data(data: object, style: ReportFormat) -> None:
 def print_report(report: Report, style: ReportFormat, lang: Language | None) -> None:
     if style is ReportFormat.json:
         print_json(report_data(report))
+    elif style is ReportFormat.sarif:
+        from rebut.report.sarif import sarif
+
+        print_json(sarif(report))
     elif style is ReportFormat.yaml:
         from rebut.report.handoff import handoff
 

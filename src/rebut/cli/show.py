@@ -23,9 +23,12 @@ def show(
     lang: common.LangOption = None,
 ) -> None:
     """Print the last report, or one finding."""
+    one = bool(name and name.upper().startswith("F-"))
+    if style is ReportFormat.sarif and (one or raw):
+        raise UserError(f"--format {style} is for a whole report; leave out the finding's id and --raw.")
     with common.workspace() as ws:
         lang = lang or ws.settings.lang
-        if name and name.upper().startswith("F-"):
+        if name and one:
             finding = ws.reviews.finding(name)[0]
             if proof:
                 _print_proof(finding, style)

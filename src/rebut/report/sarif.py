@@ -1,0 +1,96 @@
+"""The report as SARIF 2.1.0, for code scanning."""
+
+import re
+from collections import Counter
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from rebut.core.anchor import squeeze
+from rebut.core.finding import Finding
+from rebut.core.plain import digest
+from rebut.core.report import Report
+from rebut.core.text import inert
+from rebut.report import outline
+from rebut.report.markdown import finding_markdown
+
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+_LEVELS = {"P1": "error", "P2": "warning", "P3": "note"}
+
+
+def sarif(report: Report) -> dict[str, Any]:
+    """Fixed and rejected findings are left out, which is what closes their alerts."""
+    shown = [f for f in report.findings if f.status not in ("fixed", "rejected") and f.shelf != "appendix"]
+    rules = sorted({_rule(finding) for finding in shown})
+    driver = {"name": "rebut", "version": version("rebut")}
+    tool = {"driver": driver | {"rules": [{"id": rule, "shortDescription": {"text": rule}} for rule in rules]}}
+    # No results from a review that did not finish must not read as a clean scan.
+    finished = report.verdict in ("pass", "block") and report.target.evidence == "complete"
+    notices = [*report.reasons, *[outline.LESS_INDEPENDENT] * report.less_independent, *outline.not_checked(report)]
+    invocation = {
+        "executionSuccessful": finished,
+        "toolExecutionNotifications": [
+            {"level": "note" if finished else "error", "message": {"text": _text(notice)}} for notice in notices
+        ],
+    }
+    facts = {"verdict": report.verdict, "review": report.review, "round": report.round, "head": report.target.head}
+    run = {
+        "tool": tool,
+        "invocations": [invocation],
+        "results": [_result(report, finding, mark) for finding, mark in _fingerprinted(shown)],
+        "properties": facts | {"lessIndependent": report.less_independent},
+    }
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _fingerprinted(findings: list[Finding]) -> list[tuple[Finding, str]]:
+    """By the code, not by its line, id or wording: a job that has lost the store must still know its alerts."""
+    seen: Counter[str] = Counter()
+    marked = []
+    for finding in sorted(findings, key=lambda finding: (len(finding.id), finding.id)):
+        key = digest(finding.file, squeeze(finding.quote) if finding.anchored else finding.title)
+        seen[key] += 1
+        marked.append((finding, f"{key}:{seen[key]}"))
+    return sorted(marked, key=lambda pair: pair[0].order())
+
+
+def _rule(finding: Finding) -> str:
+    asker, _, name = finding.sources[0].partition("/")
+    return f"probe/{name}" if asker == "probe" else "review"
+
+
+def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]:
+    text = f"{finding.title}\n\n{finding.description}\n\n{finding.id} {finding.severity}: {outline.standing(finding)}"
+    facts = ("id", "severity", "status", "confidence", "proven", "sources")
+    result = {
+        "ruleId": _rule(finding),
+        "level": _LEVELS[finding.severity],
+        "message": {"text": _text(text), "markdown": _braces(finding_markdown(finding))},
+        "locations": [{"physicalLocation": _place(report, finding)}],
+        "partialFingerprints": {"rebut/v1": fingerprint, "primaryLocationLineHash": fingerprint},
+        "properties": {name: getattr(finding, name) for name in facts},
+    }
+    if not finding.is_open:
+        why = finding.ruling.reason if finding.ruling else finding.status
+        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": inert(why)}]
+    return result
+
+
+def _place(report: Report, finding: Finding) -> dict[str, Any]:
+    """Code scanning refuses a result with no file, so one that has no place is put on the change's first file."""
+    changed = [entry.path for entry in report.coverage]
+    path = finding.file if finding.anchored or finding.file in changed else next(iter(changed), ".")
+    place: dict[str, Any] = {"artifactLocation": {"uri": quote(path or ".", errors="surrogateescape")}}
+    if finding.anchored and finding.side == "head" and finding.line:
+        place["region"] = {"startLine": finding.line}
+    return place
+
+
+def _text(text: str) -> str:
+    # In a message, brackets make a link.
+    return _braces(re.sub(r"[\[\]]", r"\\\g<0>", inert(text)) if "](" in text else inert(text))
+
+
+def _braces(text: str) -> str:
+    # `{0}` is a placeholder there.
+    return re.sub(r"\{\d+\}", r"{\g<0>}", text)
