@@ -153,21 +153,29 @@ def test_a_proof_can_be_kept_as_a_test(rebut, branch, proven):
     assert codes() == [0, 0]
 
 
-def test_through_host_each_stage_waits_once(rebut, branch, tmp_path):
-    branch.write({"app.py": BROKEN})
-    minor = finding("def total(prices, discount=1):", title="A name is unclear", severity="P3")
-    answers = {"review": lambda request: says(BUG, minor), "prove": proves(OLD_CALL), "verify": rules("confirmed")}
+def through_host(rebut, **answers):
+    """The report, and each request's stage and number of findings."""
     seen = []
     while (report := rebut.review("--run", "--reviewer", "host"))["verdict"] == "waiting":
         (waiting,) = rebut("pending", "--format", "json").json
-        with open(waiting["path"], encoding="utf-8") as file:  # noqa: PTH123
-            request = json.load(file)
+        request = json.loads(Path(waiting["path"]).read_text(encoding="utf-8"))
         seen.append((request["stage"], len(request.get("findings", []))))
-        assert (
-            rebut("answer", request["id"], "-", stdin=json.dumps(answers[request["stage"]](request)).encode()).code == 0
-        )
+        reply = json.dumps(answers[request["stage"]](request))
+        assert rebut("answer", request["id"], "-", stdin=reply.encode()).code == 0
+    return report, seen
+
+
+def test_through_host_each_stage_waits_once_in_every_round(rebut, branch):
+    branch.write({"app.py": BROKEN})
+    minor = finding("def total(prices, discount=1):", title="A name is unclear", severity="P3")
+    answers = {"prove": proves(OLD_CALL), "verify": rules("confirmed")}
+    report, seen = through_host(rebut, review=lambda request: says(BUG, minor), **answers)
     assert seen == [("review", 0), ("prove", 1), ("verify", 2)]
     assert [found["proven"] for found in report["findings"]] == [True, False]
+    branch.write({"tax.py": "RATE = 19\n"})
+    new = finding("RATE = 19", "tax.py", "The rate is a percentage, not a share", "P2")
+    report, seen = through_host(rebut, review=lambda request: says(new), **answers)
+    assert (report["round"], seen) == (2, [("review", 0), ("prove", 1), ("verify", 2)])
 
 
 def test_an_api_reviewer_can_try_a_script_only_with_run(rebut, branch, add_model):

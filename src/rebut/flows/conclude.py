@@ -49,7 +49,6 @@ def settle(ws: Workspace, current: Round, report: Report) -> None:
 
 def _reported(sitting: Sitting, finding: Finding) -> Finding:
     current = sitting.round
-    finding.origin = "first" if current.number == 1 else "new" if finding.trail.born == current.key else "recurring"
     if finding.upheld and not finding.trail.probes and current.head not in finding.trail.open_in and not finding.note:
         until = "its proof passes, with --run" if finding.proven else "a verifier sees it fixed"
         return replace(finding, note=f"Found in an earlier version. It stays open until {until}.")

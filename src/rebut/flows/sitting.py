@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from rebut.config.policy import Policy
 from rebut.core.change import Covered
@@ -99,6 +99,8 @@ class Sitting:
             group[:] = [other for other in group if other is not finding]
         self.findings.append(finding)
         finding.trail.born = finding.trail.born or self.round.key
+        later: Literal["new", "recurring"] = "new" if finding.trail.born == self.round.key else "recurring"
+        finding.origin = "first" if self.round.number == 1 else later
         add_once(finding.trail.reviews, self.round.review)
         add_once(finding.trail.threads, self.round.thread)
 
