@@ -12,6 +12,7 @@ from rebut.core.plain import digest
 from rebut.core.report import Report
 from rebut.core.text import inert
 from rebut.report import outline
+from rebut.report.language import Translator
 from rebut.report.markdown import finding_markdown
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -60,7 +61,8 @@ def _rule(finding: Finding) -> str:
 
 
 def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]:
-    text = f"{finding.title}\n\n{finding.description}\n\n{finding.id} {finding.severity}: {outline.standing(finding)}"
+    standing = outline.standing(finding, Translator())
+    text = f"{finding.title}\n\n{finding.description}\n\n{finding.id} {finding.severity}: {standing}"
     facts = ("id", "severity", "status", "confidence", "proven", "sources")
     result = {
         "ruleId": _rule(finding),
