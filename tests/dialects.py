@@ -67,7 +67,8 @@ def _responses(reply):
     reason = {"stop": None, "length": "max_output_tokens"}.get(reply.finish, reply.finish)
     status = "incomplete" if reason else "completed"
     usage = {"input_tokens": 100, "output_tokens": 10, "input_tokens_details": {"cached_tokens": 60}}
-    response = {"status": status, "output": items, "usage": usage, "incomplete_details": reason and {"reason": reason}}
+    response = {"id": "resp_1", "status": status, "output": items, "usage": usage | {"total_tokens": 110}}
+    response["incomplete_details"] = reason and {"reason": reason}
     return content, [{"type": f"response.{status}", "response": response}]
 
 

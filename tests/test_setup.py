@@ -20,12 +20,13 @@ def programs(tmp_path, monkeypatch):
 
 
 def test_init_finds_keys_and_programs_without_calling_any(rebut, branch, programs, monkeypatch):
-    (programs / "codex").write_text(f"#!/bin/sh\n: > {programs}/called\n")
-    (programs / "codex").chmod(0o755)
+    for name in ("codex", "claude", "gemini"):
+        (programs / name).write_text(f"#!/bin/sh\n: > {programs}/called\n")
+        (programs / name).chmod(0o755)
     monkeypatch.setenv("OPENAI_API_KEY", "value-of-the-key")
     result = rebut("init", "--format", "json").json
     written = Path(result["settings"]).read_text()
-    assert tomllib.loads(written)["providers"].keys() == {"openai", "codex"}
+    assert tomllib.loads(written)["providers"].keys() == {"openai", "codex", "claude", "gemini-cli"}
     assert "value-of-the-key" not in written and not (programs / "called").exists()
     assert "rebut allow" in rebut("init").out
     assert Path(result["settings"]).read_text() == written

@@ -10,6 +10,7 @@ from rebut.flows import consent
 
 class Purpose(StrEnum):
     review = "review"
+    connectivity = "connectivity"
 
 
 def allow(
@@ -27,9 +28,10 @@ def allow(
         bound = {"purpose": purpose.value, "task": task or None, "conversation": conversation or None}
         common.print_json({"provider": name, "destination": provider.where, "project": project, **bound})
         return
+    what = "to review" if purpose is Purpose.review else "for connectivity checks from"
     only = "".join(f", {kind} {value}" for kind, value in (("task", task), ("conversation", conversation)) if value)
     common.say(
-        f"Allowed: {name} ({provider.where}), to {purpose.value} {project}{only}.",
+        f"Allowed: {name} ({provider.where}), {what} {project}{only}.",
         f"A change of its destination ends this, and so does `rebut revoke {name}`.",
         *filter(None, [provider.notice]),
     )

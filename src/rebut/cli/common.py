@@ -58,8 +58,12 @@ MountOption = Annotated[
 NoSandboxOption = Annotated[bool, typer.Option("--no-sandbox", help="Run code with all your rights and your network.")]
 
 
+def at_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
 def workspace() -> Workspace:
-    return Workspace(Path.cwd(), person=bool(sys.stdin and sys.stdin.isatty()))
+    return Workspace(Path.cwd(), person=at_terminal())
 
 
 def document(name: str) -> Document:

@@ -52,8 +52,7 @@ class Workspace:
 
     @cached_property
     def settings(self) -> Settings:
-        path = folders.settings_file()
-        return parse_settings(read_text(path) if path.exists() else "", str(path))
+        return load_settings()
 
     @cached_property
     def roster(self) -> "Roster":
@@ -86,6 +85,11 @@ class Workspace:
                 f"Only a person can {what}: run this at a terminal, or for CI set `unattended = true` in "
                 f"{folders.settings_file()}."
             )
+
+
+def load_settings() -> Settings:
+    path = folders.settings_file()
+    return parse_settings(read_text(path) if path.exists() else "", str(path))
 
 
 def load_roster() -> "Roster":

@@ -13,9 +13,12 @@ _FLAGS = "exec --json --skip-git-repo-check --ephemeral --ignore-rules"
 _FEATURES = "hooks apps plugins remote_plugin browser_use computer_use image_generation multi_agent daemon_auto_start"
 _SETTINGS = [
     'approval_policy="never"',
+    'default_permissions="rebut"',
+    'sandbox_mode="read-only"',
     "project_doc_max_bytes=0",
     'web_search="disabled"',
     "notify=[]",
+    'shell_environment_policy.inherit="core"',
     *(f"features.{name}=false" for name in [*_FEATURES.split(), "unbounded_connection_retries"]),
 ]
 
@@ -27,13 +30,12 @@ def send(envelope: Envelope) -> Reply:
     env = process.environment_of(envelope, "CODEX_API_KEY")
     if envelope.provider.account["CODEX_HOME"]:
         env["CODEX_HOME"] = str(home)
-    settings = [*_SETTINGS, _without_servers(home)]
+    settings = [*_SETTINGS, _without_servers(home), _readable(envelope)]
     if not envelope.folders:
         settings += ["features.shell_tool=false", "features.view_image=false"]
     with agent.empty_folder() as folder:
         arguments = [
             *_FLAGS.split(),
-            "--sandbox=read-only",
             *agent.model_of(envelope),
             *(f"--config={s}" for s in settings),
         ]
@@ -43,6 +45,18 @@ def send(envelope: Envelope) -> Reply:
         return _reply(process.run(envelope, [*arguments, "-"], wire(envelope), folder, env))
 
 
+def _readable(envelope: Envelope) -> str:
+    """Plain read-only would leave the whole disk open, the unmasked project too. It runs itself in the sandbox."""
+    program = Path(process.program_of(envelope)).resolve()
+    installed = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
+    paths = dict.fromkeys([":minimal", str(installed), *envelope.folders.values()])
+    return "permissions.rebut.filesystem={" + ",".join(f'{_quoted(path)}="read"' for path in paths) + "}"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
 def _without_servers(home: Path) -> str:
     """The user's MCP servers run outside the sandbox. Settings are merged, so each has to be turned off by name."""
     file = home / "config.toml"
@@ -50,24 +64,31 @@ def _without_servers(home: Path) -> str:
         servers = tomllib.loads(file.read_text(encoding="utf-8-sig")).get("mcp_servers", {}) if file.exists() else {}
     except (OSError, ValueError) as error:
         raise Failure("error", f"{file} cannot be read ({error})") from None
-    return "mcp_servers={" + ",".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers) + "}"
+    return "mcp_servers={" + ",".join(f"{_quoted(name)}={{enabled=false}}" for name in servers) + "}"
 
 
 @agent.understood()
 def _reply(ended: process.Ended) -> Reply:
     reply, completed, failed = Reply(), False, ""
+    outputs: list[str] = []
     for event in agent.events(ended.out):
         kind = event.get("type")
         if kind == "item.completed" and event["item"].get("type") == "agent_message":
             reply.text = process.bounded(event["item"]["text"])
+        elif kind == "item.completed" and event["item"].get("type") == "command_execution":
+            outputs.append(event["item"]["aggregated_output"])
         elif kind == "turn.completed":
             completed = True
             reply.input_tokens = agent.tokens(event.get("usage"), "input_tokens")
             reply.output_tokens = agent.tokens(event.get("usage"), "output_tokens")
+            reply.cached_tokens = agent.tokens(event.get("usage"), "cached_input_tokens")
         elif kind == "turn.failed":
             raise failure_in(event["error"]["message"], reply)
         elif kind == "error":
             failed = event["message"]
+    if outputs and all(output.startswith(("bwrap: ", "sandbox-exec: ")) for output in outputs):
+        remedy = 'name Codex itself in `command`, not a wrapper, or set `access = "packet"`'
+        raise Failure("tool_protocol", f"its sandbox ran no command ({outputs[0].strip()[:200]}); {remedy}", reply)
     if completed and not ended.code:
         return reply
     if failed:
