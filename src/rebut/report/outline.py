@@ -46,7 +46,7 @@ def sections(report: Report) -> list[Section]:
     return [Section(title, found, index < 3) for index, (title, found) in enumerate(groups.items()) if found]
 
 
-def subject(report: Report, say: Translator) -> str:
+def subject(report: Report, say: Translator = ENGLISH) -> str:
     files = count(len(report.coverage), "file")
     return " · ".join([say(report.target.label, "labels"), say(files), report.profile, say(f"round {report.round}")])
 
@@ -74,7 +74,7 @@ def fate(finding: Finding) -> str:
     return f"yes, in tree {fix.trees[0][:12]}{files}; checked by {fix.closed_by.by}."
 
 
-def left(report: Report, say: Translator) -> list[tuple[Finding, str]]:
+def left(report: Report, say: Translator = ENGLISH) -> list[tuple[Finding, str]]:
     """What is neither fixed nor waived, with the reason. Until a review has ended, an open finding is not yet left."""
     ended = report.verdict == "pass" or report.state is not None
     return [
@@ -88,7 +88,7 @@ def _because(finding: Finding) -> str:
     return f" ({finding.ruling.by}): {finding.ruling.reason}" if finding.ruling else ""
 
 
-def standing(finding: Finding, say: Translator) -> str:
+def standing(finding: Finding, say: Translator = ENGLISH) -> str:
     status = _STANDINGS[finding.status]
     if finding.proven and finding.upheld:
         status = f"proven by a run, {status}"
@@ -102,7 +102,7 @@ def standing(finding: Finding, say: Translator) -> str:
     return " · ".join([say(status), say(f"found by {', '.join(finding.sources)}{agreed}")])
 
 
-def details(finding: Finding, say: Translator) -> list[tuple[str, str]]:
+def details(finding: Finding, say: Translator = ENGLISH) -> list[tuple[str, str]]:
     """Labelled paragraphs under a finding's description."""
     ruling = finding.ruling
     rows = [
