@@ -69,3 +69,11 @@ def add_model(rebut):
 def model(add_model):
     """The provider `main`, which reports the defect in `shop.BUGGY` and confirms whatever it is asked to verify."""
     return add_model("main")
+
+
+@pytest.fixture(scope="module")
+def server():
+    """A scripted model that is in nobody's settings, for `direct.send`."""
+    model = Model()
+    yield model
+    model.close()

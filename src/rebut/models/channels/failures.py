@@ -36,10 +36,11 @@ def classify(status: int, headers: Mapping[str, str], body: str, now: float) -> 
     )
     delay = next((value for key, value in fields if key == "retryDelay"), "")
     wait, reset = hint_of(headers, message, delay, now, limited=kind == "rate_limit")
-    if kind == "rate_limit" and "RESOURCE_EXHAUSTED" in codes and (wait or 0) > _LONGEST_GEMINI_DELAY:
+    spent = "402" in statuses or (wait or 0) > _LONGEST_GEMINI_DELAY
+    if kind == "rate_limit" and "RESOURCE_EXHAUSTED" in codes and spent:
         kind = "quota"
     elif kind == "quota" and status == 402 and "retry-after" in headers:
-        # OpenRouter holds credit back for requests that are under way.
+        # That is how OpenRouter marks a lack of credit that will pass.
         kind = "rate_limit"
     elif (kind, headers.get("x-should-retry")) in (("error", "true"), ("overload", "false")):
         kind = "overload" if kind == "error" else "error"

@@ -1,0 +1,127 @@
+"""Where rebut connects. Names get made-up addresses, and nothing but the test's own server is ever dialled."""
+
+import socket
+from ipaddress import ip_address
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from direct import failure_of, send
+from rebut.core.network import scope_of
+from scripted import Model, Stream
+
+ADDRESSES = {
+    "loopback": ["127.0.0.1", "127.8.8.8", "::1"],
+    "private": ["10.1.2.3", "172.31.0.1", "192.168.0.9", "fd12::1"],
+    "public": ["93.184.216.34", "172.32.0.1", "100.128.0.1", "2606:4700::1"],
+}
+NEVER = {
+    "metadata": ["169.254.169.254", "168.63.129.16", "100.100.100.200", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"],
+    "link-local": ["169.254.0.1", "fe80::1", "fe80::1%1", "fec0::1"],
+    "carrier-grade NAT": ["100.64.0.1", "100.127.255.254"],
+    "reserved": ["0.0.0.0", "240.0.0.1", "255.255.255.255", "192.0.2.1", "198.18.0.1", "::", "2001:db8::1"],
+    "multicast": ["224.0.0.1", "ff02::1", "ff0e::1"],
+    "IPv4-mapped": ["::ffff:127.0.0.1", "::ffff:10.0.0.1", "::ffff:93.184.216.34"],
+}
+
+
+@pytest.fixture
+def net(server, monkeypatch):
+    """Each look-up of a name takes the next list of `answers`, and the last one stays."""
+    net = SimpleNamespace(answers=[], dialled=[], url=f"http://models.test:{server.port}/v1")
+    connect = socket.create_connection
+
+    def look_up(host, port, *args, flags=0, **options):
+        try:
+            found = [str(ip_address(host))]
+        except ValueError:
+            if flags & socket.AI_NUMERICHOST or not net.answers:
+                raise socket.gaierror("unknown name") from None
+            found = net.answers.pop(0) if net.answers[1:] else net.answers[0]
+        return [(socket.AF_INET, socket.SOCK_STREAM, 0, "", (address, port)) for address in found]
+
+    def dial(address, *args, **options):
+        net.dialled.append(address[0])
+        if address != ("127.0.0.1", server.port):
+            raise ConnectionRefusedError
+        return connect(address, *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up)
+    monkeypatch.setattr(socket, "create_connection", dial)
+    server.requests.clear()
+    return net
+
+
+@pytest.mark.parametrize("scope", ADDRESSES)
+def test_an_address_fits_its_own_scope_alone(server, net, scope):
+    assert {scope_of(address) for address in ADDRESSES[scope]} == {scope}
+    net.answers = [ADDRESSES[scope]]
+    for other in ADDRESSES.keys() - {scope}:
+        assert f'network = "{scope}"' in failure_of(server, "openai", "", base_url=net.url, network=other).detail
+    assert net.dialled == []
+
+
+@pytest.mark.parametrize("sort", NEVER)
+def test_some_addresses_fit_no_scope(server, net, sort):
+    assert {scope_of(address) for address in NEVER[sort]} == {None}
+    net.answers = [NEVER[sort]]
+    for scope in ADDRESSES:
+        assert "no provider may" in failure_of(server, "openai", "", base_url=net.url, network=scope).detail
+    assert net.dialled == []
+
+
+@given(st.ip_addresses(v=4))
+def test_no_ipv6_wrapping_of_an_ipv4_address_fits(ip):
+    six_to_four = f"2002:{int(ip) >> 16:x}:{int(ip) & 0xFFFF:x}::1"
+    assert {scope_of(form) for form in (f"::ffff:{ip}", f"64:ff9b::{ip}", six_to_four)} == {None}
+
+
+def test_only_the_addresses_that_fit_are_tried_in_turn(server, net):
+    net.answers = [["192.0.2.1", "10.0.0.1", "::1", "127.0.0.1"]]
+    assert send(server, "openai", "Hi", base_url=net.url).text == "Hi"
+    assert net.dialled == ["::1", "127.0.0.1"]
+    assert server.requests[0]["headers"]["Host"] == f"models.test:{server.port}"
+
+
+def test_a_name_that_moves_between_look_ups_is_not_followed(server, net):
+    net.answers = [["127.0.0.1"], ["192.0.2.1"]]
+    assert send(server, "openai", "Hi", base_url=net.url).text == "Hi"
+    assert "no provider may" in failure_of(server, "openai", "Hi", base_url=net.url).detail
+    assert net.dialled == ["127.0.0.1"]
+
+
+def test_a_name_that_does_not_exist_is_a_broken_connection(server, net):
+    assert failure_of(server, "openai", "", base_url=net.url).kind == "connection"
+
+
+@pytest.mark.parametrize("status", [301, 302, 307, 308])
+def test_a_redirect_is_not_followed(server, net, status):
+    moved = Stream(status=status, headers={"Location": f"http://127.0.0.1:{server.port}/v2/chat/completions"})
+    assert "redirect" in failure_of(server, "openai", [moved, "Hi"]).detail
+    assert len(server.requests) == 1
+
+
+def test_a_proxy_in_the_environment_is_ignored(server, net, monkeypatch):
+    proxy = Model()
+    for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.port}")
+    assert send(server, "openai", "Hi").text == "Hi"
+    assert (server.requests[0]["path"], proxy.requests) == ("/v1/chat/completions", [])
+    proxy.close()
+
+
+def test_a_configured_proxy_is_used_and_looks_up_the_name(server, net):
+    net.answers = [["::1", "127.0.0.1"], ["192.0.2.1"]]
+    settings = {"network": "public", "proxy": f"http://me:word@proxy.test:{server.port}"}
+    assert send(server, "openai", "Hi", base_url="http://models.test/v1", **settings).text == "Hi"
+    (request,) = server.requests
+    assert request["path"] == "http://models.test/v1/chat/completions" and "Proxy-Authorization" in request["headers"]
+    assert "no provider may" in failure_of(server, "openai", "", base_url="http://models.test/v1", **settings).detail
+    assert net.dialled == ["127.0.0.1"]
+
+
+def test_a_proxy_does_not_open_the_way_to_an_address_out_of_scope(server, net):
+    failure = failure_of(server, "openai", "", network="public", proxy=f"http://127.0.0.1:{server.port}")
+    assert "not public" in failure.detail and net.dialled == []
