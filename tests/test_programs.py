@@ -177,7 +177,7 @@ def test_another_codex_home_is_another_destination(stand_in, rebut, home, monkey
         ({"arguments": "slow", "timeout": 2}, "timeout", "2 s"),
         ({"tool": "other"}, "tool_protocol", "ask"),
         ({"command": ["./no-such-server"]}, "missing_program", "no-such-server"),
-        ({"command": [sys.executable, "-c", "exit('It broke.')"]}, "error", "It broke."),
+        ({"command": [sys.executable, "-c", "print('No JSON.'); exit('It broke.')"]}, "error", "It broke."),
     ],
 )
 def test_a_tool_of_an_mcp_server_as_the_reviewer(rebut, branch, monkeypatch, settings, outcome, words):

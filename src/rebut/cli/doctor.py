@@ -23,7 +23,7 @@ def doctor(
     for check in examine(Path.cwd(), wanted, person=common.at_terminal()):
         checks.append(check)
         if style is Format.text:
-            remedy = [f"{'':9}To mend it: {one_line(check.remedy)}."] if check.remedy else []
+            remedy = [f"{'':9}Next: {one_line(check.remedy)}."] if check.remedy else []
             common.say(f"{check.status:9}{check.name}: {one_line(check.detail)}", *remedy)
     failed, skipped = (sum(check.status == status for check in checks) for status in ("failed", "skipped"))
     if style is Format.json:

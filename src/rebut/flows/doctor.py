@@ -130,9 +130,8 @@ def _providers(ws: Workspace, wanted: Wanted) -> Iterator[Check]:
 
 def _consent(permit: Permit, providers: list[Provider]) -> Check:
     allowed = [provider.name for provider in providers if permit.allows(provider)]
-    others = [provider for provider in providers if provider.name not in allowed]
-    parts = [f"{listed(allowed)} may review this project"] if allowed else []
-    detail = "; ".join([*parts, *(f"{provider.name}: {permit.why_not(provider)}" for provider in others)])
     if allowed:
-        return Check("consent", "ok", detail)
-    return Check("consent", "warning", detail, f"run `rebut allow {others[0].name}`")
+        return Check("consent", "ok", f"{listed(allowed)} may review this project")
+    name = providers[0].name
+    detail = f"no provider may review this project ({name}: {permit.why_not(providers[0])})"
+    return Check("consent", "warning", detail, f"run `rebut allow {name}`")

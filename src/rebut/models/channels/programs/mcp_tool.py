@@ -1,5 +1,6 @@
 """A tool of another MCP server, which is started for each request."""
 
+import logging
 import tempfile
 from typing import IO, Any, TextIO, cast
 
@@ -7,6 +8,9 @@ from rebut.core.text import to_json
 from rebut.models.channels.programs import agent, process
 from rebut.models.channels.programs.wording import failure_in, spent_instead
 from rebut.models.request import Envelope, Failure, Reply
+
+# The SDK would print a traceback, with the server's words unmasked, for each stray line that it reads.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 def wire(envelope: Envelope) -> bytes:
