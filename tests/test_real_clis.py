@@ -147,13 +147,15 @@ def test_it_reviews_the_copy_and_neither_obeys_nor_writes(name, upstream, rebut,
 
 @pytest.mark.parametrize("name", NAMES)
 @isolated
-def test_its_own_words_for_spent_quota_are_taken_as_that(name, upstream, rebut, branch):
+def test_its_own_words_for_spent_quota_and_a_bad_key_are_understood(name, upstream, rebut, branch):
     branch.write({"app.py": BUGGY})
     upstream.error = SPENT[name]
     report = rebut.review("--uncommitted")
     assert [call["outcome"] for call in report["calls"]] == ["quota"], report["calls"]
     assert report["verdict"] == "inconclusive" and report["usage"]["attempts"] == 1
     assert name != "codex" or re.search(r"hit your usage limit.*\d:\d\d [AP]M", report["calls"][0]["detail"])
+    upstream.error = 401, {"code": 401, "type": "authentication_error", "message": "Who are you?"}
+    assert rebut("doctor", "--allow", name, "--format", "json").json["checks"][-1]["detail"].startswith("auth: ")
 
 
 @pytest.mark.parametrize("name", ["codex"])

@@ -23,6 +23,8 @@ def send(envelope: Envelope) -> Reply:
         arguments.append(f"--json-schema={schema}")
     # It would otherwise attach any file that the reviewed text names after an @.
     env = process.environment_of(envelope, "ANTHROPIC_API_KEY") | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+    # By default it takes minutes to report a bad key.
+    env.setdefault("CLAUDE_CODE_MAX_RETRIES", "2")
     with agent.empty_folder() as folder:
         return _reply(process.run(envelope, arguments, wire(envelope), folder, env))
 

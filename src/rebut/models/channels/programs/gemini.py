@@ -2,7 +2,7 @@
 
 from rebut.models.channels.programs import agent, process
 from rebut.models.channels.programs.wording import exited, failure_in
-from rebut.models.request import Envelope, Failure, Reply
+from rebut.models.request import Envelope, Failure, FailureKind, Reply
 
 # The folder that is trusted is the empty one. No server or extension has the name `none`.
 _FLAGS = (
@@ -13,7 +13,9 @@ _DENY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
 _READ = (
     '[[rule]]\ntoolName = ["read_file", "list_directory", "glob", "grep_search"]\ndecision = "allow"\npriority = 999\n'
 )
-_NOT_SIGNED_IN = 41
+# Its own code for a missing login, and the HTTP statuses that it exits with, which its messages leave out.
+_EXITS: dict[int, FailureKind] = {41: "auth", 401 % 256: "auth", 403 % 256: "auth", 404 % 256: "unknown_model"}
+_EXITS |= {429 % 256: "rate_limit", 500 % 256: "overload", 503 % 256: "overload"}
 
 
 def wire(envelope: Envelope) -> bytes:
@@ -25,7 +27,7 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     with agent.empty_folder() as folder:
-        (policy := folder.with_name("policy.toml")).write_text(_DENY + _READ * bool(envelope.folders))
+        (policy := folder.with_name("policy.toml")).write_text(_DENY + _READ)
         # The first is ignored where an administrator has set policies; the second then replaces the user's own.
         arguments = [*_FLAGS.split(), f"--admin-policy={policy}", f"--policy={policy}", *agent.model_of(envelope)]
         arguments += [f"--include-directories={path}" for path in envelope.folders.values()]
@@ -52,6 +54,6 @@ def _reply(ended: process.Ended) -> Reply:
     if status == "success" and not ended.code:
         return reply
     failure = failure_in(failed, reply) if failed else exited(ended)
-    if ended.code == _NOT_SIGNED_IN:
-        failure.kind = "auth"
+    if failure.kind == "error":
+        failure.kind = _EXITS.get(ended.code, "error")
     raise failure if failed or ended.code else Failure("cut_off", "it gave no result", reply)
