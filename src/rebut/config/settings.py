@@ -4,6 +4,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -75,7 +76,11 @@ class Provider:
     @property
     def account(self) -> dict[str, str]:
         found = {name: os.environ.get(name, "") for name in _AGENT_CLIS.get(self.kind, ())}
-        return found | ({"CODEX_HOME": self.codex_home} if self.codex_home else {})
+        if home := self.codex_home or found.get("CODEX_HOME"):
+            # However it is spelt, the usual folder is the usual account.
+            folder = Path(os.path.expanduser(home))  # noqa: PTH111 (pathlib raises for an unknown user)
+            found["CODEX_HOME"] = "" if folder == Path.home() / ".codex" else str(folder)
+        return found
 
     @property
     def where(self) -> str:

@@ -26,9 +26,9 @@ wire = agent.wire
 
 
 def send(envelope: Envelope) -> Reply:
-    home = envelope.settings_folder / Path(envelope.provider.account["CODEX_HOME"] or "~/.codex").expanduser()
+    home = envelope.settings_folder / (envelope.provider.account["CODEX_HOME"] or Path.home() / ".codex")
     env = process.environment_of(envelope, "CODEX_API_KEY")
-    if envelope.provider.account["CODEX_HOME"]:
+    if envelope.provider.codex_home or "CODEX_HOME" in env:
         env["CODEX_HOME"] = str(home)
     settings = [*_SETTINGS, _without_servers(home), _readable(envelope)]
     if not envelope.folders:

@@ -25,7 +25,7 @@ def program_of(envelope: Envelope) -> str:
     """Found beside the settings or on PATH, never in the repository, whose files could stand in for it."""
     name = envelope.provider.command[0]
     if os.path.dirname(name):  # noqa: PTH120 (pathlib drops a leading "./")
-        return str(envelope.settings_folder / Path(name).expanduser())
+        return str(envelope.settings_folder / name)
     return shutil.which(name) or name
 
 
