@@ -12,7 +12,7 @@ VERBS = {
     "Exchange": ("merge", "export"),
     "Answer a review": ("rule", "waive", "decide"),
     "Answer for host": ("pending", "answer"),
-    "Set up": ("init", "doctor", "allow", "revoke", "roles", "demo"),
+    "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
 }
 
 

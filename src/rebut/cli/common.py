@@ -14,12 +14,10 @@ from rebut.core.interchange import parse_findings
 from rebut.core.language import Language
 from rebut.core.report import Report
 from rebut.core.text import inert, one_line, text_of, to_json
+from rebut.flows import handing
 from rebut.flows.workspace import Workspace
 from rebut.report.data import report_data
 from rebut.target.select import Document
-
-MAX_INPUT_BYTES = 50_000_000
-
 
 DATA_FORMATS = ("json", "yaml")
 
@@ -70,23 +68,17 @@ def document(name: str) -> Document:
     if not name:
         raise UserError("A file's name is empty; give a path, or `-` for standard input.")
     if name == "-":
-        found = Document(None, sys.stdin.buffer.read(MAX_INPUT_BYTES + 1))
-    else:
-        with Path(name).open("rb") as file:
-            found = Document(Path(name), file.read(MAX_INPUT_BYTES + 1))
-    if len(found.data) > MAX_INPUT_BYTES:
-        raise UserError(f"{found.name} is larger than {MAX_INPUT_BYTES // 1_000_000} MB; give a part of it.")
-    return found
+        return handing.bounded(None, sys.stdin.buffer.read)
+    with Path(name).open("rb") as file:
+        return handing.bounded(Path(name), file.read)
 
 
 def text_from(name: str) -> str:
-    found = document(name)
-    return text_of(found.data, found.name)
+    return handing.text_in(document(name))
 
 
 def evidence_from(names: list[str] | None) -> dict[str, str]:
-    # Under their bare names: a request holds no absolute path.
-    return {f"{number}. {Path(name).name}": text_from(name) for number, name in enumerate(names or [], 1)}
+    return handing.evidence_in(names or [], document)
 
 
 def command_again(ws: Workspace) -> str:

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from rebut.core.errors import UserError
+from rebut.core.errors import UserError, explained
 from rebut.core.text import one_line
 from rebut.core.verdict import EXIT_CODES, USAGE_EXIT_CODE
 
@@ -25,12 +25,12 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(EXIT_CODES["inconclusive"])
     except OSError as error:
-        _fail(f"{error.filename or 'A file'}: {error.strerror}; check the path and its permissions.", USAGE_EXIT_CODE)
+        _fail(explained(error), USAGE_EXIT_CODE)
     except Exception as error:
         if os.environ.get("REBUT_DEBUG"):
             raise
         # Python's own exit code would read as a block.
-        _fail(f"A defect in rebut stopped it ({error!r}); REBUT_DEBUG=1 shows where.", EXIT_CODES["inconclusive"])
+        _fail(explained(error), EXIT_CODES["inconclusive"])
 
 
 def _run(arguments: list[str]) -> int:

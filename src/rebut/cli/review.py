@@ -10,6 +10,7 @@ from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows import review as flow
+from rebut.flows.handing import criteria_in
 from rebut.flows.preview import Preview
 from rebut.flows.preview import preview as preview_of
 from rebut.flows.running import RunOptions
@@ -81,9 +82,7 @@ def review(
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
     options.roles, options.accept_single = role or [], accept_single
     options.imports = common.findings_from(imports or [])
-    if criteria is not None and not (text := common.text_from(criteria).strip()):
-        raise UserError(f"{criteria} is empty; write the criteria into it, best as a list.")
-    options.criteria = text if criteria else ""
+    options.criteria = "" if criteria is None else criteria_in(document(criteria))
     if run:
         options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
     elif test_command or python or mount or no_sandbox:

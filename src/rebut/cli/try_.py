@@ -41,8 +41,6 @@ def try_(
     if script == patch == "-":
         raise UserError("The script and the patch cannot both come from standard input; put one in a file.")
     text = common.text_from(script)
-    if not text.strip():
-        raise UserError("The script is empty; write one that exits 0 when the behaviour is right.")
     name = language or ("python" if script == "-" else (paths.language(script) or "").lower())
     if name not in list(Language):
         raise UserError(f"{script} does not end in .py, .js, .ts or .sh; say what it is with --language.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rebut.core.errors import UserError
@@ -91,8 +91,19 @@ def work_at_hand(ws: Workspace) -> Target:
     return Target("change", "", nothing, nothing, nothing, "views")
 
 
-def consult(ws: Workspace, options: Options, role: str, finding: str | None, text: str, progress: Progress) -> Views:
-    """Ask a role about a finding, with what the user says of it; or, with no finding, about that text alone."""
+def consult(
+    ws: Workspace,
+    options: Options,
+    role: str,
+    finding: str | None,
+    text: str,
+    progress: Progress,
+    access: Literal["packet", "tools"] = "tools",
+) -> Views:
+    """Ask a role about a finding, with what the user says of it; or, with no finding, about that text alone.
+
+    `access` is the caller's. The role has only what both have, so it never edits.
+    """
     if not finding and not text.strip():
         raise UserError("There is no question; name a finding, or say what you need.")
     found = ws.reviews.finding(finding)[0] if finding else None
@@ -100,7 +111,9 @@ def consult(ws: Workspace, options: Options, role: str, finding: str | None, tex
     stage = "judge" if role == "judge" else "advise"
     with table(ws, options, target, f"{role} {finding} {text}", progress) as seated:
         asked = Material("question", "The author says:" if found else "The user asks:", ws.mask(text))
-        questions = [_question(seated.sitting, seat, stage, found, asked) for seat in seated.seats(role)]
+        narrowed = replace(ws.roster[role], access="packet" if ws.roster[role].access == "packet" else access)
+        seats = [seat._replace(role=narrowed) for seat in seated.seats(role)]
+        questions = [_question(seated.sitting, seat, stage, found, asked) for seat in seats]
         seated.views.speeches = seated.hear(questions)
     return seated.views
 

@@ -48,7 +48,7 @@ def permit_for(ws: Workspace, options: Options) -> AbstractContextManager[Permit
     allowed = [ws.settings.provider(name) for name in options.allow]
     if allowed:
         ws.require_person("allow a provider")
-    return Permit(ws.consents, "review", options.task, options.conversation).for_this_run(allowed)
+    return Permit(ws.consents, "review", options.task, options.conversation, options.connection).for_this_run(allowed)
 
 
 def recorder_for(sitting: Sitting, permit: Permit) -> Recorder:

@@ -47,6 +47,11 @@ def tree_now(ws: Workspace, current: Round) -> str:
     return (freeze_index if current.live == INDEX else freeze_work_tree)(ws.repo).tree
 
 
+def work_now(ws: Workspace) -> list[str | None]:
+    """Changes whenever a file, the branch or its commit does."""
+    return [freeze_work_tree(ws.repo).tree, ws.repo.branch, ws.repo.head] if ws.repo.in_git else []
+
+
 def as_it_stands(ws: Workspace, current: Round) -> Report:
     """The round's report, marked as stale if what it was frozen from has changed since."""
     report = current.report

@@ -59,6 +59,8 @@ class Options:
     lang: Language | None = None
     task: str = ""
     conversation: str = ""
+    connection: str = ""
+    """Of the agent that asks, whose user may have allowed providers for as long as it lasts."""
     again: str = "rebut review"
     """The command that runs this review once more."""
 

@@ -7,6 +7,7 @@ from rebut.core.verdict import Step, Verdict
 from rebut.flows.halting import HaltedError
 from rebut.flows.shown import as_it_stands, halt_here, last_round
 from rebut.flows.workspace import Workspace
+from rebut.target.select import thread_of
 
 
 @dataclass
@@ -23,14 +24,20 @@ class Status:
     state: State | None = None
     open: list[str] = field(default_factory=list)
     missing: list[Call] = field(default_factory=list)
+    running: bool = False
 
 
-def status(ws: Workspace) -> tuple[Status, Report | None]:
-    if ws.reviews.last_round() is None:
+def status(ws: Workspace, *, running: bool = False) -> tuple[Status, Report | None]:
+    """`running` is for a caller that has just begun a review, which may not hold its lock yet."""
+    last = ws.reviews.last_round() and last_round(ws)
+    if running or any(map(ws.is_locked, {thread_of(ws.repo), *([last.thread] if last else [])})):
+        look = Step("rebut status", "tells when it has ended")
+        return Status(SCHEMA, "inconclusive", ["A review is running."], [look], running=True), None
+    if last is None:
         return Status(
             SCHEMA, "inconclusive", ["Nothing has been reviewed here."], [Step("rebut review", "begins")]
         ), None
-    current = halt_here(ws) or last_round(ws)
+    current = halt_here(ws) or last
     go_on = [Step(current.again, "goes on from what is stored")]
     if current.report is None:
         return Status(SCHEMA, "inconclusive", ["The last review has not ended."], go_on, current.review), None

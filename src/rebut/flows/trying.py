@@ -50,6 +50,8 @@ class Trial:
 
 
 def try_script(ws: Workspace, selector: Selector, language: str, text: str, options: RunOptions) -> Trial:
+    if not text.strip():
+        raise UserError("The script is empty; write one that exits 0 when the behaviour is right.")
     target = select(ws.repo, selector, ws.reviews.pin)
     runner = runner_for(ws, read_policy(ws.repo, target.shared), options, recorded=False)
     if runner.unavailable:

@@ -17,7 +17,7 @@ from rebut.core.text import text_of
 from rebut.store import folders
 from rebut.store.calls import Calls
 from rebut.store.consents import Consents
-from rebut.store.database import Database, exclusive
+from rebut.store.database import Database, exclusive, is_held
 from rebut.store.reviews import Reviews
 from rebut.store.runs import Runs
 from rebut.target.repo import Repo
@@ -78,6 +78,9 @@ class Workspace:
     def lock(self, thread: str, on_wait: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
         """One process at a time works on a line of work."""
         return exclusive(self.repo.folder / "locks" / digest(thread), on_wait)
+
+    def is_locked(self, thread: str) -> bool:
+        return is_held(self.repo.folder / "locks" / digest(thread))
 
     def require_person(self, what: str) -> None:
         if not self.person and not self.settings.unattended:

@@ -42,7 +42,7 @@ class Permit:
     @contextmanager
     def for_this_run(self, providers: Sequence[Provider]) -> Iterator["Permit"]:
         """Kept in the ledger like any consent, so that `revoke` ends it at once too."""
-        permit = replace(self, run=os.urandom(8).hex())
+        permit = replace(self, run=os.urandom(8).hex()) if providers else self
         for provider in providers:
             permit.grant(provider)
         try:

@@ -1,0 +1,1 @@
+"""The front door for coding agents: a server of the Model Context Protocol."""

@@ -1,0 +1,70 @@
+"""The tools that look at what is stored, and the host's side of a review."""
+
+from typing import Any
+
+from pydantic import Field
+
+from rebut.core.plain import plain
+from rebut.core.text import to_json
+from rebut.flows import gate, hosting, shown, status
+from rebut.mcp.tool import Desk, Outcome, Tool
+from rebut.report.data import finding_data, report_data
+
+
+class Status(Tool):
+    """Say whether a review is running, what is missing, and who acts next. Steps for a `person` are not yours."""
+
+    name, read_only = "status", True
+
+    def call(self, desk: Desk) -> Outcome:
+        return Outcome(plain(status.status(desk.ws, running=desk.reviewing)[0]))
+
+
+class Show(Tool):
+    """The last report, one finding with its proof, or the reviewers' own words, which the user sees first."""
+
+    name, read_only = "show", True
+    id: str | None = Field(None, description="A finding, such as F-001, or a review.")
+    raw: bool = Field(False, description="The models' replies, as received.")
+
+    def call(self, desk: Desk) -> Outcome:
+        ws = desk.ws
+        if self.id and self.id.upper().startswith("F-"):
+            return Outcome(finding_data(ws.reviews.finding(self.id)[0]))
+        current = shown.last_round(ws, self.id)
+        if self.raw:
+            return Outcome([plain(reply) for reply in shown.raw_replies(ws, current)])
+        return Outcome(report_data(shown.as_it_stands(ws, current)))
+
+
+class Gate(Tool):
+    """The verdict for the files as they now are. It never asks a model."""
+
+    name, read_only = "gate", True
+    base: str | None = Field(None, description="Where the work starts from.")
+    rev: str | None = Field(None, description="Judge this commit, not the work tree.")
+
+    def call(self, desk: Desk) -> Outcome:
+        return Outcome(report_data(gate.gate(desk.ws, self.base, self.rev)))
+
+
+class Pending(Tool):
+    """List the requests that wait for `host`. Give each file to a new subagent that sees nothing of this conversation,
+    and pass its reply to `answer`. Never answer one yourself."""
+
+    name, read_only = "pending", True
+
+    def call(self, desk: Desk) -> Outcome:
+        return Outcome([request._asdict() for request in hosting.pending_requests(desk.ws)])
+
+
+class Answer(Tool):
+    """Check and store a subagent's reply to a request. Once none is pending, make the call that waited again."""
+
+    name = "answer"
+    id: str = Field(description="As `pending` lists it.")
+    reply: str | dict[str, Any] = Field(description="The reply, unchanged.")
+
+    def call(self, desk: Desk) -> Outcome:
+        text = self.reply if isinstance(self.reply, str) else to_json(self.reply)
+        return Outcome({"id": self.id, "stored": True, "pending": hosting.answer_request(desk.ws, self.id, text)})

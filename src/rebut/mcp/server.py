@@ -1,0 +1,95 @@
+"""Serve the tools on standard input and output."""
+
+import json
+import os
+import traceback
+from pathlib import Path
+
+import anyio
+from mcp import MCPError, types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+from rebut.core.errors import explained
+from rebut.core.text import one_line, to_json
+from rebut.flows.connection import connection_to
+from rebut.flows.running import RunOptions
+from rebut.mcp.calling import Caller, Context
+from rebut.mcp.records import Answer, Gate, Pending, Show, Status
+from rebut.mcp.reviewing import Review, Rule, Try
+from rebut.mcp.tool import Outcome, Tool
+from rebut.mcp.views import Delegate, Discuss
+
+_ALL: tuple[type[Tool], ...] = Review, Status, Show, Pending, Answer, Rule, Try, Gate, Discuss, Delegate
+TOOLS = {tool.name: tool for tool in _ALL}
+_INSTRUCTIONS = (
+    "rebut reviews changes, plans and documents independently. Never call an outside model unless the user asked for "
+    "one: otherwise the reviewer is `host`. Show the raw findings before your own view. Where a result's `next` names "
+    "`rebut VERB`, call the tool VERB; a step for a `person` is for the user to run, never for you."
+)
+
+
+def serve(run: RunOptions) -> None:
+    with connection_to(Path.cwd()) as connection:
+        anyio.run(_serve, server_for(Caller(connection, run)))
+
+
+async def _serve(server: Server[object]) -> None:
+    # While this is open, descriptor 0 is the null device and 1 is standard error, for us and for every child.
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def server_for(caller: Caller) -> Server[object]:
+    async def list_tools(ctx: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in TOOLS.values()])
+
+    async def call_tool(
+        ctx: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if params.name not in TOOLS:
+            raise MCPError(types.INVALID_PARAMS, f"There is no tool '{params.name}'; use one of {', '.join(TOOLS)}.")
+        try:
+            outcome = await caller.call(ctx, TOOLS[params.name].parse(params.arguments or {}), params)
+        except Exception as error:
+            if os.environ.get("REBUT_DEBUG"):
+                traceback.print_exc()
+            return types.CallToolResult(content=[types.TextContent(text=one_line(explained(error)))], is_error=True)
+        if not isinstance(outcome, Outcome):
+            return outcome
+        running = caller.jobs.running() if params.name == Status.name else []
+        notes = [f"{job.name} is running ({job.news[-1]}); the same call waits for it." for job in running]
+        return _result(ctx, outcome, notes)
+
+    return Server(
+        "rebut", version=_version(), instructions=_INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def _version() -> str:
+    from importlib import metadata
+
+    return next((found.version for found in metadata.distributions(name="rebut")), "")
+
+
+def _described(tool: type[Tool]) -> types.Tool:
+    schema = tool.model_json_schema()
+    description = " ".join(schema.pop("description").split())
+    for each in (schema, *schema["properties"].values()):
+        each.pop("title", None)
+    hints = types.ToolAnnotations(
+        read_only_hint=tool.read_only, destructive_hint=False, open_world_hint=tool.slow and not tool.read_only
+    )
+    return types.Tool(name=tool.name, description=description, input_schema=schema, annotations=hints)
+
+
+def _result(ctx: Context, outcome: Outcome, notes: list[str]) -> types.CallToolResult:
+    text = to_json(outcome.data)
+    # A file name that is not UTF-8 can be escaped in the text, but the SDK cannot write it.
+    data = json.loads(json.dumps(outcome.data, ensure_ascii=False).encode(errors="replace"))
+    if isinstance(data, list) and ctx.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
+        data = {"result": data}
+    return types.CallToolResult(
+        content=[types.TextContent(text=each) for each in (text, *notes)], structured_content=data
+    )

@@ -1,0 +1,90 @@
+"""What a tool is: a model of its arguments, named as the command line names them, which can run itself."""
+
+import os
+import shlex
+from dataclasses import dataclass, field
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from rebut.core.errors import UserError
+from rebut.core.language import Language
+from rebut.core.report import Call, Report
+from rebut.flows import handing
+from rebut.flows.running import RunOptions
+from rebut.flows.sitting import Options, Progress
+from rebut.flows.workspace import Workspace
+from rebut.target.select import Document
+
+Reviewers = Annotated[list[str], Field([], description="Providers, or `host`. Two answer blind to each other.")]
+Evidence = Annotated[list[str], Field([], description="Files of the project to consider, such as a log.")]
+Stdin = Annotated[str | None, Field(description="The text of the file that is named `-`.")]
+Lang = Annotated[Language | None, Field(description="The language that models answer in.")]
+
+
+@dataclass
+class Desk:
+    """What a tool has to work with."""
+
+    ws: Workspace
+    connection: str
+    run: RunOptions
+    progress: Progress
+    reviewing: bool = False
+    """Whether this server has a review under way."""
+    files: dict[str, Document] = field(default_factory=dict)
+
+
+@dataclass
+class Outcome:
+    data: Any
+    """What the command prints with `--format json`."""
+    calls: list[Call] = field(default_factory=list)
+    halted: Report | None = None
+
+
+class Tool(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    name: ClassVar[str]
+    slow: ClassVar[bool] = False
+    """It asks a model or runs code: it outlives its call, and the same call joins it."""
+    read_only: ClassVar[bool] = False
+    positional: ClassVar[tuple[str, ...]] = ()
+
+    def call(self, desk: Desk) -> Outcome:
+        raise NotImplementedError
+
+    def files(self) -> list[str | None]:
+        return []
+
+    @classmethod
+    def parse(cls, arguments: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(arguments)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["type"] == "extra_forbidden":
+                known = ", ".join(each.alias or name for name, each in cls.model_fields.items()) or "none"
+                raise UserError(f"{cls.name} has no argument `{first['loc'][0]}`; it takes {known}.") from None
+            raise UserError(f"`{first['loc'][0]}` does not fit ({first['msg'].lower()}); correct it.") from None
+
+    def read(self, ws: Workspace) -> dict[str, Document]:
+        names, stdin = [name for name in self.files() if name is not None], getattr(self, "stdin", None)
+        if ("-" in names) != (stdin is not None):
+            raise UserError("`stdin` is the text of a file that is named `-`; give both, or neither.")
+        given = Document(None, (stdin or "").encode(errors="replace"))
+        return {name: given if name == "-" else handing.project_file(ws, name) for name in names}
+
+    def command(self) -> list[str]:
+        """The words that do the same in a shell."""
+        given = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"stdin", "retry", "new"})
+        words = ["rebut", self.name, *(given.pop(name) for name in self.positional)]
+        for name, values in given.items():
+            for value in values if isinstance(values, list) else [values]:
+                words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+        return words
+
+    def options(self, desk: Desk, **chosen: Any) -> Options:
+        task, conversation = os.environ.get("REBUT_TASK", ""), os.environ.get("REBUT_CONVERSATION", "")
+        again = desk.ws.mask(shlex.join(self.command()))
+        return Options(**chosen, task=task, conversation=conversation, connection=desk.connection, again=again)

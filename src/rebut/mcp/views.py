@@ -1,0 +1,57 @@
+"""The tools that get other models' views."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from rebut.core.plain import plain
+from rebut.flows import discuss, handing, opinions
+from rebut.flows.sitting import Options
+from rebut.mcp.tool import Desk, Evidence, Lang, Outcome, Reviewers, Stdin, Tool
+
+
+class _View(Tool):
+    slow = True
+    evidence: Evidence
+    stdin: Stdin = None
+    reviewer: Reviewers
+    lang: Lang = None
+
+    def files(self) -> list[str | None]:
+        return [*self.evidence]
+
+    def asking(self, desk: Desk) -> Options:
+        evidence = handing.evidence_in(self.evidence, desk.files.__getitem__)
+        return self.options(desk, evidence=evidence, reviewers=self.reviewer, lang=self.lang)
+
+
+class Discuss(_View):
+    """Have models talk a question through, and sum up where they agree. Only when the user asks for it.
+    Show the user each speech before your own view."""
+
+    name, positional = "discuss", ("question",)
+    question: str
+    rounds: int = Field(discuss.MOST_ROUNDS, description="At most this many, up to 3.")
+
+    def call(self, desk: Desk) -> Outcome:
+        views = discuss.discuss(desk.ws, self.asking(desk), self.question, self.rounds, desk.progress, lambda _: None)
+        return Outcome(plain(views), views.calls)
+
+
+class Delegate(_View):
+    """Put a task to one role, which answers in prose. It can read the project, but not edit, run code or delegate,
+    and it changes no verdict. Unless the user asked for another model, give `reviewer: ["host"]`."""
+
+    name = "delegate"
+    role: str = Field(description="Such as adviser, judge, security or design; `rebut roles` lists all.")
+    task: str = Field("", description="What it is to look into.")
+    finding: str | None = Field(None, description="A finding that the task is about, such as F-001.")
+    access: Literal["tools", "packet"] = Field("tools", description="`packet` withholds the tools that read files.")
+
+    def command(self) -> list[str]:
+        return ["delegate"]
+
+    def call(self, desk: Desk) -> Outcome:
+        options = self.asking(desk)
+        views = opinions.consult(desk.ws, options, self.role, self.finding, self.task, desk.progress, self.access)
+        return Outcome(plain(views), views.calls)

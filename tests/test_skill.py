@@ -1,0 +1,35 @@
+import re
+import shlex
+from importlib import resources
+
+import typer
+import yaml
+
+from rebut.cli.app import build_app
+from rebut.core.profiles import PROFILES
+
+SKILL = (resources.files("rebut") / "skill/SKILL.md").read_text(encoding="utf-8")
+
+
+def test_it_is_short_and_says_when_it_applies_in_both_languages():
+    front = yaml.safe_load(SKILL.split("---\n")[1])
+    assert len(SKILL.splitlines()) < 150 and front["name"] == "rebut" and len(front["description"]) <= 1024
+    asked = ("second opinion", "double", "design review", "discussion", "第二意见", "双审", "设计评审", "讨论")
+    assert [words for words in asked if words not in front["description"]] == []
+
+
+def test_every_command_and_option_in_it_exists():
+    verbs = typer.main.get_command(build_app([])).commands
+    options = {verb: {name for each in command.params for name in each.opts} for verb, command in verbs.items()}
+    spans = [shlex.split(span) for span in re.findall(r"`((?:rebut |--)[^`]+)`", SKILL)]
+    assert len(spans) > 20
+    for words in spans:
+        known = options[words[1] if words[0] == "rebut" else "review"]
+        assert {word for word in words if word.startswith("--")} <= known, words
+    assert set(re.findall(r"--profile (\w+)", SKILL)) <= set(PROFILES)
+
+
+def test_the_excuses_are_answered_just_before_the_step():
+    step = next(section for section in SKILL.split("\n## ") if "`rebut review" in section)
+    before = step[: step.index("`rebut review")]
+    assert all(excuse in before for excuse in ("tests pass", "It is simple", "I checked it myself"))
