@@ -13,6 +13,7 @@ VERBS = {
     "Answer a review": ("rule", "waive", "decide"),
     "Answer for host": ("pending", "answer"),
     "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
+    "Install": ("install", "uninstall", "update", "hook"),
 }
 
 

@@ -39,6 +39,11 @@ def _run(arguments: list[str]) -> int:
 
         if (code := quick_gate(arguments[1:])) is not None:
             return code
+    if arguments[:1] == ["hook"] and "--help" not in arguments:
+        from rebut.cli.quick_hook import CALLERS, run_hook
+
+        if arguments[1:] and arguments[1] in CALLERS:
+            return run_hook(arguments[1], arguments[2:])
     from rebut.cli.app import build_app
 
     build_app(arguments)(prog_name="rebut")

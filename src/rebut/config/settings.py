@@ -102,6 +102,12 @@ class Provider:
 
 
 @dataclass(frozen=True)
+class Updates:
+    keys: list[str] = field(default_factory=list)
+    source: str | None = None
+
+
+@dataclass(frozen=True)
 class Settings:
     unattended: bool = False
     reviewer: str | None = None
@@ -109,6 +115,7 @@ class Settings:
     tiers: dict[str, str] = field(default_factory=dict)
     """The provider that the roles of each tier prefer."""
     providers: dict[str, Provider] = field(default_factory=dict)
+    update: Updates = field(default_factory=Updates)
 
     def provider(self, name: str) -> Provider:
         if name == HOST:

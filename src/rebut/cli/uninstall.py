@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rebut.cli.common import Format, FormatOption
+from rebut.cli.install import DryRunOption, Target, print_outcome
+from rebut.flows.installing import uninstall as uninstalling
+
+
+def uninstall(
+    target: Annotated[
+        Target | None, typer.Argument(metavar="TARGET", help="As for `install`. Default: all, in every project.")
+    ] = None,
+    project: Annotated[bool, typer.Option("--project", help="What was installed into this project.")] = False,
+    purge: Annotated[bool, typer.Option("--purge", help="Also delete rebut's settings and all its records.")] = False,
+    dry_run: DryRunOption = False,
+    style: FormatOption = Format.text,
+) -> None:
+    """Remove what `rebut install` set up, except what you have changed since."""
+    name = target.value if target else None
+    print_outcome(uninstalling.uninstall(Path.cwd(), name, project=project, purge=purge, dry_run=dry_run), style)

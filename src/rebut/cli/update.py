@@ -1,0 +1,52 @@
+import shlex
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.core.errors import UserError
+from rebut.core.plain import plain
+from rebut.flows.updating import update as updating
+from rebut.flows.workspace import load_settings
+
+
+class Stage(StrEnum):
+    check = "check"
+    prepare = "prepare"
+    apply = "apply"
+
+
+def update(
+    stage: Annotated[Stage, typer.Argument(help="Look for a release, fetch it, or install the fetched one.")],
+    source: Annotated[
+        str | None, typer.Argument(metavar="SOURCE", help="A release's folder or URL. Default: from the settings.")
+    ] = None,
+    style: FormatOption = Format.text,
+) -> None:
+    """Update rebut to a release that is signed with a key you trust."""
+    settings = load_settings().update
+    if stage is not Stage.apply:
+        found = (updating.check if stage is Stage.check else updating.prepare)(settings, source)
+    elif source:
+        raise UserError("`apply` takes no source; give it to `rebut update prepare`, and then apply.")
+    else:
+        found = updating.apply(settings)
+    if style is Format.json:
+        common.print_json(plain(found))
+        return
+    prepare = shlex.join(["rebut", "update", "prepare", *filter(None, [source])])
+    news, step = {
+        "current": (f"rebut {found.installed} is up to date.", None),
+        "available": (
+            f"rebut {found.release} is available and signed; you have {found.installed}.",
+            f"Next: {prepare}",
+        ),
+        "prepared": (f"rebut {found.release} is fetched and verified.", "Next: rebut update apply"),
+        "applied": (
+            f"Updated rebut from {found.installed} to {found.release}.",
+            "Run `rebut install` again for each agent, to renew its skill, and restart it.",
+        ),
+    }[found.state]
+    common.say(news, *filter(None, [found.instead or step]))

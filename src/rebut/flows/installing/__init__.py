@@ -1,0 +1,1 @@
+"""Put rebut into coding agents and git, and take it out again."""

@@ -1,0 +1,1 @@
+"""Replace this rebut with a signed release."""
