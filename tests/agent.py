@@ -3,13 +3,13 @@
 import json
 import os
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 
 import anyio
 from mcp import Client, StdioServerParameters, stdio_client, types
 
 from cli import SOURCE
-from rebut.flows.connection import connection_to
+from rebut.flows.connection import Connection
 from rebut.flows.running import RunOptions
 from rebut.mcp.calling import Caller
 from rebut.mcp.server import server_for
@@ -69,7 +69,7 @@ async def process(repo, user=None, mode="auto"):
 @asynccontextmanager
 async def inside(repo, user=None, mode="auto"):
     """The same server in this process, which saves its start."""
-    with connection_to(repo.root) as connection:
+    with closing(Connection(repo.root)) as connection:
         async with Client(server_for(Caller(connection, RunOptions())), elicitation_callback=user, mode=mode) as client:
             yield Agent(client)
 

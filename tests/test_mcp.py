@@ -30,6 +30,12 @@ def buggy(branch):
     return branch
 
 
+def server():
+    return next(
+        child for child in psutil.Process().children() if child.status() != "zombie" and "mcp" in child.cmdline()
+    )
+
+
 def consents(repo):
     with Workspace(repo.root) as ws:
         return ws.consents.given()
@@ -104,8 +110,7 @@ async def test_a_review_outlives_a_time_out_and_consent_does_not_outlive_a_kill(
             go.set()
         state = await agent("status")
         assert (state["verdict"], state["running"], len(model.asked("review"))) == ("block", False, 1)
-        (server,) = (child for child in psutil.Process().children() if "mcp" in child.cmdline())
-        server.kill()
+        server().kill()
         with suppress(MCPError):
             await agent("status")
     buggy.write({"app.py": FIXED})
@@ -115,6 +120,24 @@ async def test_a_review_outlives_a_time_out_and_consent_does_not_outlive_a_kill(
         assert (await agent("review"))["calls"][0]["outcome"] == "not_allowed" and not model.requests
         await agent("review")
         assert left not in consents(buggy)
+
+
+async def test_a_server_that_is_told_to_stop_ends_its_reviewers_and_its_consent(buggy, add_model):
+    model, go = add_model("main", allow=False), threading.Event()
+    model.review = lambda request: go.wait(60) and says()
+
+    async def review():
+        with suppress(MCPError):
+            await agent("review")
+
+    async with process(buggy, User(YES)) as agent, anyio.create_task_group() as calls:
+        calls.start_soon(review)
+        await until(lambda: model.requests)
+        (reviewer,) = (child for child in server().children() if str(model.port) in child.cmdline())
+        server().terminate()
+    await until(lambda: not reviewer.is_running() or reviewer.status() == "zombie")
+    go.set()
+    assert not consents(buggy)
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

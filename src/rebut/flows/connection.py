@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -30,13 +28,7 @@ class Connection:
                 if (left := re.match(r"connection-(\d+)-", given.run)) and not psutil.pid_exists(int(left[1])):
                     ws.consents.revoke(run=given.run)
 
-
-@contextmanager
-def connection_to(folder: Path) -> Iterator[Connection]:
-    connection = Connection(folder)
-    try:
-        yield connection
-    finally:
-        if connection.granted:
-            with Workspace(folder) as ws:
-                ws.consents.revoke(run=connection.id)
+    def close(self) -> None:
+        if self.granted:
+            with Workspace(self.folder) as ws:
+                ws.consents.revoke(run=self.id)

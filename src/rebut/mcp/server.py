@@ -2,10 +2,13 @@
 
 import json
 import os
+import signal
 import traceback
+from contextlib import closing, suppress
 from pathlib import Path
 
 import anyio
+import psutil
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
@@ -13,7 +16,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from rebut.core.errors import explained
 from rebut.core.text import one_line, to_json
-from rebut.flows.connection import connection_to
+from rebut.flows.connection import Connection
 from rebut.flows.running import RunOptions
 from rebut.mcp.calling import Caller, Context
 from rebut.mcp.records import Answer, Gate, Pending, Show, Status
@@ -31,8 +34,21 @@ _INSTRUCTIONS = (
 
 
 def serve(run: RunOptions) -> None:
-    with connection_to(Path.cwd()) as connection:
+    with closing(Connection(Path.cwd())) as connection:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda number, frame: _stop(connection, number))
         anyio.run(_serve, server_for(Caller(connection, run)))
+
+
+def _stop(connection: Connection, number: int) -> None:
+    """An exception would wait for the SDK's thread that reads standard input, while reviewers went on at a cost."""
+    try:
+        connection.close()
+    finally:
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+        os._exit(128 + number)
 
 
 async def _serve(server: Server[object]) -> None:
