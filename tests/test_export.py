@@ -15,9 +15,9 @@ from cli import one_sentence
 from projects import needs_sandbox
 from rebut.core.criteria import Audited
 from rebut.core.finding import Quote
-from rebut.core.report import Call, Report, Subject
+from rebut.core.report import Report, Subject
 from rebut.core.text import inert
-from rebut.report.handoff import handoff, to_yaml
+from rebut.report.handoff import to_yaml
 from rebut.report.markdown import markdown
 from scripted import Stream, finding, proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED
@@ -112,13 +112,6 @@ def test_runs_are_kept(rebut, branch, model):
     model.prove = proves("raise SystemExit('plugh')")
     rebut.review("--run")
     assert any("plugh" in text for name, text in exported(rebut).items() if name.startswith("round-1/runs/"))
-
-
-@pytest.mark.parametrize(("mode", "taken_by"), [("single", ["b"]), ("dual", [])])
-def test_a_fallback_is_another_provider_in_the_same_seat(mode, taken_by):
-    calls = [Call("1", "a", "general", "review", "cut_off"), Call("2", "b", "general", "review", "ok")]
-    short = handoff(report_with(calls=calls, mode=mode, reviewers=["b"]))
-    assert [each["to"] for each in short["fallbacks"]] == taken_by and short["truncated"] and short["degraded"]
 
 
 def test_criteria_are_a_table_whatever_they_hold():

@@ -49,6 +49,9 @@ def review(
     accept_single: Annotated[bool, _option(_WHO, "If one of two fails, go on.", "--accept-single")] = False,
     role: Annotated[list[str] | None, _option(_WHO, "A further role that reviews.", metavar="ID")] = None,
     verifier: Annotated[str | None, _option(_WHO, "The provider that verifies.", metavar="NAME")] = None,
+    author: Annotated[
+        str | None, _option(_WHO, "The model that wrote this; its own review is labelled.", metavar="MODEL")
+    ] = None,
     no_verify: Annotated[bool, _option(_WHO, "Leave findings unverified.", "--no-verify")] = False,
     allow: Annotated[list[str] | None, _option(_WHO, "Allow a provider for this run.", metavar="NAME")] = None,
     run: Annotated[bool, typer.Option("--run", help="Run tests and proofs, in the sandbox.")] = False,
@@ -80,7 +83,7 @@ def review(
     )
     options = Options(selector, why, focus or [], common.evidence_from(evidence), profile, reviewer or [], verifier)
     options.verify, options.new, options.retry, options.allow = not no_verify, new, retry, allow or []
-    options.roles, options.accept_single = role or [], accept_single
+    options.roles, options.accept_single, options.author = role or [], accept_single, author
     options.imports = common.findings_from(imports or [])
     options.criteria = "" if criteria is None else criteria_in(document(criteria))
     if run:

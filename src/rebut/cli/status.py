@@ -2,6 +2,7 @@ from rebut.cli import common
 from rebut.cli.common import Format, FormatOption
 from rebut.core.plain import plain
 from rebut.flows.status import status as status_of
+from rebut.report import outline
 from rebut.report.text import Printer
 
 
@@ -20,3 +21,7 @@ def status(style: FormatOption = Format.text, lang: common.LangOption = None) ->
     else:
         missing = [f"{c.provider}/{c.role}: {printer.say(c.detail or c.outcome)}" for c in state.missing]
         printer.standing(report, state.next, missing)
+        printer.sentences("Stand-ins", [outline.stood_in(fallback) for fallback in state.fallbacks])
+    if any(usage.attempts for usage in state.spent.values()):
+        periods = {"run": "In its last run", "today": "Today, in all projects"}
+        printer.sentences("Spent", [f"{periods[name]}: {outline.spent(usage)}" for name, usage in state.spent.items()])

@@ -14,7 +14,8 @@ from rebut.core.errors import UserError
 from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
 from rebut.core.language import Language
 from rebut.core.network import Scope
-from rebut.core.plain import digest
+from rebut.core.plain import MisfitError, digest
+from rebut.core.routing import Candidate
 
 SMALLEST_PROMPT = 8_000
 # The variables that decide which account an agent CLI uses, and where it sends.
@@ -43,6 +44,7 @@ class Provider:
     base_url: str | None = None
     model: str | None = None
     api_key_env: str | None = None
+    spare_key_envs: list[str] = field(default_factory=list)
     network: Scope = "public"
     proxy: str | None = None
     command: list[str] = field(default_factory=list)
@@ -65,6 +67,10 @@ class Provider:
     max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     extra_body: dict[str, Any] = field(default_factory=dict)
     timeout: float = 600
+    quality: int | None = None
+    billing_group: str | None = None
+    input_price: float | None = None
+    output_price: float | None = None
     name: str = ""
 
     @property
@@ -97,6 +103,33 @@ class Provider:
         said = presets.notice(self.endpoint, self.base_url)
         return said and f"{self.name} {said}."
 
+    @property
+    def identity(self) -> str:
+        return f"{self.name}:{self.destination}"
+
+    @property
+    def key_variables(self) -> list[str]:
+        return [self.api_key_env, *self.spare_key_envs] if self.api_key_env else []
+
+    @property
+    def candidate(self) -> Candidate:
+        if self.base_url:
+            account = urlsplit(self.base_url).netloc.lower()
+        else:
+            account = digest(self.kind, self.account if self.kind in _AGENT_CLIS else self.command)
+        quality = (1 if self.kind == "ollama" else 2) if self.quality is None else self.quality
+        usual = self.kind if self.kind in _AGENT_CLIS else self.destination
+        return Candidate(self.name, quality, self.billing_group, account, _bare(self.model or usual))
+
+    def is_model(self, name: str | None) -> bool:
+        """`name` is a provider's or a model's."""
+        return bool(name and (name == self.name or _bare(name) == self.candidate.model))
+
+    def cost(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+        if input_tokens is None or output_tokens is None or self.input_price is None or self.output_price is None:
+            return None
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1_000_000
+
     def serves(self, role: str) -> bool:
         return self.roles is None or role in self.roles
 
@@ -108,9 +141,31 @@ class Updates:
 
 
 @dataclass(frozen=True)
+class Caps:
+    attempts: int | None = None
+    tokens: int | None = None
+    seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, cap in vars(self).items():
+            if cap is not None and not cap >= 0:
+                raise MisfitError(f"`{name}` in `limits` must be 0 or more")
+
+
+@dataclass(frozen=True)
+class Limits:
+    run: Caps = field(default_factory=Caps)
+    day: Caps = field(default_factory=Caps)
+
+
+@dataclass(frozen=True)
 class Settings:
     unattended: bool = False
     reviewer: str | None = None
+    author: str | None = None
+    """The model, or the provider, that writes the user's code."""
+    fallback: bool = True
+    limits: Limits = field(default_factory=Limits)
     lang: Language | None = None
     tiers: dict[str, str] = field(default_factory=dict)
     """The provider that the roles of each tier prefer."""
@@ -136,6 +191,11 @@ def parse_settings(text: str, path: str) -> Settings:
         if value is not None and value not in (*settings.providers, HOST):
             raise UserError(f"In {path}, `{key}` names '{value}', which is no provider; correct that file.")
     return replace(settings, providers={name: _completed(name, p) for name, p in settings.providers.items()})
+
+
+def _bare(model: str) -> str:
+    """Gateways put the maker's name before a model's."""
+    return model.rpartition("/")[2].lower()
 
 
 def _completed(name: str, provider: Provider) -> Provider:
@@ -170,6 +230,11 @@ def _fault(name: str, provider: Provider) -> str | None:
         return f"needs a `max_prompt_chars` of {SMALLEST_PROMPT} or more and a `timeout` above 0"
     if provider.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", provider.api_key_env):
         return "needs the name of a variable in `api_key_env`, not the key itself"
+    if provider.spare_key_envs and not (provider.api_key_env and all(map(str.isidentifier, provider.spare_key_envs))):
+        return "needs an `api_key_env`, and in `spare_key_envs` the names of variables, not the keys themselves"
+    prices = [price for price in (provider.input_price, provider.output_price) if price is not None]
+    if len(prices) == 1 or not all(0 <= price < float("inf") for price in prices):
+        return "needs both an `input_price` and an `output_price` of 0 or more, or neither"
     if provider.kind in ("command", "mcp", *_AGENT_CLIS):
         return _program_fault(provider)
     if provider.command:

@@ -20,6 +20,10 @@ class Cover:
     thread: str = ""
     reviewers: list[str] = field(default_factory=list)
     by_host: bool = False
+    by_author: bool = False
+    """The author's own model took part."""
+    in_relay: bool = False
+    """One of its reviewers took over from another, so that neither read all."""
     carried: bool = False
     signals: list[str] = field(default_factory=list)
 

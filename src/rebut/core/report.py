@@ -34,6 +34,20 @@ class Call:
     outcome: str
     cached: bool = False
     detail: str | None = None
+    reset: str = ""
+    """When the provider says that its limit ends, in its own words."""
+
+
+@dataclass
+class Fallback:
+    provider: str
+    stand_in: str
+    role: str
+    stage: str
+    why: str
+    """The kind of failure."""
+    detail: str = ""
+    reset: str = ""
 
 
 @dataclass
@@ -43,6 +57,15 @@ class Usage:
     attempts: int = 0
     input_tokens: int | None = 0
     output_tokens: int | None = 0
+    seconds: float = 0
+    """Of all attempts, added up."""
+    cost: float | None = None
+    priced: int = 0
+    """The attempts that `cost` is of: those with both prices and token counts."""
+
+    @property
+    def tokens(self) -> int:
+        return (self.input_tokens or 0) + (self.output_tokens or 0)
 
 
 @dataclass
@@ -133,6 +156,7 @@ class Report:
     fail_on: Literal["P1", "P2", "P3"] = "P1"
     less_independent: bool = False
     reviewers: list[str] = field(default_factory=list)
+    fallbacks: list[Fallback] = field(default_factory=list)
     mode: Literal["single", "dual"] = "single"
     criteria: list[Audited] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)

@@ -8,6 +8,7 @@ from rebut.core.cover import Cover
 from rebut.core.finding import Finding
 from rebut.core.language import Language
 from rebut.core.report import Choice, Decision, Report, RoundSummary, State
+from rebut.core.routing import Outage
 from rebut.core.verdict import Gap, Verdict
 
 _WEIGHTS = {"P1": 8, "P2": 3, "P3": 1}
@@ -47,6 +48,12 @@ class Round:
     """By profile and reviewers: the tree up to which earlier reviews had read."""
     room: int | None = None
     """The size of a request, once a model has refused a larger one."""
+    outages: dict[str, Outage] = field(default_factory=dict)
+    """The providers that another has stood in for, each by name and destination."""
+    failed: dict[str, Outage] = field(default_factory=dict)
+    """Those whose failure counts against them."""
+    author: str | None = None
+    """The model that wrote the change. It holds for the review's later rounds too."""
     spoiled: list[str] = field(default_factory=list)
     """Stored replies that were void or malformed: those that `--retry` asks for again."""
     requests: list[str] = field(default_factory=list)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 MASK = "[masked]"
+SHORTEST_KEY = 8
 
 _NAME = r"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|auth|signing|license)[_-]?key|credential)"
 _KEY_BODY = r"(?:[A-Za-z0-9+/=\s\"'#,:]|\\|-(?!----))"

@@ -8,7 +8,9 @@ from rebut.core.finding import HOST, Finding, Ruling
 from rebut.core.plain import digest, plain
 from rebut.core.verdict import Gap, Step
 from rebut.flows import cases, panel, verify
-from rebut.flows.seating import seats_for, verifier_for
+from rebut.flows.fallback import ask_each, single
+from rebut.flows.missing import gap_of
+from rebut.flows.seating import Seat, seats_for, verifier_for
 from rebut.flows.sitting import Sitting
 from rebut.models.consent import Permit
 from rebut.models.replies import VerifyReply
@@ -30,8 +32,12 @@ def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
             return None
         quotes = [f"{quote.file}:{quote.line}: {quote.quote}" for quote in answer.evidence]
         plea = Material("answer", _CAPTION, "\n".join([f"Asked for: {answer.status}", answer.reason, *quotes]))
-        question = cases.question(sitting, verifier, role, "verify", sitting.change, [finding], "", [plea])
-        (heard,) = panel.ask_all(sitting, panel.recorder_for(sitting, permit), [question], VerifyReply)
+        sitting.reviewers = sitting.round.report.reviewers if sitting.round.report else []
+        job = single(
+            Seat(verifier, role),
+            lambda by: cases.question(sitting, by, role, "verify", sitting.change, [finding], "", [plea]),
+        )
+        (heard,) = ask_each(sitting, panel.recorder_for(sitting, permit), [job], VerifyReply)
     again = Step(sitting.options.again, "asks again")
     if heard.value:
         if not (void := verify.apply_ruling(sitting, finding, heard.value, heard.provider.name, answer)):
@@ -40,7 +46,7 @@ def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
             return None
         gap = Gap(f"The ruling of {heard.provider.name} is void: {void}.", [again])
     else:
-        gap = panel.gap_of(sitting, heard)
+        gap = gap_of(sitting, heard)
     if heard.outcome in ("ok", "malformed", "blind"):
         ws.calls.retire(call.id for call in heard.calls)
         return replace(gap, steps=[again])

@@ -1,6 +1,7 @@
 """Make each reviewer's requests: one for every part of the change."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from rebut.core.profiles import CRITERIA_AUDIT
@@ -33,7 +34,10 @@ class Assignment(NamedTuple):
 
 def questions_for(sitting: Sitting, plan: Plan, tasks: Sequence[Task]) -> list[Assignment]:
     # One size for all, so that reviewers beside each other get the same parts.
-    limit = min([provider.max_prompt_chars for provider in plan.reviewers] + [sitting.round.room or 10**9])
+    limit = min(
+        [seat.provider.max_prompt_chars for seat in (*plan.seats, *(task.seat for task in tasks))]
+        + [sitting.round.room or 10**9]
+    )
     room = briefing.room_for_change(sitting, limit)
     parts = plan.change.split(room)
     names = {*sitting.ws.settings.providers, "host", *sitting.ws.roster.ids}
@@ -58,5 +62,5 @@ def questions_for(sitting: Sitting, plan: Plan, tasks: Sequence[Task]) -> list[A
             ]
             label = task.label + (f" part {number} of {len(own)}" if len(own) > 1 else "")
             question = panel.question(sitting, provider, role, "review", materials, label, remarks, fields)
-            assigned.append(Assignment(task.seat, part, question))
+            assigned.append(Assignment(task.seat, part, replace(question, part=part)))
     return assigned

@@ -10,7 +10,7 @@ from rebut.core.report import SCHEMA, Report, Subject, Usage
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap, Step, blockers, decide, doubts
 from rebut.flows import covering, waivers
-from rebut.flows.panel import step_again
+from rebut.flows.missing import step_again
 from rebut.flows.planning import Plan
 from rebut.flows.sitting import Sitting
 from rebut.flows.trend import appraise
@@ -30,7 +30,8 @@ def conclude(sitting: Sitting, plan: Plan, unreadable: list[Covered], usage: Usa
         SCHEMA, current.review, current.number, plan.name, "inconclusive", [], subject, sitting.coverage, shown
     )
     report.calls, report.usage, report.fail_on, report.lang = sitting.calls, usage, gate.fail_on, current.lang
-    report.less_independent = covering.by_host(sitting)
+    report.less_independent = covering.by_host(sitting) or covering.by_author(sitting)
+    report.fallbacks = sitting.fallbacks
     report.reviewers, report.criteria = sorted({provider.name for provider in plan.reviewers}), sitting.criteria
     report.mode = "dual" if len({seat.side for seat in plan.seats}) > 1 else "single"
     report.checked, report.not_checked = sitting.checked, sitting.not_checked

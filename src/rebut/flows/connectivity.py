@@ -30,6 +30,7 @@ _REMEDIES = {
     "refusal": "choose another `model`",
     "missing_program": "install it, or give its full path in `command`",
     "too_long": "give the model a larger context",
+    "cap": "raise it in the settings",
     "cut_off": "raise `max_output_tokens`, or choose a model that keeps to a format",
     "malformed": "choose a model that keeps to a format",
     "tool_protocol": 'choose a model that calls tools, or set `access = "packet"`',
@@ -56,7 +57,16 @@ def try_provider(ws: Workspace, permit: Permit, provider: Provider) -> tuple[str
         Path(folder, _FILE).write_text(word + "\n")
         named = dict.fromkeys(("base_dir", "head_dir"), str(Path(folder).resolve()))
         settings = folders.settings_file().parent
-        recorder = Recorder(ws.calls, permit, ws.repo.folder, settings, ws.key_variables, ws.mask, lambda make: named)
+        recorder = Recorder(
+            ws.calls,
+            permit,
+            ws.repo.folder,
+            settings,
+            ws.key_variables,
+            ws.mask,
+            lambda make: named,
+            ws.settings.limits,
+        )
         answer = ask(recorder, provider, request, ReviewReply, [Tool("read", "A file.", {"path": "string"}, {}, read)])
     if answer.outcome != "ok" or answer.value is None:
         return answer.outcome, answer.detail

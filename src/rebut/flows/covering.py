@@ -31,6 +31,8 @@ def cover_of(sitting: Sitting, level: str, start: str, reviewers: Sequence[Provi
     cover = Cover(target.base, target.head, level, False, sitting.round.review, target.between, target.thread)
     cover.reviewers = _names(reviewers)
     cover.by_host = by_host(sitting) or any(earlier.by_host for earlier in before)
+    cover.by_author = by_author(sitting) or any(earlier.by_author for earlier in before)
+    cover.in_relay = any(each.stage == "review" and each.provider in sitting.reviewers for each in sitting.fallbacks)
     cover.carried = any(earlier.carried for earlier in before)
     cover.signals = [signal_key(name, signal) for name, signal in sitting.signals if signal.severity]
     return cover
@@ -41,7 +43,6 @@ def record_cover(ws: Workspace, policy: Policy, current: Round) -> None:
     if not current.cover or not report or report.verdict not in ("pass", "block") or unread(report.coverage):
         return
     cover = replace(current.cover, passed=report.verdict == "pass")
-    cover.by_host |= report.less_independent
     ws.reviews.save_cover(policy.id, cover, ws.repo.diff(cover.base, cover.head).contents())
     if cover.passed and current.shared != cover.base:
         _record_whole_way(ws, policy, current.shared, cover)
@@ -50,6 +51,13 @@ def record_cover(ws: Workspace, policy: Policy, current: Round) -> None:
 def by_host(sitting: Sitting) -> bool:
     ruled = any(f.ruling and f.ruling.by == HOST and not f.is_open for f in sitting.findings)
     return ruled or any(call.provider == HOST for call in sitting.calls)
+
+
+def by_author(sitting: Sitting) -> bool:
+    """Whether the author's own model took part."""
+    own = {name for name, provider in sitting.ws.settings.providers.items() if provider.is_model(sitting.author)}
+    ruled = any(f.ruling and f.ruling.by in own and not f.is_open for f in sitting.findings)
+    return ruled or any(call.provider in own and call.outcome == "ok" for call in sitting.calls)
 
 
 def best_pass(sitting: Sitting, level: str) -> Cover | None:
@@ -64,6 +72,7 @@ def _record_whole_way(ws: Workspace, policy: Policy, shared: str, last: Cover) -
     if way := ways(shared, passes).get(last.head):
         whole = Cover(shared, last.head, last.level, True, last.review, [cover.head for cover in way], last.thread)
         whole.by_host, whole.carried = any(c.by_host for c in way), any(c.carried for c in way)
+        whole.by_author = any(c.by_author for c in way)
         whole.signals = sorted({signal for cover in way for signal in cover.signals})
         ws.reviews.save_cover(policy.id, whole, ws.repo.diff(shared, last.head).contents())
 
@@ -79,7 +88,7 @@ def _latest_read(sitting: Sitting, level: str, reviewers: Sequence[Provider]) ->
             continue
         if cover.head == target.head:
             # More reviewers on the same tree read it for themselves.
-            fits = set(_names(reviewers)) <= set(cover.reviewers) and not current.evidence
+            fits = set(_names(reviewers)) <= set(cover.reviewers) and not (current.evidence or cover.in_relay)
         else:
             # From a pass on a sibling branch, this work would look like the removal of that one.
             passed = sitting.ws.reviews.contents(sitting.policy.id, cover)
@@ -101,4 +110,4 @@ def _usable(ws: Workspace, policy: Policy, level: str) -> list[Cover]:
 
 
 def _names(reviewers: Sequence[Provider]) -> list[str]:
-    return sorted({f"{provider.name}:{provider.destination}" for provider in reviewers})
+    return sorted({provider.identity for provider in reviewers})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
@@ -29,7 +30,7 @@ def discuss(
     with table(ws, options, work_at_hand(ws), topic, progress) as seated:
         views, speakers = seated.views, _speakers(seated)
         for number in range(1, rounds + 1):
-            spoken = seated.hear([_turn(seated, seat, topic, number) for seat in speakers], number)
+            spoken = seated.hear(speakers, partial(_turn, seated, topic, number), number)
             views.agreed = number > 1 and len(spoken) == len(speakers) and all(map(_agrees, spoken))
             for speech in spoken:
                 speech.text = re.sub(_STANCE, "", speech.text).strip()
@@ -39,7 +40,7 @@ def discuss(
                 break
         if not seated.sitting.gaps:
             moderator = seated.seats("moderator")[0]
-            views.summary = next((s.text for s in seated.hear([_turn(seated, moderator, topic, 0)])), None)
+            views.summary = next((s.text for s in seated.hear([moderator], partial(_turn, seated, topic, 0))), None)
     return views
 
 
@@ -53,7 +54,7 @@ def _speakers(seated: Table) -> list[Seat]:
     return seats if seats[1:] else [*seats, *seated.seats("sceptic")]
 
 
-def _turn(seated: Table, seat: Seat, topic: str, number: int) -> panel.Question:
+def _turn(seated: Table, topic: str, number: int, seat: Seat) -> panel.Question:
     sitting = seated.sitting
     said = [Material("speech", f"{s.provider}/{s.role}, in round {s.round}:", s.text) for s in seated.views.speeches]
     materials = [*briefing.evidence(sitting), Material("question", "The question:", sitting.ws.mask(topic)), *said]

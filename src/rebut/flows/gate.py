@@ -136,7 +136,7 @@ def _uncovered(ws: Workspace, policy: Policy, passes: list[Cover], level: str, r
 def _passed(report: GateReport, way: list[Cover]) -> None:
     report.files = []
     report.carried = any(cover.carried for cover in way)
-    report.less_independent = any(cover.by_host for cover in way)
+    report.less_independent = any(cover.by_host or cover.by_author for cover in way)
     if not way:
         report.reasons = ["Nothing has changed since the base."]
     elif report.carried:

@@ -1,16 +1,18 @@
 """Other models' views, in prose: advice, and a judge's opinion. They change no file, finding or verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from rebut.core.errors import UserError
-from rebut.core.finding import HOST, Finding
+from rebut.core.finding import Finding
 from rebut.core.plain import digest
-from rebut.core.report import SCHEMA, Call, Usage
+from rebut.core.report import SCHEMA, Call, Fallback, Usage
 from rebut.core.verdict import Step
-from rebut.flows import cases, panel
+from rebut.flows import cases, covering, panel
+from rebut.flows.fallback import Job, ask_each, single
+from rebut.flows.missing import gap_of
 from rebut.flows.seating import Seat, seats_for
 from rebut.flows.shown import last_round
 from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
@@ -39,6 +41,7 @@ class Views:
     reasons: list[str] = field(default_factory=list)
     less_independent: bool = False
     calls: list[Call] = field(default_factory=list)
+    fallbacks: list[Fallback] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     next: list[Step] = field(default_factory=list)
 
@@ -59,10 +62,14 @@ class Table:
             f"No provider serves the role {role}; run `rebut init`, or inside an agent add --reviewer host."
         )
 
-    def hear(self, questions: Sequence[panel.Question], number: int = 1) -> list[Speech]:
+    def hear(self, seats: Sequence[Seat], question: Callable[[Seat], panel.Question], number: int = 1) -> list[Speech]:
         """None of it while the host is awaited, who is not to read the others first."""
-        answers = panel.ask_all(self.sitting, self.recorder, questions, Prose)
-        self.sitting.gaps += [panel.gap_of(self.sitting, answer) for answer in answers if answer.outcome != "ok"]
+
+        def job(seat: Seat) -> Job:
+            return single(seat, lambda provider: question(seat._replace(provider=provider)))
+
+        answers = ask_each(self.sitting, self.recorder, list(map(job, seats)), Prose)
+        self.sitting.gaps += [gap_of(self.sitting, answer) for answer in answers if answer.outcome != "ok"]
         said = [] if self.sitting.waiting else [answer for answer in answers if answer.outcome == "ok"]
         return [Speech(a.provider.name, a.role, self.sitting.ws.mask(a.value.text), number) for a in said if a.value]
 
@@ -73,6 +80,7 @@ def table(ws: Workspace, options: Options, target: Target, subject: str, progres
         sitting = open_sitting(ws, options, target, progress)
         sitting.round.evidence = {name: ws.mask(text) for name, text in options.evidence.items()}
         sitting.round.lang = options.lang or ws.settings.lang or "en"
+        sitting.stored = False
         seated = Table(sitting, panel.recorder_for(sitting, permit))
         yield seated
     views, gaps = seated.views, sitting.gaps
@@ -80,7 +88,8 @@ def table(ws: Workspace, options: Options, target: Target, subject: str, progres
     views.reasons = list(dict.fromkeys(gap.reason for gap in gaps))
     views.next = list({step.command: step for gap in gaps for step in gap.steps}.values())
     views.calls, views.usage = sitting.calls, seated.recorder.usage
-    views.less_independent = any(call.provider == HOST for call in sitting.calls)
+    views.less_independent = covering.by_host(sitting) or covering.by_author(sitting)
+    views.fallbacks = sitting.fallbacks
     ws.calls.set_awaited(f"views:{digest(subject)}", [call.id for call in sitting.calls if call.outcome == "waiting"])
 
 
@@ -113,8 +122,7 @@ def consult(
         asked = Material("question", "The author says:" if found else "The user asks:", ws.mask(text))
         narrowed = replace(ws.roster[role], access="packet" if ws.roster[role].access == "packet" else access)
         seats = [seat._replace(role=narrowed) for seat in seated.seats(role)]
-        questions = [_question(seated.sitting, seat, stage, found, asked) for seat in seats]
-        seated.views.speeches = seated.hear(questions)
+        seated.views.speeches = seated.hear(seats, lambda seat: _question(seated.sitting, seat, stage, found, asked))
     return seated.views
 
 

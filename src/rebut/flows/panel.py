@@ -1,6 +1,5 @@
-"""Put questions to models, several at once, and say what a missing answer leaves open."""
+"""Put questions to models, several at once."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ from typing import TypeVar
 
 from rebut.config.settings import Provider
 from rebut.core.plain import digest
-from rebut.core.verdict import Actor, Gap, Step
+from rebut.core.routing import Outage
 from rebut.flows.sitting import Options, Sitting
 from rebut.flows.workspace import Workspace
 from rebut.models.ask import Answer, ask
@@ -24,6 +23,7 @@ from rebut.models.request import Request
 from rebut.roles import prompts
 from rebut.roles.role import Role
 from rebut.store import folders
+from rebut.target.change import Part
 from rebut.target.copies import DEFUSED, make_copy
 from rebut.target.tools import Tool, reading_tools
 
@@ -42,6 +42,10 @@ class Question:
     provider: Provider
     request: Request
     label: str
+    part: Part | None = None
+    """Of the change, where a reviewer reads that in several requests."""
+    outage: Outage | None = None
+    """Why only a stored answer will do."""
 
 
 def permit_for(ws: Workspace, options: Options) -> AbstractContextManager[Permit]:
@@ -64,7 +68,8 @@ def recorder_for(sitting: Sitting, permit: Permit) -> Recorder:
             named[name] = str(folder)
         return named
 
-    return Recorder(ws.calls, permit, ws.repo.folder, folders.settings_file().parent, ws.key_variables, ws.mask, copies)
+    places = ws.repo.folder, folders.settings_file().parent
+    return Recorder(ws.calls, permit, *places, ws.key_variables, ws.mask, copies, ws.settings.limits)
 
 
 def question(
@@ -108,13 +113,21 @@ def ask_all(
     def put(question: Question) -> Answer[R]:
         tell = partial(sitting.progress, question.label)
         tell("working", False)
-        answer = ask(recorder, question.provider, question.request, kind, tools, lambda state: tell(state, False))
-        tell("answered" if answer.outcome == "ok" else answer.outcome.replace("_", " "), True)
+        answer = ask(
+            recorder,
+            question.provider,
+            question.request,
+            kind,
+            tools,
+            lambda state: tell(state, False),
+            question.outage,
+        )
+        failed = "passed over" if question.outage else answer.outcome.replace("_", " ")
+        tell("answered" if answer.outcome == "ok" else failed, True)
         return answer
 
     answers = at_once(put, questions, width or _AT_ONCE)
     for answer in answers:
-        sitting.calls += answer.calls
         if answer.outcome in ("malformed", "blind"):
             sitting.round.spoiled += [call.id for call in answer.calls]
     return answers
@@ -126,35 +139,3 @@ def at_once(work: Callable[[Question], T], questions: Sequence[Question], width:
     # This pool's threads are daemons, so Ctrl-C does not wait for a slow model.
     with ThreadPool(min(width, len(questions))) as pool:
         return pool.map(work, questions, chunksize=1)
-
-
-def step_again(sitting: Sitting, option: str, *value: str, why: str, who: Actor = "author") -> Step:
-    """This review's own command, with the option set."""
-    words = shlex.split(sitting.options.again)
-    while value and option in words[:-1]:
-        del words[words.index(option) : words.index(option) + 2]
-    words = [word for word in words if word.partition("=")[0] != option]
-    return Step(shlex.join([*words, option, *value]), why, who)
-
-
-def gap_of(sitting: Sitting, answer: Answer[R]) -> Gap:
-    name, again = answer.provider.name, sitting.options.again
-    if answer.outcome == "waiting":
-        steps = [
-            Step("rebut pending", "lists the requests; give each to a fresh agent that sees nothing else", "host"),
-            Step("rebut answer ID FILE", "stores a reply", "host"),
-            Step(again, "goes on from there", "host"),
-        ]
-        return Gap("Waiting for the host's answer.", steps, waiting=True)
-    if answer.outcome == "not_allowed":
-        step = Step(f"rebut allow {name}", f"lets rebut send this project's code to {answer.provider.where}", "person")
-        return Gap(f"Nothing was sent to {name}: {answer.detail}.", [step])
-    if answer.outcome in ("malformed", "blind"):
-        step = Step(f"{again} --retry", "asks again")
-    elif answer.outcome in ("auth", "unknown_model", "missing_program"):
-        step = Step(again, f"once {name}'s key and its entry in {folders.settings_file()} are right", "person")
-    else:
-        step = Step(again, "asks again for what is missing")
-    what = {"cut_off": "its reply was cut off", "malformed": "its reply does not fit"}.get(answer.outcome)
-    detail = f"{what} ({answer.detail})" if what else answer.detail
-    return Gap(f"{name}/{answer.role} did not finish: {detail.rstrip('.')}.", [step])

@@ -1,6 +1,6 @@
 """Settle what a review will do: its profile, who takes part, and what they are sent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rebut.config.settings import Provider
 from rebut.core import paths
@@ -65,13 +65,20 @@ def plan_review(sitting: Sitting, permit: Permit) -> Plan:
         plan.change = sitting.change if plan.start == target.base else sitting.change_from(plan.start)
     elif profile.roles:
         plan.name, plan.profile = "probes", PROFILES["probes"]
+    choose_verifier(sitting, permit, plan)
+    return plan
+
+
+def choose_verifier(sitting: Sitting, permit: Permit, plan: Plan) -> None:
+    """It depends on who reviews, so it is chosen again once they have answered."""
+    ws, options = sitting.ws, replace(sitting.options, author=sitting.author)
+    sitting.reviewers = [provider.name for provider in plan.reviewers]
     plan.verifier = verifier_for(ws.settings, permit, options, ws.roster["verifier"], plan.reviewers)
     if options.imports and options.verify and not plan.verifier:
         would = (
             s for role in ("general", "verifier") for s in seats_for(ws.settings, permit, options, ws.roster[role])
         )
         plan.verifier = next((seat.provider for seat in would if seat.provider.serves("verifier")), None)
-    return plan
 
 
 def _roles(sitting: Sitting, name: str, profile: Profile) -> list[Role]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rebut.core.text import count
 from rebut.flows.assigning import Task, questions_for
+from rebut.flows.fallback import stand_ins
 from rebut.flows.panel import tools_of
 from rebut.flows.review import sit
 from rebut.flows.sitting import Options
@@ -43,11 +44,17 @@ def preview(ws: Workspace, options: Options) -> Preview:
             named = envelope.id, provider.name, request.role, request.stage, provider.where
             stored = ws.calls.stored_reply(envelope.id) is not None
             outgoing.append(Outgoing(*named, len(body), stored, [obstacle.detail] if obstacle else [], body.decode()))
+        spare = {p.name: p.where for seat in plan.seats for p in stand_ins(sitting, recorder.permit, seat, {})}
     notes = [] if outgoing else ["No request would be sent to a reviewer."]
     if outgoing and any(provider.access == "tools" for provider in plan.reviewers):
         notes.append("A reviewer may go on to read any file of either tree that is not secret or excluded, masked.")
     if later := [seat.name for seats in plan.later for seat in seats]:
         notes.append(f"The change would then go, with what was found, to {', '.join(later)}.")
+    notes += [
+        f"After a failure, the change may go to {name} ({where}) instead."
+        for name, where in spare.items()
+        if outgoing and name not in options.reviewers
+    ]
     if options.imports:
         notes.append(f"Imported, and not shown to the reviewers: {count(len(options.imports), 'finding')}.")
     if plan.verifier:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from rebut.config.settings import Provider
 from rebut.core import rulings
@@ -10,6 +11,9 @@ from rebut.core.proof import Proof, fails_alike, weigh
 from rebut.core.text import count
 from rebut.flows import cases, panel, tracking
 from rebut.flows.claims import UNPARSED
+from rebut.flows.fallback import ask_each, single
+from rebut.flows.missing import gap_of
+from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
 from rebut.models import replies
 from rebut.models.recorder import Recorder
@@ -115,22 +119,24 @@ def _ask(
     attempt: int,
 ) -> None:
     groups, again = cases.grouped(findings), f" repair {attempt}" if attempt else ""
-    questions = [
-        cases.question(
-            sitting, prover, sitting.ws.roster["prover"], "prove", change, group, label + again, _past(group, tried)
-        )
-        for group, label in groups
-    ]
-    answers = panel.ask_all(sitting, recorder, questions, replies.ProveReply)
+    seat = Seat(prover, sitting.ws.roster["prover"])
+
+    def question(group: list[Finding], label: str, provider: Provider) -> panel.Question:
+        return cases.question(sitting, provider, seat.role, "prove", change, group, label + again, _past(group, tried))
+
+    jobs = [single(seat, partial(question, group, label)) for group, label in groups]
+    answers = ask_each(sitting, recorder, jobs, replies.ProveReply)
     for (group, _), answer in zip(groups, answers, strict=True):
         if answer.outcome == "waiting":
-            sitting.gaps.append(panel.gap_of(sitting, answer))
+            sitting.gaps.append(gap_of(sitting, answer))
             continue
         written = {script.id: script for script in answer.value.proofs} if answer.value else {}
         for finding in group:
-            proof = Proof("none", panel.gap_of(sitting, answer).reason)
+            proof = Proof("none", gap_of(sitting, answer).reason)
             if answer.value:
-                proof = _run(sitting, finding, written.get(finding.id) or replies.Written(id=finding.id), prover.name)
+                proof = _run(
+                    sitting, finding, written.get(finding.id) or replies.Written(id=finding.id), answer.provider.name
+                )
             tried[finding.id].append(proof)
 
 

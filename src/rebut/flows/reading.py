@@ -1,17 +1,20 @@
 """The review stage: the panel reads at once, then follows up its open questions, then the later roles have theirs."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
-from rebut.config.settings import SMALLEST_PROMPT
+from rebut.config.settings import SMALLEST_PROMPT, Provider
 from rebut.core import merge
 from rebut.core.absorb import remark
 from rebut.core.finding import Finding
 from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
 from rebut.core.text import count, one_line
-from rebut.flows import panel
 from rebut.flows.assigning import Task, questions_for
 from rebut.flows.claims import audited, raised_in
+from rebut.flows.fallback import Job, ask_jobs
+from rebut.flows.missing import gap_of, step_again
+from rebut.flows.panel import Question
 from rebut.flows.planning import Plan
 from rebut.flows.recall import admit
 from rebut.flows.seating import Seat
@@ -28,8 +31,13 @@ _FOUND = "What the panel has found so far:"
 
 class Heard(NamedTuple):
     seat: Seat
+    """With its first choice in it, whoever answered."""
     part: Part
     answer: Answer[ReviewReply]
+
+    @property
+    def name(self) -> str:
+        return f"{self.answer.provider.name}/{self.seat.role.id}"
 
 
 def read(sitting: Sitting, recorder: Recorder, plan: Plan) -> bool:
@@ -50,6 +58,9 @@ def read(sitting: Sitting, recorder: Recorder, plan: Plan) -> bool:
             _note_failure(sitting, each, excused, alone=bool(finished))
     if excused:
         plan.seats = [seat for seat in plan.seats if seat.side in finished]
+    plan.seats = _as_taken(plan.seats, heard, sitting)
+    if len({seat.side for seat in plan.seats}) > 1 and len({p.candidate.model for p in plan.reviewers}) == 1:
+        sitting.not_checked.append("A second model's view: both reviewers are the same model.")
     # Until every reviewer has finished, none of their findings is shown: one of them may be the host.
     if not waiting:
         admit(sitting, [raised for each in heard for raised in raised_in(sitting, each.answer)])
@@ -58,16 +69,19 @@ def read(sitting: Sitting, recorder: Recorder, plan: Plan) -> bool:
 
 
 def _hear(sitting: Sitting, recorder: Recorder, plan: Plan, tasks: Sequence[Task], at_once: int = 0) -> list[Heard]:
+    def questions(task: Task, provider: Provider) -> list[Question]:
+        seated = task._replace(seat=task.seat._replace(provider=provider))
+        return [each.question for each in questions_for(sitting, plan, [seated])]
+
     while tasks:
-        asked = questions_for(sitting, plan, tasks)
+        jobs = [Job(task.seat, partial(questions, task)) for task in tasks]
         width = at_once * len({task.seat.side for task in tasks})
-        answers = panel.ask_all(sitting, recorder, [each.question for each in asked], ReviewReply, width)
-        refused = [
-            len(q.question.request.prompt) for q, a in zip(asked, answers, strict=True) if a.outcome == "too_long"
-        ]
+        answers = zip(tasks, ask_jobs(sitting, recorder, jobs, ReviewReply, width), strict=True)
+        asked = [(task.seat, question, answer) for task, heard in answers for question, answer in heard]
+        refused = [len(question.request.prompt) for _, question, answer in asked if answer.outcome == "too_long"]
         smaller = min([*refused, sitting.round.room or max(refused)]) // 2 if refused else 0
         if smaller < SMALLEST_PROMPT:
-            return [Heard(each.seat, each.part, answer) for each, answer in zip(asked, answers, strict=True)]
+            return [Heard(seat, question.part or Part(), answer) for seat, question, answer in asked]
         sitting.round.room = smaller
     return []
 
@@ -107,37 +121,52 @@ def _later_task(sitting: Sitting, plan: Plan, seat: Seat, heard: Sequence[Heard]
 
 
 def _note_failure(sitting: Sitting, failed: Heard, excused: bool, alone: bool) -> None:
-    gap = panel.gap_of(sitting, failed.answer)
+    gap = gap_of(sitting, failed.answer)
     if excused:
         sitting.not_checked.append(f"{gap.reason} A single review was accepted.")
         return
     if alone and not gap.waiting:
-        gap.steps.append(panel.step_again(sitting, "--accept-single", why="accepts a single review", who="person"))
+        gap.steps.append(step_again(sitting, "--accept-single", why="accepts a single review", who="person"))
     sitting.gaps.append(gap)
     paths = set(failed.part.paths)
     for entry in sitting.coverage:
         if entry.path in paths and entry.status == "reviewed":
             why = "has not answered yet" if gap.waiting else "did not read it"
-            entry.status, entry.reason = "failed", f"{failed.seat.name} {why}"
+            entry.status, entry.reason = "failed", f"{failed.name} {why}"
 
 
 def _record(sitting: Sitting, plan: Plan, first: Sequence[Heard], heard: Sequence[Heard]) -> None:
-    for name in dict.fromkeys(each.seat.name for each in first):
-        own = [each for each in first if each.seat.name == name]
+    for name in dict.fromkeys(each.name for each in first):
+        own = [each for each in first if each.name == name]
         if any(each.answer.outcome != "ok" for each in own):
             continue
-        checks = sum(each.seat.name == name and each.answer.outcome == "ok" for each in heard) - len(own)
+        checks = sum(each.name == name and each.answer.outcome == "ok" for each in heard) - len(own)
         more = f", in {len(own)} parts" * (len(own) > 1) + f", and made {count(checks, 'follow-up check')}" * bool(
             checks
         )
         if own[0].seat.role.id != CRITERIA_AUDIT:
-            sitting.checked.append(f"{name} read {count(len(plan.change.files), 'file')}{more}.")
+            files = {path for each in own for path in each.part.paths}
+            sitting.checked.append(f"{name} read {count(len(files), 'file')}{more}.")
         elif entries := audited(sitting, own[0].answer):
             sitting.criteria += entries
             met = sum(entry.status == "met" for entry in entries)
             sitting.checked.append(f"{name} found code and a test for {met} of {len(entries)} criteria.")
         else:
             sitting.not_checked.append(f"{name} did not map each criterion to code and to a test.")
+    sitting.round.approvals = {
+        name: approved
+        for name, approved in sitting.round.approvals.items()
+        if name not in {each.seat.provider.name for each in heard}
+    }
     for provider in {seat.provider.name for seat in plan.seats}:
-        if values := [each.answer.value for each in heard if each.seat.provider.name == provider]:
-            sitting.round.approvals[provider] = all(value and value.verdict == "approve" for value in values)
+        if values := [e.answer.value for e in heard if e.answer.provider.name == provider and e.answer.value]:
+            sitting.round.approvals[provider] = all(value.verdict == "approve" for value in values)
+
+
+def _as_taken(seats: Sequence[Seat], heard: Sequence[Heard], sitting: Sitting) -> list[Seat]:
+    """With those in them who really answered."""
+    taken = []
+    for seat in seats:
+        names = dict.fromkeys(each.answer.provider.name for each in heard if each.seat == seat) or [seat.provider.name]
+        taken += [seat._replace(provider=sitting.ws.settings.provider(name)) for name in names]
+    return taken

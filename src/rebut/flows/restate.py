@@ -6,6 +6,7 @@ from copy import deepcopy
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST, Finding
+from rebut.core.report import Report
 from rebut.core.rounds import Round
 from rebut.flows import covering
 from rebut.flows.conclude import settle
@@ -43,8 +44,7 @@ def restate(ws: Workspace, current: Round, answered: Finding | None = None) -> N
             shown.note = "It is fixed in a later version, which has not been reviewed yet."
         shown.origin = next((f.origin for f in report.findings if f.id == shown.id), shown.origin)
         report.findings = sorted([*(f for f in report.findings if f.id != shown.id), shown], key=Finding.order)
-        if answered.ruling and answered.ruling.by == HOST:
-            report.less_independent = True
+        _label(ws, current, report, answered.ruling.by if answered.ruling else "")
     excuse(ws, report.coverage, current.head)
     report.target.evidence = "limited" if unread(report.coverage) else "complete"
     settled = {f.id for f in report.findings if not f.is_open} | {
@@ -56,3 +56,12 @@ def restate(ws: Workspace, current: Round, answered: Finding | None = None) -> N
         settle(ws, current, report)
         ws.reviews.save_round(current)
         covering.record_cover(ws, policy, current)
+
+
+def _label(ws: Workspace, current: Round, report: Report, ruler: str) -> None:
+    provider = ws.settings.providers.get(ruler)
+    own = bool(provider and provider.is_model(current.author or ws.settings.author))
+    report.less_independent |= own or ruler == HOST
+    if current.cover:
+        current.cover.by_host |= ruler == HOST
+        current.cover.by_author |= own

@@ -9,9 +9,10 @@ from rebut.core.profiles import ALIASES, LEVELS, PROFILES, SMALL
 from rebut.core.report import Call, Report
 from rebut.flows import covering, panel, prove, verify
 from rebut.flows.conclude import conclude
+from rebut.flows.fallback import fallbacks_of
 from rebut.flows.halting import HaltedError, refuse_if_halted
 from rebut.flows.importing import take_in
-from rebut.flows.planning import Plan, plan_review
+from rebut.flows.planning import Plan, choose_verifier, plan_review
 from rebut.flows.probing import probe
 from rebut.flows.reading import read
 from rebut.flows.recall import recall
@@ -19,6 +20,7 @@ from rebut.flows.shown import as_it_stands
 from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
 from rebut.flows.workspace import Workspace, unread
 from rebut.models.recorder import Recorder
+from rebut.report.outline import stood_in
 from rebut.target.select import select
 
 
@@ -32,32 +34,40 @@ def review(ws: Workspace, options: Options, progress: Progress = lambda who, sta
 def _review(ws: Workspace, options: Options, progress: Progress) -> Report:
     with sit(ws, options, progress) as (sitting, recorder, plan):
         ws.repo.keep(sitting.target.shared, sitting.target.head)
-        unreadable = unread(sitting.coverage)
-        if options.retry:
-            _forget_spoiled(sitting)
-        if options.run:
-            prove.run_again(sitting)
+        return carry_out(sitting, recorder, plan)
+
+
+def carry_out(sitting: Sitting, recorder: Recorder, plan: Plan) -> Report:
+    """From the first request to the stored verdict."""
+    ws, options = sitting.ws, sitting.options
+    unreadable = unread(sitting.coverage)
+    if options.retry:
+        _forget_spoiled(sitting)
+    if options.run:
+        prove.run_again(sitting)
+    sitting.save()
+    all_read = read(sitting, recorder, plan) if plan.seats else True
+    choose_verifier(sitting, recorder.permit, plan)
+    if options.imports and not sitting.waiting:
+        take_in(sitting, options.imports)
+    sitting.save()
+    shown = plan.change if plan.change.files else sitting.change
+    if options.run and plan.prover and not sitting.waiting:
+        prove.prove(sitting, recorder, plan.prover, shown)
         sitting.save()
-        all_read = read(sitting, recorder, plan) if plan.seats else True
-        if options.imports and not sitting.waiting:
-            take_in(sitting, options.imports)
+    if plan.verifier and not sitting.waiting:
+        verify.verify(sitting, recorder, plan.verifier, shown)
+    sitting.calls += _earlier_rulings(sitting)
+    sitting.fallbacks = fallbacks_of(sitting)
+    _describe(sitting, plan)
+    level = plan.profile.level if sitting.change.files else LEVELS[-1]
+    sitting.round.cover = covering.cover_of(sitting, level, plan.start, plan.reviewers) if all_read else None
+    report = sitting.round.report = conclude(sitting, plan, unreadable, recorder.usage)
+    with ws.db.transaction():
         sitting.save()
-        shown = plan.change if plan.change.files else sitting.change
-        if options.run and plan.prover and not sitting.waiting:
-            prove.prove(sitting, recorder, plan.prover, shown)
-            sitting.save()
-        if plan.verifier and not sitting.waiting:
-            verify.verify(sitting, recorder, plan.verifier, shown)
-        sitting.calls += _earlier_rulings(sitting)
-        _describe(sitting, plan)
-        level = plan.profile.level if sitting.change.files else LEVELS[-1]
-        sitting.round.cover = covering.cover_of(sitting, level, plan.start, plan.reviewers) if all_read else None
-        report = sitting.round.report = conclude(sitting, plan, unreadable, recorder.usage)
-        with ws.db.transaction():
-            sitting.save()
-            ws.calls.set_awaited(sitting.round.thread, [call.id for call in report.calls if call.outcome == "waiting"])
-            covering.record_cover(ws, sitting.policy, sitting.round)
-        return as_it_stands(ws, sitting.round)
+        ws.calls.set_awaited(sitting.round.thread, [call.id for call in report.calls if call.outcome == "waiting"])
+        covering.record_cover(ws, sitting.policy, sitting.round)
+    return as_it_stands(ws, sitting.round)
 
 
 @contextmanager
@@ -108,6 +118,7 @@ def _describe(sitting: Sitting, plan: Plan) -> None:
         sitting.checked.append(f"The claim that this change is {plan.name} holds.")
     if earlier:
         sitting.checked.append(f"Not sent again, being unchanged since an earlier review: {len(earlier)} of the files.")
+    sitting.checked += [stood_in(fallback) for fallback in sitting.fallbacks]
     sitting.checked += [*prove.summary(sitting), *verify.summary(sitting)]
     if sitting.cannot_run:
         sitting.not_checked.append(f"Nothing was run: {sitting.cannot_run}.")

@@ -34,13 +34,17 @@ def seats_for(settings: Settings, permit: Permit, options: Options, role: Role) 
 def verifier_for(
     settings: Settings, permit: Permit, options: Options, role: Role, reviewers: Sequence[Provider]
 ) -> Provider | None:
-    """Another provider where one is allowed, else the reviewer's own. `host` only where it was named."""
+    """Another allowed provider that is no weaker, else the reviewer's own. `host` only where it was named."""
     if not options.verify:
         return None
     if options.verifier:
         return _serving(settings.provider(options.verifier), role)
     others = [p for p in settings.providers.values() if p not in reviewers and permit.allows(p)] if reviewers else []
-    others.sort(key=lambda provider: provider.name != settings.tiers.get(role.tier))
+    least = min((provider.candidate.quality for provider in reviewers), default=0)
+    asked = settings.tiers.get(role.tier)
+    author = options.author or settings.author
+    others = [p for p in others if p.name == asked or (p.candidate.quality >= least and not p.is_model(author))]
+    others.sort(key=lambda provider: provider.name != asked)
     own = sorted(reviewers, key=lambda provider: provider.kind == HOST)
     return next((provider for provider in (*others, *own) if provider.serves(role.id)), None)
 

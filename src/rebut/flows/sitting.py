@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from rebut.config.policy import Policy
+from rebut.config.settings import Provider
 from rebut.core.change import Covered
 from rebut.core.criteria import Audited
 from rebut.core.errors import UserError
@@ -13,7 +14,7 @@ from rebut.core.finding import Finding, add_once
 from rebut.core.foreign import Foreign
 from rebut.core.language import Language
 from rebut.core.plain import digest
-from rebut.core.report import Call
+from rebut.core.report import Call, Fallback
 from rebut.core.rounds import Round, next_number
 from rebut.core.signal import Signal
 from rebut.core.text import count
@@ -55,6 +56,7 @@ class Options:
     roles: list[str] = field(default_factory=list)
     """Further reviewers, beside the profile's."""
     accept_single: bool = False
+    author: str | None = None
     imports: list[Foreign] = field(default_factory=list)
     lang: Language | None = None
     task: str = ""
@@ -86,6 +88,12 @@ class Sitting:
     elsewhere: list[Finding] = field(default_factory=list)
     signals: list[tuple[str, Signal]] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
+    fallbacks: list[Fallback] = field(default_factory=list)
+    sides: dict[str, list[Provider]] = field(default_factory=dict)
+    """Who has sat on each side of a double-blind review."""
+    reviewers: list[str] = field(default_factory=list)
+    stored: bool = True
+    """Whether its round is kept."""
     criteria: list[Audited] = field(default_factory=list)
     gaps: list[Gap] = field(default_factory=list)
     checked: list[str] = field(default_factory=list)
@@ -94,6 +102,10 @@ class Sitting:
     @property
     def waiting(self) -> bool:
         return any(gap.waiting for gap in self.gaps)
+
+    @property
+    def author(self) -> str | None:
+        return self.round.author or self.ws.settings.author
 
     def take(self, finding: Finding) -> None:
         """Make it one of this round's."""
@@ -141,6 +153,7 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     current.live, current.profile, current.again = target.live, options.profile, options.again
     current.shared, current.scope, current.run = target.shared, target.scope, bool(options.run)
     _fix_rounds(current, options.rounds)
+    current.author = options.author or current.author
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
     current.criteria = ws.mask(options.criteria) or current.criteria
@@ -194,6 +207,7 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
     current = Round(key, review, number or 1, *fixed, purpose=purpose, stated=bool(stated))
     if last and number:
         current.criteria, current.limit, current.lang = last.criteria, last.limit, last.lang
+        current.author = last.author
     return current
 
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from rebut.core.report import SCHEMA, Breaker, Call, Report, State
+from rebut.core.report import SCHEMA, Breaker, Call, Fallback, Report, State, Usage
+from rebut.core.routing import unanswered
 from rebut.core.verdict import Step, Verdict
 from rebut.flows.halting import HaltedError
 from rebut.flows.shown import as_it_stands, halt_here, last_round
@@ -25,10 +26,19 @@ class Status:
     open: list[str] = field(default_factory=list)
     missing: list[Call] = field(default_factory=list)
     running: bool = False
+    fallbacks: list[Fallback] = field(default_factory=list)
+    spent: dict[str, Usage] = field(default_factory=dict)
+    """In the review's last `run`, and `today` in all projects."""
 
 
 def status(ws: Workspace, *, running: bool = False) -> tuple[Status, Report | None]:
     """`running` is for a caller that has just begun a review, which may not hold its lock yet."""
+    state, report = _standing(ws, running)
+    state.spent = ({"run": report.usage} if report else {}) | {"today": ws.calls.today()}
+    return state, report
+
+
+def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
     last = ws.reviews.last_round() and last_round(ws)
     if running or any(map(ws.is_locked, {thread_of(ws.repo), *([last.thread] if last else [])})):
         look = Step("rebut status", "tells when it has ended")
@@ -48,9 +58,9 @@ def status(ws: Workspace, *, running: bool = False) -> tuple[Status, Report | No
     state = Status(SCHEMA, report.verdict, report.reasons, report.next, report.review, report.round)
     if report.verdict != "waiting" and ws.calls.awaited(current.thread):
         state.next = [Step("rebut pending", "lists the request that `rebut rule` waits for", "host"), *state.next]
-    state.breaker, state.state = report.breaker, report.state
+    state.breaker, state.state, state.fallbacks = report.breaker, report.state, report.fallbacks
     state.evidence, state.less_independent = report.target.evidence, report.less_independent
     state.open = [finding.id for finding in report.findings if finding.is_open]
     if report.verdict != "pass":
-        state.missing = [c for c in report.calls if c.outcome not in ("ok", "waiting") or c.id in awaited]
+        state.missing = [*unanswered(report.calls, report.fallbacks), *(c for c in report.calls if c.id in awaited)]
     return state, report

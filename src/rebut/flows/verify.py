@@ -1,5 +1,7 @@
 """The verify stage: a fresh context tries to refute each finding, and code checks the ruling."""
 
+from functools import partial
+
 from rebut.config.settings import Provider
 from rebut.core import rulings
 from rebut.core.anchor import locate
@@ -7,7 +9,10 @@ from rebut.core.finding import Finding, Quote, Ruling, add_once
 from rebut.core.text import count
 from rebut.flows import cases, panel, tracking
 from rebut.flows.claims import UNPARSED, claimed
+from rebut.flows.fallback import ask_each, single
+from rebut.flows.missing import gap_of
 from rebut.flows.recall import admit
+from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
 from rebut.models import replies
 from rebut.models.ask import Answer
@@ -23,8 +28,9 @@ def due(sitting: Sitting) -> list[Finding]:
 
 def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Change) -> None:
     groups = cases.grouped(due(sitting))
-    questions = [_question(sitting, verifier, change, group, label) for group, label in groups]
-    answers = panel.ask_all(sitting, recorder, questions, replies.VerifyReply)
+    seat = Seat(verifier, sitting.ws.roster["verifier"])
+    jobs = [single(seat, partial(_question, sitting, change, group, label)) for group, label in groups]
+    answers = ask_each(sitting, recorder, jobs, replies.VerifyReply)
     # While one group waits none is applied, so the groups, and with them the requests, stay as they are.
     waiting = any(answer.outcome == "waiting" for answer in answers)
     for (group, _), answer in zip(groups, answers, strict=True):
@@ -32,11 +38,11 @@ def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Cha
             if not waiting:
                 _apply(sitting, group, answer)
         elif answer.outcome == "waiting" or any(f.reaches(sitting.policy.gate.fail_on) for f in group):
-            gap = panel.gap_of(sitting, answer)
+            gap = gap_of(sitting, answer)
             gap.about = [f.id for f in group if f.reaches(sitting.policy.gate.fail_on) and not gap.waiting]
             sitting.gaps.append(gap)
         else:
-            sitting.not_checked.append(panel.gap_of(sitting, answer).reason)
+            sitting.not_checked.append(gap_of(sitting, answer).reason)
 
 
 def summary(sitting: Sitting) -> list[str]:
@@ -44,7 +50,7 @@ def summary(sitting: Sitting) -> list[str]:
     return [f"{name}/verifier ruled on {count(ruled.count(name), 'finding')}." for name in sorted(set(ruled))]
 
 
-def _question(sitting: Sitting, verifier: Provider, change: Change, group: list[Finding], label: str) -> panel.Question:
+def _question(sitting: Sitting, change: Change, group: list[Finding], label: str, verifier: Provider) -> panel.Question:
     runs = [
         cases.experiment(f"rebut ran this for {finding.id}, and {proof.reason}:", proof)
         for finding in group

@@ -26,8 +26,6 @@ from rebut.target.view import View
 if TYPE_CHECKING:
     from rebut.roles.roster import Roster
 
-_SHORTEST_KEY = 8
-
 
 class Workspace:
     """`person` says whether someone is there to decide: at a terminal, or on the page."""
@@ -60,12 +58,12 @@ class Workspace:
 
     @cached_property
     def key_variables(self) -> frozenset[str]:
-        return frozenset(p.api_key_env for p in self.settings.providers.values() if p.api_key_env)
+        return frozenset(name for p in self.settings.providers.values() for name in p.key_variables)
 
     @cached_property
     def keys(self) -> list[str]:
         values = (os.environ.get(name, "").strip() for name in sorted(self.key_variables))
-        return [value for value in values if len(value) >= _SHORTEST_KEY]
+        return [value for value in values if len(value) >= secrets.SHORTEST_KEY]
 
     def mask(self, text: str) -> str:
         return secrets.mask(text, self.keys)

@@ -6,6 +6,7 @@ from typing import Generic
 
 from rebut.config.settings import Provider
 from rebut.core.report import Call
+from rebut.core.routing import Outage
 from rebut.models.channels.registry import reads_folders
 from rebut.models.parse import Malformed, R, parse_reply
 from rebut.models.recorder import Recorder, Waiting
@@ -29,6 +30,10 @@ class Answer(Generic[R]):
     text: str = ""
     """The reply as received, where it was complete and malformed."""
     calls: list[Call] = field(default_factory=list)
+    reset: str = ""
+    after: "list[Answer[R]]" = field(default_factory=list)
+    """Where it is missing: the failures of the others that were asked in this seat."""
+    side: str = ""
 
 
 def with_tools(provider: Provider, request: Request, tools: Sequence[Tool]) -> Request:
@@ -45,21 +50,24 @@ def ask(
     kind: type[R],
     tools: Sequence[Tool] = (),
     tell: Callable[[str], None] = lambda state: None,
+    outage: Outage | None = None,
 ) -> Answer[R]:
     answer: Answer[R] = Answer(provider, request.role)
     try:
-        text, blind = _converse(recorder, provider, with_tools(provider, request, tools), tools, answer.calls, tell)
+        text, blind = _converse(
+            recorder, provider, with_tools(provider, request, tools), tools, answer.calls, tell, outage
+        )
         try:
             value = parse_reply(text, kind)
         except Malformed as fault:
             answer.text, answer.calls[-1].outcome = text, "malformed"
             tell("repairing its reply")
             repair = replace(request, prompt=repair_prompt(request.stage, recorder.mask(text), str(fault)))
-            value = parse_reply(_converse(recorder, provider, repair, (), answer.calls, tell)[0], kind)
+            value = parse_reply(_converse(recorder, provider, repair, (), answer.calls, tell, outage)[0], kind)
     except Waiting:
         answer.outcome = "waiting"
     except Failure as failure:
-        answer.outcome, answer.detail = failure.kind, failure.detail
+        answer.outcome, answer.detail, answer.reset = failure.kind, failure.detail, failure.reset
     except Malformed as fault:
         answer.calls[-1].outcome = answer.outcome = "malformed"
         answer.detail = str(fault)
@@ -77,11 +85,12 @@ def _converse(
     tools: Sequence[Tool],
     log: list[Call],
     tell: Callable[[str], None],
+    outage: Outage | None,
 ) -> tuple[str, bool]:
     """The final text, and whether the model tried to read and never could."""
     worked: list[bool] = []
     read = 0
-    while (reply := recorder.call(provider, request, log)).tool_calls:
+    while (reply := recorder.call(provider, request, log, outage)).tool_calls:
         if not request.tools or len(request.turns) > MAX_TURNS + 1:
             recorder.calls.retire([log[-1].id])
             log[-1].outcome = "tool_protocol"

@@ -1,26 +1,27 @@
 """The recorded call: replay the stored reply, or send the request and store what comes back."""
 
-import os
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
-from rebut.config.settings import Provider
+from rebut.config.settings import Limits, Provider
 from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.core.report import Call, Usage
+from rebut.core.routing import Outage, route
 from rebut.models import host
+from rebut.models.budget import Budget
 from rebut.models.channels.registry import channel_of, reads_folders
 from rebut.models.consent import Permit
+from rebut.models.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.models.parse import CutOff, Malformed, parse_reply
 from rebut.models.replies import STAGES
-from rebut.models.request import Envelope, Failure, Reply, Request, SchemaRefused
+from rebut.models.request import Envelope, Failure, FailureKind, Reply, Request, SchemaRefused
 from rebut.store.calls import Asked, Attempt, Calls
 
-_TRIES = {"cut_off": 2, "rate_limit": 3, "overload": 3, "connection": 3}
-_LONGEST_WAIT = 60
+_USUAL_OUTPUT_LIMIT = 8_192
 
 
 class Waiting(Exception):
@@ -37,12 +38,21 @@ class Recorder:
     mask: Callable[[str], str]
     folders: Callable[[bool], dict[str, str]]
     """Names the copies of the trees, and makes them if told to."""
-    usage: Usage = field(default_factory=Usage)
-    _unconstrained: set[str] = field(default_factory=set)
-    _lock: threading.Lock = field(default_factory=threading.Lock)
+    limits: Limits = field(default_factory=Limits)
 
-    def call(self, provider: Provider, request: Request, log: list[Call]) -> Reply:
-        """Adds one entry to `log`. Raises `Failure` or `Waiting` where there is no reply that ended properly."""
+    def __post_init__(self) -> None:
+        self._budget, self._keys = Budget(self.calls, self.limits), KeyPool(self.calls)
+        self._unconstrained: set[str] = set()
+
+    @property
+    def usage(self) -> Usage:
+        return self._budget.usage
+
+    def call(self, provider: Provider, request: Request, log: list[Call], outage: Outage | None = None) -> Reply:
+        """Adds one entry to `log`. Raises `Failure` or `Waiting` where there is no reply that ended properly.
+
+        With an `outage` it only replays.
+        """
         entry = Call(request.id_for(provider), provider.name, request.role, request.stage, "ok")
         log.append(entry)
         if stored := self.calls.stored_reply(entry.id):
@@ -56,17 +66,19 @@ class Recorder:
             entry.outcome = "waiting"
             raise Waiting
         try:
+            if outage:
+                entry.cached = True
+                raise Failure(cast(FailureKind, outage.kind), outage.detail, reset=outage.reset)
             return self._send(provider, request)
         except Failure as failure:
-            entry.outcome, entry.detail = failure.kind, failure.detail
+            entry.outcome, entry.detail, entry.reset = failure.kind, failure.detail, failure.reset
             raise
 
     def obstacle(self, provider: Provider) -> Failure | None:
         """What keeps any request from being sent to it."""
         if not self.permit.allows(provider):
             return Failure("not_allowed", self.permit.why_not(provider))
-        key = os.environ.get(provider.api_key_env or "", "").strip()
-        if provider.api_key_env and not (key and key.isascii() and key.isprintable()):
+        if not keys_of(provider):
             return Failure("auth", f"the variable {provider.api_key_env} holds no key")
         return None
 
@@ -79,52 +91,61 @@ class Recorder:
             self.folders(make_folders) if reads else {},
             self.settings_folder,
             self.key_variables - {provider.api_key_env},
-            key=os.environ.get(provider.api_key_env or "", "").strip(),
             max_output_tokens=provider.max_output_tokens,
         )
 
     def _send(self, provider: Provider, request: Request) -> Reply:
-        tries = 0
+        retries, limit, cut = 0, provider.max_output_tokens, None
+        tried: list[str] = []
         while True:
             if obstacle := self.obstacle(provider):
                 raise obstacle
+            key, constrained = self._keys.take(provider, tried), provider.name not in self._unconstrained
             envelope = self.envelope(provider, request, make_folders=True)
             try:
-                return self._attempt(replace(envelope, constrained=provider.name not in self._unconstrained))
-            except SchemaRefused:
-                self._unconstrained.add(provider.name)
+                reply = self._attempt(replace(envelope, constrained=constrained, key=key, max_output_tokens=limit))
             except Failure as failure:
-                tries += 1
-                pause = 0 if failure.kind == "cut_off" else 0.25 * 2**tries if failure.wait is None else failure.wait
-                if tries >= _TRIES.get(failure.kind, 1) or pause > _LONGEST_WAIT:
+                if isinstance(failure, SchemaRefused) and constrained:
+                    self._unconstrained.add(provider.name)
+                    continue
+                if cut and failure.kind in ("error", "too_long"):
+                    # The model has not the room that it was offered, which is no fault of the channel.
+                    raise cut from None
+                tried.append(key)
+                self._keys.failed(provider, key, failure)
+                spare = any(other not in tried for other in self._keys.usable(provider))
+                action, pause = route(failure.kind, retries, failure.wait, spare_key=spare)
+                if action not in ("next_key", "retry"):
                     raise
-                time.sleep(pause)
+                if failure.length:
+                    reached = limit or (failure.reply and failure.reply.output_tokens) or _USUAL_OUTPUT_LIMIT
+                    limit, cut = 2 * reached, failure
+                retries += action == "retry"
+                time.sleep(max(0, min(pause, self._budget.seconds_left())))
+            else:
+                self._keys.worked(provider, key)
+                return reply
 
     def _attempt(self, envelope: Envelope) -> Reply:
-        attempt = self.calls.begin(envelope.id)
-        try:
-            reply = channel_of(envelope.provider).send(envelope)
-            result = Attempt(*_judged(reply, envelope.request.stage), plain(reply))
-        except Failure as failure:
-            failure.detail = self.mask(failure.detail)
-            self._count(failure.reply or Reply())
-            partial = plain(replace(failure.reply, text=self.mask(failure.reply.text))) if failure.reply else None
-            self.calls.end(attempt, Attempt(failure.kind, failure.detail, partial), replay=False)
-            raise
-        self._count(reply)
-        self.calls.end(attempt, result, replay=True)
+        provider, budget = envelope.provider, self._budget
+        with budget.attempt(envelope) as number:
+            hurried = replace(provider, timeout=max(0.01, min(provider.timeout, budget.seconds_left())))
+            try:
+                reply = cleaned(channel_of(provider).send(replace(envelope, provider=hurried)), self.key_variables)
+                result = Attempt(*_judged(reply, envelope.request.stage), plain(reply))
+            except Failure as failure:
+                failure.detail, failure.reset = self._hide(failure.detail), self._hide(failure.reset)
+                partial = cleaned(failure.reply or Reply(), self.key_variables)
+                kept = plain(replace(partial, text=self.mask(partial.text))) if failure.reply else None
+                budget.end(number, provider, Attempt(failure.kind, failure.detail, kept), partial, replay=False)
+                if failure.kind == "timeout" and hurried.timeout < provider.timeout:
+                    budget.check()
+                raise
+            budget.end(number, provider, result, reply, replay=True)
         return reply
 
-    def _count(self, reply: Reply) -> None:
-        with self._lock:
-            usage = self.usage
-            if not usage.attempts:
-                usage.input_tokens = usage.output_tokens = None
-            usage.attempts += 1
-            if reply.input_tokens is not None:
-                usage.input_tokens = (usage.input_tokens or 0) + reply.input_tokens
-            if reply.output_tokens is not None:
-                usage.output_tokens = (usage.output_tokens or 0) + reply.output_tokens
+    def _hide(self, text: str) -> str:
+        return self.mask(without_keys(text, self.key_variables))
 
 
 def _judged(reply: Reply, stage: str) -> tuple[str, str | None]:

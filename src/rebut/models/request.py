@@ -24,6 +24,7 @@ FailureKind = Literal[
     "missing_program",
     "tool_protocol",
     "error",
+    "cap",
 ]
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 import yaml
 
 from rebut.core.plain import plain
 from rebut.core.report import Call, Report
+from rebut.core.routing import unanswered
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import blockers, doubts
 from rebut.report import outline
@@ -16,16 +16,18 @@ from rebut.report import outline
 _RESET = re.compile(
     r"(?i)\b(?:resets?|try again|retry[- ]after|retry in)\b.*?(?=[.;](?:\s|$)|$)|[^，。；]*(?:重置|恢复)"
 )
-_FINE = ("ok", "waiting")
 
 
 def handoff(report: Report) -> dict[str, Any]:
     calls, still_open = report.calls, [finding for finding in report.findings if finding.is_open]
     quota = [call for call in calls if call.outcome == "quota"]
-    hints = (hint[0].strip() for call in quota if (hint := _RESET.search(call.detail or "")))
-    fallbacks, unanswered = _failures(calls, report.mode == "dual")
+    hints = filter(None, map(_reset, quota))
+    fallbacks = [{"from": f.provider, "to": f.stand_in, "role": f.role, "why": f.why} for f in report.fallbacks]
     degraded = [
-        *(f"{call.provider}/{call.role} gave no answer: {call.outcome}" for call in unanswered),
+        *(
+            f"{call.provider}/{call.role} gave no answer: {call.outcome}"
+            for call in unanswered(calls, report.fallbacks)
+        ),
         *[f"The evidence is {report.target.evidence}."] * (report.target.evidence != "complete"),
         *["No model reviewed this."] * (not report.reviewers),
         *["A fallback answered."] * bool(fallbacks),
@@ -75,18 +77,6 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_str)
 
 
-def _failures(calls: Sequence[Call], dual: bool) -> tuple[list[dict[str, str]], list[Call]]:
-    """The seats that another provider took over after a failure, and the failures that nobody made up for."""
-    fallbacks, unanswered = {}, {}
-    for index, call in enumerate(calls):
-        if call.outcome in _FINE:
-            continue
-        seat = call.provider, call.role, call.stage
-        later = (c for c in calls[index + 1 :] if (c.role, c.stage, c.outcome) == (call.role, call.stage, "ok"))
-        # The other side of a double-blind review has a seat of its own, and stands in for nobody.
-        beside = dual and call.stage == "review"
-        if (answer := next((c for c in later if c.provider == call.provider or not beside), None)) is None:
-            unanswered[seat] = call
-        elif answer.provider != call.provider:
-            fallbacks[seat] = {"from": call.provider, "to": answer.provider, "role": call.role, "why": call.outcome}
-    return list(fallbacks.values()), list(unanswered.values())
+def _reset(call: Call) -> str | None:
+    """From the message, where the channel found no time that it knows."""
+    return call.reset or ((said := _RESET.search(call.detail or "")) and said[0].strip()) or None

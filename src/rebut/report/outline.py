@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from rebut.core.finding import AUTHOR, PERSON, Finding, Quote
 from rebut.core.proof import Proof
-from rebut.core.report import Report, Waiver
+from rebut.core.report import Fallback, Report, Usage, Waiver
 from rebut.core.run import Run
 from rebut.core.text import count, listed
 from rebut.core.verdict import Step
 from rebut.report.language import ENGLISH, Translator
 
-LESS_INDEPENDENT = "Less independent: the agent that ran rebut took part in this review."
+LESS_INDEPENDENT = "Less independent: the agent that ran rebut, or the author's own model, took part in this review."
 _STANDINGS = {
     "unverified": "not verified",
     "confirmed": "confirmed",
@@ -150,6 +150,23 @@ def not_checked(report: Report) -> list[str]:
         for (status, reason), paths in sorted(by_reason.items())
     ]
     return [*report.not_checked, *files]
+
+
+def stood_in(fallback: Fallback) -> str:
+    why = fallback.why.replace("_", " ")
+    return (
+        f"{fallback.stand_in}/{fallback.role} stood in for {fallback.provider} ({why}): {fallback.detail.rstrip('.')}."
+    )
+
+
+def spent(usage: Usage) -> str:
+    """Only what is known."""
+    figures = [count(usage.attempts, "attempt")]
+    if usage.attempts:
+        figures += [count(usage.tokens, "token") if usage.tokens else "no token counts", f"{usage.seconds:,.0f} s"]
+    if usage.cost is not None:
+        figures.append(f"cost {usage.cost:,.4f}" + f" for {usage.priced} of them" * (usage.priced < usage.attempts))
+    return ", ".join(figures)
 
 
 def waived(waivers: list[Waiver]) -> list[str]:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from rebut.core.finding import HOST
+from rebut.core.report import Usage
 from rebut.store.database import Database
 
 
@@ -44,14 +46,34 @@ class Calls:
         sql = "INSERT INTO attempts (project, request, started, outcome) VALUES (?, ?, ?, 'interrupted') RETURNING id"
         return int(self.db.value(sql, self.project, request, time.time()))
 
-    def end(self, attempt: int, result: Attempt, *, replay: bool) -> None:
+    def end(self, attempt: int, result: Attempt, *, replay: bool, cost: float | None = None) -> float:
+        """The seconds that it took."""
         reply = result.reply or {}
-        self.db.rows(
-            "UPDATE attempts SET outcome = ?, detail = ?, reply = ?, replay = ?, input_tokens = ?, output_tokens = ?"
-            " WHERE id = ?",
+        seconds = self.db.value(
+            "UPDATE attempts SET outcome = ?, detail = ?, reply = ?, replay = ?, input_tokens = ?, output_tokens = ?,"
+            " cost = ?, seconds = max(0, ? - started) WHERE id = ? RETURNING seconds",
             *(result.outcome, json.dumps(result.detail), json.dumps(result.reply), replay),
-            *(reply.get("input_tokens"), reply.get("output_tokens"), attempt),
+            *(reply.get("input_tokens"), reply.get("output_tokens"), cost, time.time(), attempt),
         )
+        return float(seconds or 0)
+
+    def today(self) -> Usage:
+        """In all projects, since midnight by the local clock. The host's answers are not sent by rebut."""
+        midnight = time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
+        sql = (
+            "SELECT count(*), sum(input_tokens), sum(output_tokens), round(total(seconds), 3), round(sum(cost), 9),"
+            " count(cost) FROM attempts a JOIN requests r ON (r.project, r.id) = (a.project, a.request)"
+            " WHERE started >= ? AND provider != ?"
+        )
+        return Usage(*self.db.rows(sql, midnight, HOST)[0])
+
+    def rest(self, key_hash: str, until: float) -> None:
+        self.db.rows("REPLACE INTO resting_keys VALUES (?, ?)", key_hash, until)
+
+    def resting_until(self, key_hash: str) -> float:
+        """0 for a key that is not cooling down."""
+        sql = "SELECT until FROM resting_keys WHERE hash = ? AND until > ?"
+        return float(self.db.value(sql, key_hash, time.time()) or 0)
 
     def stored_reply(self, request: str) -> dict[str, Any] | None:
         sql = "SELECT reply FROM attempts WHERE project = ? AND request = ? AND replay ORDER BY id"

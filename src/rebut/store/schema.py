@@ -13,7 +13,9 @@ MIGRATIONS: list[tuple[str, ...]] = [
         """CREATE TABLE attempts (
             id INTEGER PRIMARY KEY, project TEXT NOT NULL, request TEXT NOT NULL, started REAL NOT NULL,
             outcome TEXT NOT NULL, detail TEXT, reply TEXT, replay INTEGER NOT NULL DEFAULT 0,
-            input_tokens INTEGER, output_tokens INTEGER)""",
+            input_tokens INTEGER, output_tokens INTEGER, seconds REAL, cost REAL)""",
+        "CREATE INDEX attempts_by_time ON attempts (started)",
+        "CREATE TABLE resting_keys (hash TEXT PRIMARY KEY, until REAL NOT NULL)",
         "CREATE INDEX attempts_by_request ON attempts (project, request)",
         """CREATE TABLE rounds (
             project TEXT NOT NULL, id TEXT NOT NULL, thread TEXT NOT NULL, review TEXT NOT NULL, head TEXT NOT NULL,

@@ -1,0 +1,121 @@
+"""What follows each kind of failure, and who may stand in for whom."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from rebut.core.report import Call, Fallback
+
+Action = Literal["next_key", "retry", "repair", "split", "next_group", "next_channel", "stop"]
+
+LONGEST_WAIT = 60
+_HOUR = 3600
+
+
+class Rule(NamedTuple):
+    then: Action
+    """Once keys and attempts are used up."""
+    attempts: int = 1
+    rest: float = 0
+    """The seconds for which the key goes to the back of its pool, unless the service says how long."""
+    counts: bool = False
+    """Against the channel, towards its demotion."""
+
+
+RULES = {
+    "quota": Rule("next_group", rest=_HOUR),
+    "rate_limit": Rule("next_group", 3, rest=60),
+    "overload": Rule("next_channel", 3),
+    "connection": Rule("next_channel", 3, counts=True),
+    "cut_off": Rule("next_channel", 2),
+    "malformed": Rule("repair"),
+    "too_long": Rule("split"),
+    "tool_protocol": Rule("next_channel", counts=True),
+    "missing_program": Rule("next_channel", counts=True),
+    "timeout": Rule("next_channel", counts=True),
+    "auth": Rule("next_channel", rest=_HOUR, counts=True),
+    "unknown_model": Rule("next_channel", counts=True),
+    "refusal": Rule("next_channel", counts=True),
+    "error": Rule("next_channel", counts=True),
+    "not_allowed": Rule("stop"),
+    "blind": Rule("stop"),
+    "cap": Rule("stop"),
+}
+
+
+class Route(NamedTuple):
+    action: Action
+    pause: float = 0
+
+
+def route(kind: str, retries: int = 0, wait: float | None = None, *, spare_key: bool = False) -> Route:
+    """`retries` have been made already, `wait` is what the service asks for, and a `spare_key` is yet untried."""
+    rule = RULES[kind]
+    if rule.rest and spare_key:
+        return Route("next_key")
+    pause = 0 if kind == "cut_off" else 0.5 * 2**retries if wait is None else max(0, wait)
+    if retries + 1 < rule.attempts and pause <= LONGEST_WAIT:
+        return Route("retry", pause)
+    return Route(rule.then)
+
+
+def moves_on(outcome: str) -> bool:
+    return outcome in RULES and RULES[outcome].then in ("next_group", "next_channel")
+
+
+@dataclass
+class Outage:
+    """Why a round passes a provider over."""
+
+    kind: str
+    detail: str
+    reset: str = ""
+
+
+class Candidate(NamedTuple):
+    name: str
+    quality: int
+    group: str | None
+    account: str
+    """What its bill is taken to go to where no group is named."""
+    model: str
+
+    def shares_bill(self, other: "Candidate") -> bool:
+        return self.group == other.group if self.group and other.group else self.account == other.account
+
+
+def stand_ins(
+    first: Candidate,
+    others: Sequence[Candidate],
+    failures: Mapping[Candidate, str],
+    opposite: Collection[Candidate] = (),
+) -> list[Candidate]:
+    """Those who may take the seat of `first`. `opposite` sit on the other side of a double-blind review."""
+    spent = [failed for failed, kind in failures.items() if RULES[kind].then == "next_group"]
+    return [
+        other
+        for other in others
+        if other != first
+        and other.quality >= first.quality
+        and not any(other != failed and other.shares_bill(failed) for failed in spent)
+        and not any(other.name == rival.name or other.model == rival.model for rival in opposite)
+    ]
+
+
+def demoted(rounds: Sequence[Mapping[str, Outage]]) -> dict[str, Outage]:
+    """Those that failed two rounds running, given each round's failures that count, in order."""
+    return {name: outage for before, then in pairwise(rounds) for name, outage in then.items() if name in before}
+
+
+def unanswered(calls: Sequence[Call], fallbacks: Sequence[Fallback]) -> list[Call]:
+    """The last failure in each seat that neither a later call nor a stand-in made up for."""
+    taken = {(each.provider, each.role, each.stage) for each in fallbacks}
+    failed: dict[tuple[str, str, str], Call] = {}
+    for call in calls:
+        seat = call.provider, call.role, call.stage
+        if call.outcome not in ("ok", "waiting") and seat not in taken:
+            failed[seat] = call
+        elif call.outcome == "ok" and seat in failed and failed[seat].outcome in ("malformed", "too_long"):
+            del failed[seat]
+    return list(failed.values())
