@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from rebut.core.text import count
 from rebut.flows.assigning import Task, questions_for
-from rebut.flows.fallback import stand_ins
+from rebut.flows.fallback import known_outages, stand_ins
 from rebut.flows.panel import tools_of
 from rebut.flows.review import sit
 from rebut.flows.sitting import Options
@@ -40,7 +40,7 @@ def preview(ws: Workspace, options: Options) -> Preview:
             request = with_tools(provider, question.request, tools_of(sitting))
             envelope = recorder.envelope(provider, request, make_folders=False)
             body = channel_of(provider).wire(envelope)
-            obstacle = recorder.obstacle(provider)
+            obstacle = recorder.obstacle(provider) or known_outages(sitting).get(provider.identity)
             named = envelope.id, provider.name, request.role, request.stage, provider.where
             stored = ws.calls.stored_reply(envelope.id) is not None
             outgoing.append(Outgoing(*named, len(body), stored, [obstacle.detail] if obstacle else [], body.decode()))
