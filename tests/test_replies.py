@@ -43,7 +43,7 @@ def test_a_draft_or_prose_around_the_answer_is_not_the_answer(rebut, model, text
         Stream(REAL[:150], finish=None),
         Stream(REAL, finish=None),
         Stream(CLEAN, finish="length"),
-        Stream(CLEAN, finish="network_error"),
+        Stream(CLEAN, finish="never_heard_of"),
         Stream(""),
         Stream("{}"),
         Stream('{"findings": []}'),

@@ -66,6 +66,8 @@ class Round:
     gaps: list[Gap] = field(default_factory=list)
     cover: Cover | None = None
     """What it read, if it read all. With the gaps, it lets a ruling or a waiver change the verdict with no call."""
+    ran: bool = False
+    """It has been reviewed with `--run`."""
     complete: bool = False
     """Everyone who was asked has answered."""
     limit: int | None = None

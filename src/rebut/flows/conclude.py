@@ -22,6 +22,7 @@ def conclude(sitting: Sitting, plan: Plan, unreadable: list[Covered], usage: Usa
     current, target, gate = sitting.round, sitting.target, sitting.policy.gate
     findings = sorted((_reported(sitting, finding) for finding in sitting.findings), key=Finding.order)
     current.gaps, current.complete = [*sitting.gaps, *_other_gaps(sitting, plan, unreadable)], not sitting.gaps
+    current.ran = current.ran or sitting.options.run is not None
     subject = Subject(target.base, target.head, "complete", target.kind, target.label, current.purpose)
     if unread(sitting.coverage):
         subject.evidence = "limited"

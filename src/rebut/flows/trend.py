@@ -3,7 +3,7 @@
 from rebut.core import breaker
 from rebut.core.report import Report
 from rebut.core.rounds import Round, final_state, summary_of
-from rebut.core.verdict import Step
+from rebut.core.verdict import Step, blockers
 from rebut.flows.halting import choices, reason_for
 from rebut.flows.workspace import Workspace
 from rebut.target.git import GitError
@@ -20,7 +20,10 @@ def appraise(ws: Workspace, current: Round, report: Report) -> None:
     report.warnings = breaker.warnings(trend, report.decisions)
     latest = all(each.number <= current.number for each in others)
     goes_on = current.choice in ("continue", "rollback")
-    report.breaker = breaker.tripped(trend, report.decisions) if current.complete and latest and not goes_on else None
+    # A fix that only a run can see must not trip the breaker, which would then forbid that run.
+    unseen = not current.ran and any(f.needs_run for f in blockers(report.findings, report.fail_on))
+    counts = current.complete and latest and not goes_on and not unseen
+    report.breaker = breaker.tripped(trend, report.decisions) if counts else None
     report.retrospective = breaker.retrospective(trend, report.findings) if report.breaker else None
     report.state = final_state(current, report)
     current.halted = bool(report.breaker) and current.choice != "accept"
