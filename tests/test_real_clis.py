@@ -12,10 +12,11 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from cli import configure
+from cli import SOURCE, configure
 from scripted import says
 from shop import BUG, BUGGY
 from upstream import Upstream
@@ -41,7 +42,7 @@ def isolated(test):
         words += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
         for path in ("/usr", "/bin", "/lib", "/lib64", sys.prefix, sys.base_prefix, root, INSTALLED):
             words += ["--ro-bind-try", path, path]
-        for name in ("node", "git", "sh", "bwrap"):
+        for name in ("node", "git", "sh", "bash", "bwrap"):
             words += ["--ro-bind", shutil.which(name), f"/programs/{name}"]
         env = {"PATH": "/programs", "REBUT_TEST_CLIS": INSTALLED, "REBUT_TEST_ISOLATED": "1"}
         words += [word for pair in env.items() for word in ("--setenv", *pair)]
@@ -170,3 +171,28 @@ def test_a_codex_that_could_run_nothing_does_not_pass(name, upstream, rebut, bra
     assert rebut("revoke", name).code == 0
     report = rebut.review("--uncommitted", "--allow", "wrapped")
     assert report["verdict"] == "inconclusive" and "not a wrapper" in report["calls"][0]["detail"]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@isolated
+def test_it_loads_what_install_wrote_and_is_sent_back_once(name, upstream, rebut, branch, home):
+    # Codex gives a server no PYTHONPATH.
+    (python := home / "python").write_text(f'#!/bin/sh\nPYTHONPATH={SOURCE} exec {sys.executable} "$@"\n')
+    python.chmod(0o755)
+    with mock.patch.object(sys, "executable", str(python)):
+        assert rebut("install", name, "--hook").code == 0
+    # The tree changes while the turn is under way.
+    upstream.calls = lambda text: branch.write({"app.py": BUGGY}) and []
+    variable, words = {
+        "codex": ("CODEX_API_KEY", "exec --dangerously-bypass-hook-trust"),
+        "claude": ("ANTHROPIC_API_KEY", "--print"),
+        "gemini": ("GEMINI_API_KEY", "--skip-trust --prompt"),
+    }[name]
+    command = [Path(INSTALLED, "node_modules", ".bin", name), *words.split(), "Add discounts.", "--model=some-model"]
+    env = os.environ | {variable: KEY, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    run = functools.partial(subprocess.run, cwd=branch.root, env=env, input="", capture_output=True, text=True)
+    done = run(command)
+    assert ["No pass covers" in body for body in upstream.bodies] == [False, True], done.stdout + done.stderr
+    assert done.returncode == 0 and re.search("rebut/SKILL.md|- rebut: Get an", upstream.bodies[-1])
+    servers = run([command[0], "mcp", "list"])
+    assert "-m rebut mcp" in servers.stdout + servers.stderr
