@@ -13,6 +13,7 @@ from rebut.core.errors import UserError
 from rebut.core.plain import MisfitError
 from rebut.flows.workspace import Workspace, read_text
 from rebut.store import folders
+from rebut.store.files import write_whole
 
 _HEADER = """\
 # rebut's settings. Naming a provider here allows nothing: `rebut allow NAME` does, for one project.
@@ -70,10 +71,7 @@ def init(ws: Workspace, *, policy: bool, chosen: dict[str, str] | None = None) -
     text = _HEADER + (tables or _EXAMPLE) if old is None else old.rstrip("\n") + "\n" + tables
     providers = parse_settings(text, str(path)).providers
     if old is None or tables:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.resolve().with_suffix(".draft")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path.resolve())
+        write_whole(path, text.encode())
     notices = [provider.notice for provider in providers.values() if provider.notice]
     return Setup(str(path), found, list(providers), _write_policy(ws) if policy else None, notices)
 
