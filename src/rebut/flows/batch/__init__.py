@@ -1,0 +1,1 @@
+"""Many items under a budget, on DBOS queues."""

@@ -1,0 +1,130 @@
+"""What the database holds of a batch. All of it is JSON, and a worker trusts none of it with more than its sandbox."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rebut.core.finding import Finding
+from rebut.core.language import Language
+
+Kind = Literal["failures", "comments", "audit", "migration"]
+
+
+@dataclass
+class Spec:
+    kind: Kind
+    label: str
+    tree: str
+    instruction: str = ""
+    oracle: str = ""
+    lang: Language = "en"
+    samples: int = 1
+
+
+@dataclass
+class Item:
+    title: str
+    files: list[str] = field(default_factory=list)
+    text: str = ""
+    members: list[str] = field(default_factory=list)
+    """The failures with this cause, or the threads on this topic."""
+    risk: int = 0
+    number: int = 0
+    """From 1, by falling risk."""
+    lane: int = 0
+    """The number of the first of the items with which it runs in turn; 0 where there are none."""
+
+
+@dataclass
+class Spend:
+    tokens: int = 0
+    estimated: bool = False
+    """Some provider gave no counts, so these are taken from the length of the text."""
+    cost: float | None = None
+    seconds: float = 0
+
+    def __add__(self, other: "Spend") -> "Spend":
+        cost = None if self.cost is other.cost is None else round((self.cost or 0) + (other.cost or 0), 9)
+        seconds = round(self.seconds + other.seconds, 3)
+        return Spend(self.tokens + other.tokens, self.estimated or other.estimated, cost, seconds)
+
+
+@dataclass
+class Response:
+    """To one review thread."""
+
+    thread: str
+    outcome: Literal["handled", "needs_person", "not_handled"]
+    reply: str
+
+
+@dataclass
+class Result:
+    status: Literal["done", "blocked", "failed", "waiting", "put_off"]
+    """The last two are no result yet: the item is run again."""
+    reason: str = ""
+    spend: Spend = field(default_factory=Spend)
+    patch: str = ""
+    """Without context lines."""
+    blobs: dict[str, list[str | None]] = field(default_factory=dict)
+    """For each edited path, before and after."""
+    findings: list[Finding] = field(default_factory=list)
+    responses: list[Response] = field(default_factory=list)
+
+
+@dataclass
+class Entry:
+    """An item as it stands in the queue."""
+
+    key: str
+    item: Item
+    place: Literal["held", "queued", "running", "ended"]
+    result: Result | None = None
+    worker: str = ""
+    dropped: bool = False
+    turn: int = 0
+    """Above 0, it met another item's edit, and is redone on top of all the others."""
+
+    @property
+    def status(self) -> str:
+        if self.result and self.result.status not in ("waiting", "put_off"):
+            return self.result.status
+        if self.place == "running":
+            return "running"
+        if self.dropped:
+            return "skipped"
+        return "waiting" if self.result and self.result.status == "waiting" else "queued"
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("queued", "running", "waiting")
+
+
+@dataclass
+class Worker:
+    spend: Spend = field(default_factory=Spend)
+    sandbox: str = ""
+
+
+@dataclass
+class Switches:
+    """What people and workers change while it runs."""
+
+    budget: int | None = None
+    jobs: int = 4
+    rate: int | None = None
+    accepted: bool = False
+    opened: bool = False
+    """The samples have succeeded, and the rest has been accepted."""
+    paused: str = ""
+    """Why."""
+    closed: bool = False
+    each: int = 0
+    """The tokens that an item is expected to take."""
+    workers: dict[str, Worker] = field(default_factory=dict)
+
+    @property
+    def spend(self) -> Spend:
+        return sum((worker.spend for worker in self.workers.values()), Spend())
+
+    def affords(self, items: int) -> bool:
+        return self.budget is None or self.spend.tokens + max(1, items * self.each) <= self.budget

@@ -1,0 +1,101 @@
+"""Which items may run, and whose edits stand. No I/O."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from rebut.flows.batch.records import Entry, Item, Spec, Spend, Switches
+
+Stage = Literal[
+    "sampling", "sample_failed", "asking", "running", "waiting", "paused", "budget_spent", "finished", "closed"
+]
+
+
+def arranged(items: Sequence[Item], *, edits: bool, oracle: bool) -> list[Item]:
+    """Numbered by falling risk. Edits that share a file are put in one lane, and all of them if nothing checks them."""
+    ordered = sorted(items, key=lambda item: (-item.risk, item.files, item.title))
+    first = list(range(len(ordered)))
+
+    def root(index: int) -> int:
+        while first[index] != index:
+            first[index] = first[first[index]]
+            index = first[index]
+        return index
+
+    owners: dict[str, int] = {}
+    for index, item in enumerate(ordered if edits else []):
+        for path in item.files if oracle else [""]:
+            low, high = sorted((root(owners.setdefault(path, index)), root(index)))
+            first[high] = low
+    shared = {root(index) for index in range(len(ordered)) if root(index) != index}
+    for index, item in enumerate(ordered):
+        item.number, item.lane = index + 1, root(index) + 1 if root(index) in shared else 0
+    return ordered
+
+
+def samples(spec: Spec, entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in entries if not entry.dropped][: spec.samples]
+
+
+def heads(entries: Sequence[Entry]) -> list[Entry]:
+    """The open items that wait for no other in their lane."""
+    firsts: dict[int, Entry] = {}
+    for entry in entries:
+        if entry.is_open:
+            firsts.setdefault(entry.item.lane or -entry.item.number, entry)
+    return list(firsts.values())
+
+
+def standing_edits(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Those that apply one after another, and those that began from a file which another has changed."""
+    blobs: dict[str, str | None] = {}
+    kept: list[Entry] = []
+    clashing: list[Entry] = []
+    for entry in sorted(entries, key=lambda entry: (entry.turn, entry.item.number)):
+        if entry.result and entry.status == "done" and entry.result.blobs:
+            fits = all(
+                blobs.get(path, before) == before for path, (before, _) in entry.result.blobs.items()
+            ) and not any(_builds_on(entry, other) for other in clashing)
+            (kept if fits else clashing).append(entry)
+            blobs |= {path: after for path, (_, after) in entry.result.blobs.items() if fits}
+    return kept, clashing
+
+
+def _builds_on(entry: Entry, other: Entry) -> bool:
+    return bool(entry.item.lane) and entry.item.lane == other.item.lane and not entry.turn
+
+
+def to_redo(entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in standing_edits(entries)[1] if not entry.turn]
+
+
+def usual_spend(entries: Sequence[Entry]) -> Spend:
+    spends = [entry.result.spend for entry in entries if entry.result and entry.status in ("done", "blocked")]
+    return scaled(sum(spends, Spend()), 1 / max(1, len(spends)))
+
+
+def scaled(spend: Spend, factor: float) -> Spend:
+    cost = None if spend.cost is None else round(spend.cost * factor, 6)
+    return Spend(round(spend.tokens * factor), spend.estimated, cost, round(spend.seconds * factor, 3))
+
+
+def stage_of(spec: Spec, switches: Switches, entries: Sequence[Entry]) -> Stage:
+    statuses = {entry.status for entry in entries}
+    tried = [] if switches.opened else samples(spec, entries)
+    if switches.closed:
+        return "closed"
+    if not any(entry.is_open for entry in entries) and not to_redo(entries):
+        return "finished"
+    if switches.paused:
+        return "paused"
+    if any(entry.status == "failed" for entry in tried):
+        return "sample_failed"
+    going: Stage = "sampling" if any(entry.is_open for entry in tried) else "running"
+    if "running" in statuses:
+        return going
+    waiting = sum(entry.status == "waiting" for entry in entries)
+    ready = [entry for entry in heads(tried if going == "sampling" else entries) if entry.status == "queued"]
+    if waiting and not (ready and switches.affords(waiting + 1)):
+        return "waiting"
+    if going == "running" and not switches.accepted and any(entry.is_open and not entry.turn for entry in entries):
+        return "asking"
+    return going if switches.affords(1) else "budget_spent"
