@@ -48,6 +48,12 @@ def proves(script, language="python", patch=None):
     return lambda request: {"proofs": [{"id": f["id"]} | proof for f in request["findings"]], "complete": True}
 
 
+def edits(*replacements, patch=None):
+    """A fixer's reply. Each replacement is a file, the old text and the new."""
+    listed = [dict(zip(("file", "old", "new"), each, strict=True)) for each in replacements]
+    return {"edits": listed, "patch": patch, "summary": "I mended it.", "complete": True}
+
+
 @dataclass
 class Stream:
     """An HTTP reply, for when its form matters. `finish` is `stop`, `length`, a service's own word or None."""
@@ -118,6 +124,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _understood(dialect, body):
     prompt, results = dialect.read(body)
-    stage = "verify" if '{"rulings"' in prompt else "prove" if '{"proofs"' in prompt else "review"
+    openings = {"verify": '{"rulings"', "prove": '{"proofs"', "fix": '{"edits"'}
+    stage = next((stage for stage, opening in openings.items() if opening in prompt), "review")
     cases = re.search(r"^<<findings (\w+)>>\n(.*)\n<</findings \1>>", prompt, re.DOTALL | re.MULTILINE)
     return body | {"stage": stage, "prompt": prompt, "findings": cases and json.loads(cases[2]), "results": results}

@@ -10,6 +10,7 @@ from rebut.core.verdict import Step
 from rebut.flows.restate import locked, restate
 from rebut.flows.shown import as_it_stands, halt_here, tree_now
 from rebut.flows.workspace import Workspace
+from rebut.target.edits import patch_between
 
 
 def decide(
@@ -55,7 +56,7 @@ def _write_patch(ws: Workspace, current: Round, number: int) -> Path:
     # On another branch the work tree holds other work, which the patch must not undo.
     here = halt_here(ws)
     start = tree_now(ws, current) if here and here.id == current.id else current.head
-    patch = ws.repo.git.run("diff-tree", "-p", "--binary", start, tree, "--", *named)
+    patch = patch_between(ws.repo, start, tree, *named)
     if not patch:
         raise UserError(f"The files are already as in round {number}; `rebut decide continue` goes on from there.")
     path = ws.repo.folder / f"rollback-{current.review}-{current.number}-to-{number}.patch"

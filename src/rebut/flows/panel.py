@@ -87,7 +87,8 @@ def question(
     target, schema = sitting.target, schema_of(stage, *fields)
     reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
     text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks], sitting.round.lang)
-    request = Request(stage, role.id, prompts.frame("system"), text, schema, target.base, target.head, own=role.text)
+    system = prompts.frame("system-edit" if stage == "fix" else "system")
+    request = Request(stage, role.id, system, text, schema, target.base, target.head, own=role.text)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")
 
 

@@ -126,7 +126,10 @@ class Sitting:
             self.ws.reviews.save_round(self.round)
 
     def change_from(self, start: str) -> Change:
-        return load_change(self.ws, self.policy, self.target.shared, start, self.target.head)[0]
+        return self.change_between(start, self.target.head)
+
+    def change_between(self, start: str, end: str) -> Change:
+        return load_change(self.ws, self.policy, self.target.shared, start, end)[0]
 
 
 def policy_for(ws: Workspace, shared: str, scope: str) -> Policy:

@@ -83,6 +83,20 @@ class ProveReply(StageReply):
     complete: Literal[True]
 
 
+class Replacement(BaseModel):
+    file: str
+    old: str = ""
+    new: str
+
+
+class FixReply(StageReply):
+    closing: ClassVar[str] = "complete"
+    edits: list[Replacement] = []
+    patch: str | None = None
+    summary: str = ""
+    complete: Literal[True]
+
+
 class Prose(StageReply):
     """Free text. It has a closing line instead of a closing field."""
 
@@ -90,6 +104,7 @@ class Prose(StageReply):
 
 
 STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "prove": ProveReply, "verify": VerifyReply}
+STAGES["fix"] = FixReply
 STAGES |= dict.fromkeys(("discuss", "advise", "judge"), Prose)
 
 

@@ -48,12 +48,13 @@ def freeze_index(repo: Repo) -> Frozen:
 
 def with_files(repo: Repo, tree: str, files: Mapping[str, bytes | None]) -> str:
     """`tree` with these files written, or removed where the content is None."""
-    rows = [
-        f"0 {'0' * len(tree)}\t{path}"
-        if data is None
-        else f"100644 {repo.git.line('hash-object', '-w', '--no-filters', '--stdin', stdin=data)}\t{path}"
-        for path, data in files.items()
-    ]
+    entries, rows = repo.tree(tree).entries, []
+    for path, data in files.items():
+        if data is None:
+            rows.append(f"0 {'0' * len(tree)}\t{path}")
+            continue
+        mode = entry.mode if (entry := entries.get(path)) and entry.is_file else "100644"
+        rows.append(f"{mode} {repo.git.line('hash-object', '-w', '--no-filters', '--stdin', stdin=data)}\t{path}")
     with scratch_index(repo, tree) as git:
         git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
         return git.line("write-tree")
