@@ -9,6 +9,7 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from rebut.config import presets
+from rebut.config.forges import Site
 from rebut.config.toml import parse
 from rebut.core.errors import UserError
 from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
@@ -170,7 +171,14 @@ class Settings:
     tiers: dict[str, str] = field(default_factory=dict)
     """The provider that the roles of each tier prefer."""
     providers: dict[str, Provider] = field(default_factory=dict)
+    forges: dict[str, Site] = field(default_factory=dict)
     update: Updates = field(default_factory=Updates)
+
+    @property
+    def key_variables(self) -> frozenset[str]:
+        """Those of the providers and forges that it names."""
+        owners: list[Provider | Site] = [*self.providers.values(), *self.forges.values()]
+        return frozenset(name for owner in owners for name in owner.key_variables)
 
     def provider(self, name: str) -> Provider:
         if name == HOST:
@@ -186,6 +194,9 @@ def parse_settings(text: str, path: str) -> Settings:
     for name, provider in settings.providers.items():
         if fault := _fault(name, provider):
             raise UserError(f"In {path}, the provider '{name}' {fault}; correct that file.")
+    for name, site in settings.forges.items():
+        if fault := _site_fault(site):
+            raise UserError(f"In {path}, the forge '{name}' {fault}; correct that file.")
     chosen = {"reviewer": settings.reviewer} | {f"tiers.{tier}": name for tier, name in settings.tiers.items()}
     for key, value in chosen.items():
         if value is not None and value not in (*settings.providers, HOST):
@@ -248,6 +259,20 @@ def _fault(name: str, provider: Provider) -> str | None:
     if provider.context_tokens < 1:
         return "needs a `context_tokens` above 0"
     return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None
+
+
+def _site_fault(site: Site) -> str | None:
+    if site.token_env and not site.token_env.isidentifier():
+        return "needs the name of a variable in `token_env`, not the token itself"
+    if not 0 < site.timeout < float("inf"):
+        return "needs a `timeout` above 0"
+    if set("@?#") & set(site.url + (site.api_url or "")):
+        return "has credentials, a query or a fragment in its address"
+    given = {"url": site.url, "api_url": site.api_url, "proxy": site.proxy}
+    if fault := next(filter(None, (_url_fault(key, url) for key, url in given.items() if url is not None)), None):
+        return fault
+    plain = any(urlsplit(url).scheme == "http" for url in (site.url, site.api))
+    return "needs https, or a `network` that is private or loopback" if plain and site.network == "public" else None
 
 
 def _url_fault(key: str, url: str) -> str | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from rebut.config.forges import KNOWN, STORE_KEY
 from rebut.config.policy import Policy
 from rebut.config.settings import Settings, parse_settings
 from rebut.core import paths, secrets
@@ -58,7 +59,8 @@ class Workspace:
 
     @cached_property
     def key_variables(self) -> frozenset[str]:
-        return frozenset(name for p in self.settings.providers.values() for name in p.key_variables)
+        """What they hold is masked everywhere, and hidden from the programs that review."""
+        return self.settings.key_variables | {STORE_KEY, *(name for site in KNOWN for name in site.key_variables)}
 
     @cached_property
     def keys(self) -> list[str]:

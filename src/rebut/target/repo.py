@@ -36,7 +36,7 @@ class Repo:
             borrowed = str(common / "objects").replace("\\", "\\\\").replace('"', '\\"')
             env["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = f'"{borrowed}"'
         else:
-            env["GIT_DIR"] = self._stand_in()
+            env["GIT_DIR"] = self.stand_in()
         self.git = Git(root, env, (f"lfs.storage={self.folder / 'lfs'}",))
         self.objects = Objects(self.git)
         self._trees: dict[str, Tree] = {}
@@ -101,8 +101,9 @@ class Repo:
     def close(self) -> None:
         self.objects.close()
 
-    def _stand_in(self) -> str:
-        bare = self.folder / "git"
+    def stand_in(self, name: str = "git") -> str:
+        """A git folder of rebut's own."""
+        bare = self.folder / name
         if not (bare / "HEAD").exists():
             Git(self.folder).run("init", "-q", "--bare", "--template=", os.fspath(bare))
         return str(bare)

@@ -11,6 +11,7 @@ from rebut.core.errors import UserError
 from rebut.core.text import listed, text_of
 from rebut.target.base import NoMergeBaseError, Pin, merge_base, shared_base
 from rebut.target.freeze import NOT_FOLLOWED, freeze_index, freeze_work_tree, with_files
+from rebut.target.git import Git
 from rebut.target.repo import Repo
 
 REPOSITORY = "repository"
@@ -88,7 +89,7 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
     start = shared_base(repo, pin, selector.base)
     head, left_out = freeze_work_tree(repo)
     base = repo.tree_of(start)
-    between, subjects = _commits(repo, start, repo.head)
+    between, subjects = commits_between(repo.git, start, repo.head)
     label = f"all work since {start[:8]}" if start else "all work"
     purpose = subjects or _branch_purpose(repo)
     return Target("change", label, base, head, base, thread_of(repo), REPOSITORY, WORK_TREE, purpose, between, left_out)
@@ -112,7 +113,7 @@ def _range(repo: Repo, spec: str) -> Target:
     common = merge_base(repo, start, end, first)
     start = start if common == end else common
     base = repo.tree_of(start)
-    between, subjects = _commits(repo, start, end)
+    between, subjects = commits_between(repo.git, start, end)
     thread = thread_of(repo) if end == repo.head and repo.branch else f"range:{start}"
     return Target("change", spec, base, repo.tree_of(end), base, thread, purpose=subjects, between=between)
 
@@ -152,12 +153,12 @@ def policy_tree(repo: Repo, pin: Pin) -> str:
         return repo.tree_of(repo.head)
 
 
-def _commits(repo: Repo, start: str | None, end: str | None) -> tuple[list[str], str | None]:
+def commits_between(git: Git, start: str | None, end: str | None) -> tuple[list[str], str | None]:
     """The trees of the commits on the way, and their subjects."""
     if not end or start == end:
         return [], None
     span = f"{start}..{end}" if start else end
-    rows = repo.git.line("rev-list", "--first-parent", "-1000", "--no-commit-header", "--format=%T %s", span)
+    rows = git.line("rev-list", "--first-parent", "-1000", "--no-commit-header", "--format=%T %s", span)
     commits = [row.partition(" ") for row in rows.split("\n") if row]
     subjects = dict.fromkeys(subject for _, _, subject in reversed(commits[:30]))
     return [tree for tree, _, _ in commits], "\n".join(subjects) or None

@@ -26,7 +26,7 @@ def install(ws: Workspace, target: str, *, project: bool, hook: bool, dry_run: b
         piece, notes = git.push_piece(repo)
         pieces = [piece]
     else:
-        variables = [] if project else sorted(ws.key_variables)
+        variables = [] if project else sorted(ws.settings.key_variables)
         pieces = agent_pieces(target, repo.root if project else None, variables, hook=hook)
         notes = [AGENTS[target].trust] if hook and AGENTS[target].trust else []
     for piece in pieces:

@@ -9,7 +9,7 @@ from importlib import resources
 from typing import Any, cast
 
 from rebut.core.text import one_line
-from rebut.models.channels.waits import hint_of
+from rebut.core.waits import hint_of
 from rebut.models.request import Failure, FailureKind
 
 _CODE_KEYS = ("code", "type", "status", "reason", "error_code", "error_type", "quotaId")

@@ -1,0 +1,42 @@
+"""A forge in the user's settings. Only these, and the two that everyone knows, are ever sent a token."""
+
+import os
+from dataclasses import dataclass
+from typing import Literal
+
+from rebut.core.network import Scope
+
+STORE_KEY = "REBUT_STORE_KEY"
+_API_PATHS = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}
+
+
+@dataclass(frozen=True)
+class Site:
+    kind: Literal["github", "gitlab", "gitea"]
+    url: str
+    token_env: str | None = None
+    """It has no default: the token for github.com must not go to another GitHub."""
+    api_url: str | None = None
+    network: Scope = "public"
+    proxy: str | None = None
+    timeout: float = 60
+
+    @property
+    def root(self) -> str:
+        return self.url.rstrip("/")
+
+    @property
+    def api(self) -> str:
+        usual = "https://api.github.com" if self.root == "https://github.com" else self.root + _API_PATHS[self.kind]
+        return (self.api_url or usual).rstrip("/")
+
+    @property
+    def key_variables(self) -> list[str]:
+        return [self.token_env] if self.token_env else []
+
+    @property
+    def token(self) -> str:
+        return os.environ.get(self.token_env or "", "").strip()
+
+
+KNOWN = (Site("github", "https://github.com", "GITHUB_TOKEN"), Site("gitlab", "https://gitlab.com", "GITLAB_TOKEN"))

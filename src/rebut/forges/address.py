@@ -1,0 +1,67 @@
+"""From what the user named to a pull request on a forge that the user's settings know."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from rebut.config.forges import Site
+from rebut.core.errors import UserError
+
+_PAGES = {"github": "pull", "gitlab": "-/merge_requests", "gitea": "pulls"}
+_NAME = r"(?!\.\.?(?:/|$))[A-Za-z0-9_.][A-Za-z0-9_.-]*"
+_NUMBER = "[1-9][0-9]{0,9}"
+
+
+class Address(NamedTuple):
+    site: Site
+    project: str
+    number: int
+
+    @property
+    def url(self) -> str:
+        return f"{self.site.root}/{self.project}/{_PAGES[self.site.kind]}/{self.number}"
+
+    @property
+    def clone_url(self) -> str:
+        return f"{self.site.root}/{self.project}.git"
+
+
+def address_of(ref: str, sites: Sequence[Site], remotes: Sequence[str], settings: str) -> Address:
+    """A number is looked for at the first of the `remotes` that lies on one of the `sites`."""
+    add = f"add it under [forges.NAME] in {settings}, with its `kind`, `url` and `token_env`"
+    if number := re.fullmatch(rf"[#!]?({_NUMBER})", ref.strip()):
+        if found := projects_at(sites, remotes):
+            return Address(*found[0], int(number[1]))
+        if remotes:
+            raise UserError(f"No remote of this repository is on a forge that rebut knows; {add}.")
+        raise UserError("There is no remote to look for that number at; give --pr the pull request's URL.")
+    if not re.match(r"https?://[^\s@/]+/\S+$", ref := ref.strip()):
+        raise UserError("--pr takes the number of a pull request, or its URL without credentials.")
+    for site in (known := [site for site in sites if ref.lower().startswith(f"{site.root.lower()}/")]):
+        page = rf"/({_project(site)})/{_PAGES[site.kind]}/({_NUMBER})(?:[/?#].*)?"
+        if match := re.fullmatch(page, ref[len(site.root) :]):
+            return Address(site, match[1], int(match[2]))
+    if known:
+        raise UserError(f"That is no pull request's URL; one looks like {Address(known[0], 'OWNER/NAME', 12).url}.")
+    raise UserError(f"{'/'.join(ref.split('/')[:3])} is no forge that rebut knows, so nothing was sent there; {add}.")
+
+
+def projects_at(sites: Sequence[Site], remotes: Sequence[str]) -> list[tuple[Site, str]]:
+    return [(site, project) for remote in remotes for site in sites if (project := _project_at(site, remote))]
+
+
+def _project_at(site: Site, remote: str) -> str | None:
+    root = urlsplit(site.root)
+    if web := re.fullmatch(r"https?://(?:[^/]*@)?(.+)", remote):
+        start = f"{root.netloc}{root.path}/".lower()
+        path = web[1][len(start) :] if web[1].lower().startswith(start) else ""
+    else:
+        ssh = re.fullmatch(r"ssh://(?:[^/]*@)?([^/:]+)(?::\d+)?/(.+)|(?:[^/]*@)?([^/:]+):/?(.+)", remote)
+        path = (ssh[2] or ssh[4]) if ssh and (ssh[1] or ssh[3]).lower() == root.hostname else ""
+    path = path.rstrip("/").removesuffix(".git")
+    return path if re.fullmatch(_project(site), path) else None
+
+
+def _project(site: Site) -> str:
+    return rf"{_NAME}(?:/{_NAME}){'+' if site.kind == 'gitlab' else ''}"

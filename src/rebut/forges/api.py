@@ -1,0 +1,122 @@
+"""JSON requests to a forge: its token, its pages and its limits. No address is ever taken from a reply."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+import httpx
+
+from rebut.config.forges import Site
+from rebut.core import secrets
+from rebut.core.errors import UserError
+from rebut.core.waits import hint_of
+from rebut.net.http import NetError, request
+
+_ATTEMPTS, _LONGEST_WAIT, _MOST_PAGES, _MOST_BYTES = 3, 150, 500, 50_000_000
+
+
+class ForgeError(UserError):
+    def __init__(self, message: str, status: int = 0, *, limited: bool = False) -> None:
+        super().__init__(message)
+        self.status = 429 if limited else status
+
+
+class Api:
+    def __init__(self, site: Site, prefix: str) -> None:
+        """Paths are relative to `prefix`, the project's; one that begins with `/` is relative to the API's root."""
+        self.site, self._prefix = site, prefix
+
+    def get(self, path: str) -> Any:
+        return self.send("GET", path)
+
+    def send(self, method: str, path: str, **data: Any) -> Any:
+        return self.exchange(method, self._url(path), data, repeatable=method != "POST")[0]
+
+    def pages(self, path: str, key: str | None = None) -> list[Any]:
+        items: list[Any] = []
+        for page in range(1, _MOST_PAGES):
+            query = f"{'limit' if self.site.kind == 'gitea' else 'per_page'}=100&page={page}"
+            data, headers = self.exchange("GET", f"{self._url(path)}?{query}", {}, repeatable=True)
+            found = (data[key] if key else data) or []
+            items += found
+            told = 'rel="next"' in headers.get("link", "") or headers.get("x-next-page")
+            if not found or not (told or len(items) < int(headers.get("x-total-count", 0))):
+                return items
+        raise ForgeError(f"{self.site.root} lists more than {_MOST_PAGES} pages of {path}; open a new pull request.")
+
+    def exchange(self, method: str, url: str, data: dict[str, Any], *, repeatable: bool) -> tuple[Any, httpx.Headers]:
+        """What is not `repeatable` is sent again only after a rate limit: any other failure may have posted it."""
+        for attempt in count(1):
+            try:
+                status, headers, body = self._once(method, url, data)
+            except NetError as error:
+                if error.kind != "connection" or not repeatable or attempt == _ATTEMPTS:
+                    raise ForgeError(f"{self.site.root} cannot be reached: {error.detail}.") from None
+                time.sleep(attempt)
+                continue
+            if wait := _limit(status, headers, body, attempt):
+                if wait > _LONGEST_WAIT or attempt == _ATTEMPTS:
+                    told = f"{self.site.root} limits the rate of requests; run this again in {wait:,.0f} s."
+                    raise ForgeError(told, limited=True)
+                time.sleep(wait)
+            elif status >= 500 and repeatable and attempt < _ATTEMPTS:
+                time.sleep(attempt)
+            else:
+                break
+        if not 200 <= status < 300:
+            raise self._refusal(status, f"{method} {httpx.URL(url).path}", body)
+        return json.loads(body or "null"), headers
+
+    def quoted(self, text: str) -> str:
+        token = self.site.token
+        return secrets.mask(text, [token] if token else [])[:300].strip().rstrip(".")
+
+    def _url(self, path: str) -> str:
+        return self.site.api + (path if path.startswith("/") else f"{self._prefix}/{path}")
+
+    def _once(self, method: str, url: str, data: dict[str, Any]) -> tuple[int, httpx.Headers, bytes]:
+        token = self.site.token
+        headers = {"Accept": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        with request(self.site, method, url, headers, json.dumps(data).encode() if data else b"") as response:
+            body = bytearray()
+            for chunk in response.iter_raw():
+                body += chunk
+                if len(body) > _MOST_BYTES:
+                    raise NetError("error", "its reply has no end")
+            return response.status_code, response.headers, bytes(body)
+
+    def _refusal(self, status: int, what: str, body: bytes) -> ForgeError:
+        site, variable = self.site, self.site.token_env
+        give = f"put a token in {variable}" if variable else "name a `token_env` for it in the settings"
+        remedies = {
+            401: f"put a valid token in {variable}" if site.token else give,
+            403: f"give the token in {variable} the right to do that" if site.token else give,
+            404: "check the number and the project"
+            + (", and that the token may see it" if site.token else f", or {give}"),
+        }
+        usual = "if the project has moved, name its new address" if status < 400 else "run this again later"
+        said = self.quoted(body.decode(errors="replace")) or "no message"
+        return ForgeError(f"{site.root} answered {what} with {status} ({said}); {remedies.get(status, usual)}.", status)
+
+
+def _limit(status: int, headers: httpx.Headers, body: bytes, attempt: int) -> float | None:
+    """How long to wait, if this is a rate limit. GraphQL reports one inside a 200."""
+    spent = headers.get("x-ratelimit-remaining") == "0"
+    refused = status == 403 and (spent or "retry-after" in headers or b"rate limit" in body.lower())
+    if not (refused or status == 429 or (spent and b'"RATE_LIMITED"' in body)):
+        return None
+    when = headers.get("retry-after") or (headers.get("x-ratelimit-reset") if spent else None)
+    wait = hint_of({"retry-after": when or ""}, "", "", time.time(), limited=False).wait
+    return 60.0 * attempt if wait is None else max(wait, 1)
+
+
+@contextmanager
+def understood(site: Site) -> Iterator[None]:
+    """Around the use of a forge's replies."""
+    try:
+        yield
+    except (KeyError, TypeError, IndexError, json.JSONDecodeError, UnicodeDecodeError):
+        raise ForgeError(f"{site.root} does not answer as {site.kind} does; check its `kind` and `url`.") from None

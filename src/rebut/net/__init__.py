@@ -1,0 +1,1 @@
+"""Requests to other machines, under the network rules."""

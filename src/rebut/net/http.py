@@ -1,0 +1,109 @@
+"""A request under the network rules: no redirects, no proxy from the environment, an address in scope."""
+
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal, Protocol, get_args
+
+import httpx
+
+from rebut.core.network import Scope, scope_of
+
+CONNECT_SECONDS = 30
+# rebut never poses as another client. A compressed body could not be bounded before it is unpacked.
+_HEADERS = {"Content-Type": "application/json", "User-Agent": "rebut", "Accept-Encoding": "identity"}
+
+
+class Route(Protocol):
+    """A provider or a forge, as the settings have it."""
+
+    @property
+    def network(self) -> Scope: ...
+    @property
+    def proxy(self) -> str | None: ...
+    @property
+    def timeout(self) -> float: ...
+
+
+class NetError(Exception):
+    def __init__(self, kind: Literal["timeout", "connection", "error"], detail: str) -> None:
+        super().__init__(detail)
+        self.kind, self.detail = kind, detail
+
+
+@contextmanager
+def request(route: Route, method: str, url: str, headers: dict[str, str], body: bytes) -> Iterator[httpx.Response]:
+    timeout = httpx.Timeout(route.timeout, connect=CONNECT_SECONDS)
+    try:
+        named = httpx.URL(url)
+        headers = {**_HEADERS, "Host": named.netloc.decode(), **headers}
+        # Loading the certificates takes longer than a whole local request.
+        verify = named.scheme == "https" or (route.proxy or "").startswith("https")
+        proxy = _checked_proxy(route, named.host)
+        with httpx.Client(trust_env=False, proxy=proxy, timeout=timeout, verify=verify) as client:
+            response = _connect(client, route, method, named, headers, body)
+            try:
+                yield response
+            finally:
+                response.close()
+    except (httpx.ReadTimeout, httpx.WriteTimeout):
+        raise NetError("timeout", f"it was silent for {route.timeout:g} s") from None
+    except (httpx.InvalidURL, UnicodeError):
+        raise NetError("error", "its `base_url` or `proxy` is no valid address; correct it") from None
+    except (httpx.HTTPError, OSError) as error:
+        raise NetError("connection", f"the connection to {named.host} failed ({str(error) or 'reset'})") from None
+
+
+def addresses_of(route: Route, host: str) -> list[str]:
+    return _fitting(host, _look_up(host), [route.network])
+
+
+def _connect(
+    client: httpx.Client, route: Route, method: str, url: httpx.URL, headers: dict[str, str], body: bytes
+) -> httpx.Response:
+    # The checked address itself is connected to, so a second look-up cannot swap it. A proxy looks names up itself.
+    *others, last = [url.host] if route.proxy else addresses_of(route, url.host)
+
+    def send(address: str) -> httpx.Response:
+        extensions = {} if route.proxy else {"sni_hostname": url.host}
+        built = client.build_request(
+            method, url.copy_with(host=address), headers=headers, content=body, extensions=extensions
+        )
+        return client.send(built, stream=True)
+
+    for address in others:
+        try:
+            return send(address)
+        except (httpx.ConnectError, httpx.ConnectTimeout):
+            continue
+    return send(last)
+
+
+def _checked_proxy(route: Route, host: str) -> httpx.URL | None:
+    """A proxy may be in any scope, and looks names up itself. An address that is spelt out can still be checked."""
+    if not route.proxy:
+        return None
+    try:
+        spelt = _look_up(host, socket.AI_NUMERICHOST)
+    except socket.gaierror:
+        spelt = []
+    if spelt:
+        _fitting(host, spelt, [route.network])
+    proxy = httpx.URL(route.proxy)
+    addresses = _fitting(proxy.host, _look_up(proxy.host), get_args(Scope))
+    # Over TLS its name is needed, and its certificate shows who answers. Local proxies often listen on IPv4 alone.
+    return proxy if proxy.scheme == "https" else proxy.copy_with(host=min(addresses, key=lambda found: ":" in found))
+
+
+def _look_up(host: str, flags: int = 0) -> list[str]:
+    found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM, flags=flags)
+    return list(dict.fromkeys(str(info[4][0]) for info in found))
+
+
+def _fitting(host: str, found: list[str], scopes: Sequence[Scope]) -> list[str]:
+    if fitting := [address for address in found if scope_of(address) in scopes]:
+        return fitting
+    if scope := scope_of(found[0]):
+        remedy = f'set `network = "{scope}"` for it if that is meant'
+        raise NetError("error", f"{host} is at {found[0]}, which is not {scopes[0]}; {remedy}")
+    raise NetError("error", f"{host} is at {found[0]}, and no provider may use such an address")
