@@ -171,6 +171,9 @@ def test_a_codex_that_could_run_nothing_does_not_pass(name, upstream, rebut, bra
     assert rebut("revoke", name).code == 0
     report = rebut.review("--uncommitted", "--allow", "wrapped")
     assert report["verdict"] == "inconclusive" and "not a wrapper" in report["calls"][0]["detail"]
+    upstream.bodies.clear()
+    upstream.calls = lambda text: [("exec_command", {"cmd": "no-such-reader app.py", "login": False})]
+    assert "ran no command" in rebut.review("--uncommitted", "--allow", name)["calls"][0]["detail"]
 
 
 @pytest.mark.parametrize("name", NAMES)

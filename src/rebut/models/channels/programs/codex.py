@@ -1,8 +1,11 @@
 """`codex exec`, in its read-only sandbox."""
 
 import json
+import os
+import shutil
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from rebut.models.channels.programs import agent, process
 from rebut.models.channels.programs.wording import exited, failure_in
@@ -49,8 +52,14 @@ def _readable(envelope: Envelope) -> str:
     """Plain read-only would leave the whole disk open, the unmasked project too. It runs itself in the sandbox."""
     program = Path(process.program_of(envelope)).resolve()
     installed = next((folder for folder in reversed(program.parents) if folder.name == "node_modules"), program)
-    paths = dict.fromkeys([":minimal", str(installed), *envelope.folders.values()])
+    paths = dict.fromkeys([":minimal", str(installed), *_shells(), *envelope.folders.values()])
     return "permissions.rebut.filesystem={" + ",".join(f'{_quoted(path)}="read"' for path in paths) + "}"
+
+
+def _shells() -> list[str]:
+    """It runs each command in one of these, which Homebrew or Nix put outside the system's folders."""
+    found = filter(None, map(shutil.which, [os.environ.get("SHELL") or "sh", "bash", "zsh", "sh"]))
+    return [path for path in found if Path(path).is_absolute() and not path.startswith(("/bin/", "/usr/bin/"))]
 
 
 def _quoted(text: str) -> str:
@@ -67,16 +76,22 @@ def _without_servers(home: Path) -> str:
     return "mcp_servers={" + ",".join(f"{_quoted(name)}={{enabled=false}}" for name in servers) + "}"
 
 
+def _never_ran(command: dict[str, Any]) -> bool:
+    """101 is a panic of its sandbox's helper; with 126 and 127 a shell says that it could start no program."""
+    refused = command["aggregated_output"].startswith(("bwrap: ", "sandbox-exec: "))
+    return bool(refused) or command.get("exit_code") in (101, 126, 127)
+
+
 @agent.understood()
 def _reply(ended: process.Ended) -> Reply:
     reply, completed, failed = Reply(), False, ""
-    outputs: list[str] = []
+    commands: list[dict[str, Any]] = []
     for event in agent.events(ended.out):
         kind = event.get("type")
         if kind == "item.completed" and event["item"].get("type") == "agent_message":
             reply.text = process.bounded(event["item"]["text"])
         elif kind == "item.completed" and event["item"].get("type") == "command_execution":
-            outputs.append(event["item"]["aggregated_output"])
+            commands.append(event["item"])
         elif kind == "turn.completed":
             completed = True
             reply.input_tokens = agent.tokens(event.get("usage"), "input_tokens")
@@ -86,9 +101,10 @@ def _reply(ended: process.Ended) -> Reply:
             raise failure_in(event["error"]["message"], reply)
         elif kind == "error":
             failed = event["message"]
-    if outputs and all(output.startswith(("bwrap: ", "sandbox-exec: ")) for output in outputs):
+    if commands and all(map(_never_ran, commands)):
+        said = commands[0]["aggregated_output"].strip()[:200]
         remedy = 'name Codex itself in `command`, not a wrapper, or set `access = "packet"`'
-        raise Failure("tool_protocol", f"its sandbox ran no command ({outputs[0].strip()[:200]}); {remedy}", reply)
+        raise Failure("tool_protocol", f"its sandbox ran no command ({said}); {remedy}", reply)
     if completed and not ended.code:
         return reply
     if failed:
