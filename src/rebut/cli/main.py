@@ -2,25 +2,29 @@
 
 import io
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rebut.core.errors import UserError, explained
 from rebut.core.text import one_line
 from rebut.core.verdict import EXIT_CODES, USAGE_EXIT_CODE
-
-_INTERRUPTED = 130
 
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    received = [signal.SIGINT.value]
     try:
-        sys.exit(_run(sys.argv[1:]))
+        with _stoppable(received):
+            sys.exit(_run(sys.argv[1:]))
     except UserError as error:
         _fail(str(error), USAGE_EXIT_CODE)
     except KeyboardInterrupt:
-        _fail("Interrupted; the same command goes on from what is stored.", _INTERRUPTED)
+        _fail("Interrupted; the same command goes on from what is stored.", 128 + received[-1])
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(EXIT_CODES["inconclusive"])
@@ -31,6 +35,32 @@ def main() -> None:
             raise
         # Python's own exit code would read as a block.
         _fail(explained(error), EXIT_CODES["inconclusive"])
+
+
+@contextmanager
+def _stoppable(received: list[int]) -> Iterator[None]:
+    """A cancelled job or a closed terminal ends rebut as Ctrl-C does, so that it tidies up."""
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    known = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    in_main = threading.current_thread() is threading.main_thread()
+    # Not one that is ignored, as under `nohup`.
+    numbers = [number for number in known if in_main and signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, stop)
+    try:
+        yield
+    except SystemExit as end:
+        # What typer makes of an interrupt, without a word.
+        if end.code == 128 + signal.SIGINT:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _run(arguments: list[str]) -> int:

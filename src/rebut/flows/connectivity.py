@@ -1,7 +1,6 @@
 """Try a provider with a made-up review, in which it has to read a file. Nothing of the project is in it."""
 
 import os
-import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
@@ -16,6 +15,7 @@ from rebut.models.replies import ReviewReply, schema_of
 from rebut.models.request import Request
 from rebut.roles.prompts import frame
 from rebut.store import folders
+from rebut.target.scratch import temporary
 from rebut.target.tools import Tool, ToolError
 
 PURPOSE = "connectivity"
@@ -53,9 +53,9 @@ def try_provider(ws: Workspace, permit: Permit, provider: Provider) -> tuple[str
     prompt = f"{frame('review')}\n\nThis only tests the connection. {task if reads else 'Approve, with no findings.'}"
     # A request is named by its trees too, so with new ones each time it is never replayed.
     request = Request("review", PURPOSE, "You test a set-up.", prompt, schema_of("review"), "", os.urandom(8).hex())
-    with tempfile.TemporaryDirectory(prefix="rebut-") as folder:
-        Path(folder, _FILE).write_text(word + "\n")
-        named = dict.fromkeys(("base_dir", "head_dir"), str(Path(folder).resolve()))
+    with temporary() as folder:
+        (folder / _FILE).write_text(word + "\n")
+        named = dict.fromkeys(("base_dir", "head_dir"), str(folder))
         settings = folders.settings_file().parent
         recorder = Recorder(
             ws.calls,

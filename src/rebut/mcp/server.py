@@ -23,6 +23,7 @@ from rebut.mcp.records import Answer, Gate, Pending, Show, Status
 from rebut.mcp.reviewing import Review, Rule, Try
 from rebut.mcp.tool import Outcome, Tool
 from rebut.mcp.views import Delegate, Discuss
+from rebut.target import scratch
 
 _ALL: tuple[type[Tool], ...] = Review, Status, Show, Pending, Answer, Rule, Try, Gate, Discuss, Delegate
 TOOLS = {tool.name: tool for tool in _ALL}
@@ -48,6 +49,7 @@ def _stop(connection: Connection, number: int) -> None:
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 child.kill()
+        scratch.discard_all()
         os._exit(128 + number)
 
 

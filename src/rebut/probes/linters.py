@@ -8,16 +8,15 @@ import importlib
 import json
 import re
 import subprocess
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from rebut.core.signal import Signal
 from rebut.probes.probe import Scene
 from rebut.probes.python.project import changed
 from rebut.target.copies import is_safe
+from rebut.target.scratch import temporary
 from rebut.target.tree import Tree
 
 _MOST = 10
@@ -65,8 +64,7 @@ def _run(tool: str, options: str, tree: Tree, files: list[str], needs: Callable[
     if not (files := list(filter(is_safe, files))):
         return []
     program = getattr(importlib.import_module(tool), f"find_{tool}_bin")()
-    with tempfile.TemporaryDirectory(prefix="rebut-") as folder:
-        root = Path(folder)
+    with temporary() as root:
         for path in {*files, *filter(is_safe, filter(needs, tree.entries))}:
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes((tree.text(path) or "").encode())
@@ -74,7 +72,7 @@ def _run(tool: str, options: str, tree: Tree, files: list[str], needs: Callable[
         (root / "ty.toml").touch()
         (root / ".env/lib/python3.14/site-packages").mkdir(parents=True, exist_ok=True)
         command = [program, *options.split(), *(f"./{path}" for path in files)]
-        done = subprocess.run(command, cwd=root, env={"HOME": folder}, capture_output=True, timeout=60, check=False)
+        done = subprocess.run(command, cwd=root, env={"HOME": str(root)}, capture_output=True, timeout=60, check=False)
     if done.returncode:
         raise RuntimeError(f"{tool} ended with status {done.returncode}")
     rows = (row for row in json.loads(done.stdout or "[]") if row["check_name"] != "invalid-syntax")

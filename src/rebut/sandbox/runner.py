@@ -2,11 +2,10 @@
 
 import shutil
 import sys
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +23,7 @@ from rebut.sandbox.room import Room, Walls
 from rebut.sandbox.scripts import LANGUAGES, script_command
 from rebut.sandbox.unmounted import NoWalls, SandboxExec
 from rebut.store.runs import Runs
-from rebut.target.copies import remove
+from rebut.target import scratch
 from rebut.target.repo import Repo
 
 
@@ -98,8 +97,8 @@ class Runner:
             return
         with self._building:
             if (side := (job.tree, job.masked)) not in self._builds:
-                folder = _temporary()
-                weakref.finalize(self, remove, folder)
+                folder = scratch.new_folder()
+                weakref.finalize(self, scratch.discard, folder)
                 try:
                     self._builds[side] = self._build(job, folder / "copy")
                 except CannotRunError as error:
@@ -122,15 +121,7 @@ class Runner:
 _PLATFORMS: dict[str, Callable[[Path, Environment], Walls]] = {"darwin": SandboxExec}
 
 
-def _temporary() -> Path:
-    return Path(tempfile.mkdtemp(prefix="rebut-")).resolve()
-
-
 @contextmanager
 def _room() -> Iterator[Room]:
-    folder = _temporary()
-    try:
+    with scratch.temporary() as folder:
         yield Room(folder / "copy", folder / "own", folder / "tmp")
-    finally:
-        with suppress(RecursionError):
-            remove(folder)

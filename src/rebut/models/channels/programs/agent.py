@@ -1,13 +1,13 @@
 """What the agent CLIs share. Each starts in an empty folder, where there is nothing for it to obey."""
 
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from rebut.models.request import Envelope, Failure
+from rebut.target.scratch import temporary
 
 
 def wire(envelope: Envelope) -> bytes:
@@ -29,8 +29,8 @@ def model_of(envelope: Envelope) -> list[str]:
 @contextmanager
 def empty_folder() -> Iterator[Path]:
     """Files for the program's options go beside it."""
-    with tempfile.TemporaryDirectory(prefix="rebut-", ignore_cleanup_errors=True) as room:
-        (folder := Path(room, "empty").resolve()).mkdir()
+    with temporary() as room:
+        (folder := room / "empty").mkdir()
         yield folder
 
 
