@@ -46,6 +46,25 @@ def test_masking_leaves_the_code_around_a_secret(form):
     assert VALUE not in masked and masked.startswith("before(1)\n") and masked.endswith("\nafter(2)\n")
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        'KEY = "{0}\\n{1}\\n{1}==\\n{2}\\n"',
+        'KEY = (\n    b"{0}\\n"\n    b"{1}\\n"  # its\n    b"Zr2=\\n"\n    b"{2}"\n)',
+        "KEY = ('{0}' +\n    '{1}' + '+/{1}'\n    + '{2}')",
+        'KEY = "{0}\\n" \\\n    "{1}\\n" \\\n    "{2}"',
+        'KEY = """{0}\nProc-Type: 4,ENCRYPTED\n\n{1}\nZr2\n{2}"""',
+        'KEY = """{0}\n{1}\nZr2"""',
+        'KEY = __import__("json").loads(r\'"{0}\\n{1}\\/Zr2\\u002BZr2\\n{2}"\')',
+    ],
+    ids=range(7),
+)
+def test_a_file_with_a_masked_private_key_still_runs(form):
+    masked, names = mask(form.format(BEGIN, VALUE, END) + "\nimport os\nafter = 2\n"), {}
+    exec(masked, names)
+    assert "Zr2" not in masked and names["after"] == 2 and "BEGIN" in str(names["KEY"])
+
+
 def test_ordinary_code_is_not_masked():
     for code in (
         'token = os.environ["GITHUB_TOKEN"]',

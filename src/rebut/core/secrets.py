@@ -10,10 +10,17 @@ SHORTEST_KEY = 8
 _NAME = r"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|auth|signing|license)[_-]?key|credential)"
 _KEY_BODY = r"(?:[A-Za-z0-9+/=\s\"'#,:]|\\|-(?!----))"
 _HOLDS_KEY = rf"(?={_KEY_BODY}{{0,300}}?[A-Za-z0-9+/]{{30}})"
+# A key in source is cut into literals. Their quotes, prefixes, escapes and joins stay, so that the file still runs.
+_KEY_PIECE = (
+    r"(?P<syntax>\\+[nrt]|(?<=\s)[bBrRuUfF]{1,2}(?=[\"'])|(?<=[\s\"'])(?:\+|//)(?=[\s\"'\\]))"
+    r"|(?:[A-Za-z0-9+/=]|\\+[/ux])+"
+)
+# One with no END line stops at the quote after its last long run, and leaves the code that follows.
+_KEY = rf"{_KEY_BODY}+(?=-----END)|{_KEY_BODY}*[A-Za-z0-9+/]{{30}}(?:(?![\"']){_KEY_BODY})*"
 
 # A pattern's first group is the secret. Each begins with a literal where it can, which keeps the search fast.
 _ISSUED = {
-    "private key": rf"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----{_HOLDS_KEY}({_KEY_BODY}+)",
+    "private key": rf"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----{_HOLDS_KEY}({_KEY})",
     "AWS access key": r"(A[KS]IA[A-Z0-9]{16})\b",
     "GitHub token": r"(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,})",
     "GitLab token": r"(glpat-[\w-]{20,})",
@@ -65,9 +72,15 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     for secret in sorted(find(text)):
         if secret.end > done:
             start = max(secret.start, done)
-            pieces += [text[done:start], re.sub(r"\S[^\n]*", MASK, text[start : secret.end])]
+            pieces += [text[done:start], _covered(text[start : secret.end], secret.kind)]
             done = secret.end
     return "".join([*pieces, text[done:]])
+
+
+def _covered(secret: str, kind: str) -> str:
+    if kind != "private key":
+        return re.sub(r"\S[^\n]*", MASK, secret)
+    return re.sub(_KEY_PIECE, lambda piece: piece["syntax"] or MASK, secret)
 
 
 def _assigned(text: str) -> Iterator[Secret]:
