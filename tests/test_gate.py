@@ -1,6 +1,6 @@
 import pytest
 
-from cli import configure
+from cli import configure, one_sentence
 from scripted import Stream, says
 from shop import BASE, BUG, BUGGY, FIXED
 
@@ -151,6 +151,7 @@ def test_the_probes_alone_pass_only_where_policy_says_so(rebut, branch, model):
 def test_a_lighter_or_failed_look_does_not_take_a_pass_away(rebut, passed, add_model):
     assert rebut.review("--profile", "probes")["verdict"] == "pass"
     add_model("down").review = Stream(status=500)
+    configure(fallback=False)
     assert rebut.review("--reviewer", "down")["verdict"] == "inconclusive"
     assert rebut.gate()["verdict"] == "pass"
 
@@ -169,3 +170,20 @@ def test_the_usual_path_imports_neither_typer_nor_pydantic(rebut, passed):
         loaded = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
         assert result.code == code and "rebut.flows.gate" in loaded
         assert not loaded & {"typer", "pydantic", "rich", "httpx"}
+
+
+def test_broken_settings_are_named_and_stop_only_what_needs_them(rebut, branch, model):
+    branch.write({"app.py": FIXED})
+    rebut.review()
+    good = configure().read_text()
+    (settings := configure()).write_text("not = = this")
+    for verb in ("gate", "show", "status"):
+        result = rebut(verb)
+        assert (result.code, result.out[:4]) == (0, "PASS") and "config.toml is not valid TOML" in result.err
+    settings.write_text(good)
+    branch.write({"app.py": BUGGY})
+    rebut.review()
+    settings.write_text("not = = this")
+    # To follow a finding it reads code, in which it would have to mask the providers' keys.
+    one_sentence(rebut("gate"), "config.toml", "line 1")
+    assert "BLOCK" in rebut("show").out

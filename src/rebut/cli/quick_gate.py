@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import get_args
 
+from rebut.cli.looking import usual_lang
 from rebut.core.language import Language
 from rebut.core.text import to_json
 from rebut.core.verdict import EXIT_CODES
@@ -28,6 +29,6 @@ def quick_gate(arguments: list[str]) -> int | None:
 
 def run_gate(base: str | None, rev: str | None, lang: Language | None, *, as_json: bool) -> int:
     with Workspace(Path.cwd()) as ws:
-        report, lang = gate(ws, base, rev), lang or ws.settings.lang
+        report, lang = gate(ws, base, rev), lang or usual_lang(ws)
     sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report, lang or "en"))
     return EXIT_CODES[report.verdict]

@@ -5,6 +5,7 @@ import os
 import sys
 from pathlib import Path
 
+from rebut.cli.looking import usual_lang
 from rebut.core.agents import AGENTS
 from rebut.core.text import one_line, to_json
 from rebut.core.verdict import EXIT_CODES
@@ -52,6 +53,6 @@ def _before_push(remote: str, pushes: list[push.Push]) -> int:
     with Workspace(Path.cwd()) as ws:
         for ref, report in push.refusals(ws, remote, pushes):
             print(one_line(f"rebut stops the push to {ref}."), file=sys.stderr)
-            sys.stderr.write(gate_text(report, ws.settings.lang or "en"))
+            sys.stderr.write(gate_text(report, usual_lang(ws) or "en"))
             code = code or EXIT_CODES[report.verdict]
     return code

@@ -4,6 +4,7 @@ import typer
 
 from rebut.cli import common
 from rebut.cli.common import ReportFormat, ReportFormatOption
+from rebut.cli.looking import usual_lang
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.language import Language
@@ -27,7 +28,7 @@ def show(
     if style is ReportFormat.sarif and (one or raw):
         raise UserError(f"--format {style} is for a whole report; leave out the finding's id and --raw.")
     with common.workspace() as ws:
-        lang = lang or ws.settings.lang
+        lang = lang or usual_lang(ws)
         if name and one:
             finding = ws.reviews.finding(name)[0]
             if proof:
