@@ -75,6 +75,8 @@ def test_each_provider_gets_its_own_remedy(rebut, add_model, monkeypatch):
     result = rebut("doctor", "--allow", "wrong", "--allow", "gone")
     assert result.code == 2 and "2 checks failed" in result.out and "the-wrong-key" not in result.out
     assert "WRONG" in result.out and "install it" in result.out
+    add_model("local", "openai", network="public")
+    assert 'Next: set `network = "loopback"`' in rebut("doctor", "--allow", "local").out
 
 
 def test_the_environment_s_proxy_is_offered_without_its_credentials(rebut, monkeypatch):

@@ -28,7 +28,7 @@ def test_init_finds_keys_and_programs_without_calling_any(rebut, branch, program
     written = Path(result["settings"]).read_text()
     assert tomllib.loads(written)["providers"].keys() == {"openai", "codex", "claude", "gemini-cli"}
     assert "value-of-the-key" not in written and not (programs / "called").exists()
-    assert "rebut allow" in rebut("init").out
+    assert all(step in rebut("init").out for step in ("rebut doctor --allow", "rebut allow"))
     assert Path(result["settings"]).read_text() == written
 
 

@@ -45,7 +45,8 @@ def init(
     if result.providers:
         first = result.found[0].name if preset else result.providers[0]
         allow = Step(f"rebut allow {first}", "lets rebut send it this project's code", "person")
-        printer.steps([allow, Step("rebut review", "reviews your work")])
+        check = Step(f"rebut doctor --allow {first}", "tries it, with nothing of the project", "person")
+        printer.steps([check, allow, Step("rebut review", "reviews your work")])
     else:
         common.say("", "No key variable or agent CLI was found. The settings show how to add a server by hand.")
         printer.steps([Step("rebut review --reviewer host", "inside a coding agent, has that agent review")])

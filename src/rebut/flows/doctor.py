@@ -124,6 +124,8 @@ def _providers(ws: Workspace, wanted: Wanted) -> Iterator[Check]:
             outcome, detail = try_provider(ws, permit, provider)
             if outcome == "ok":
                 yield Check(name, "ok", f"{provider.where} {detail}")
+            elif outcome == "error" and "; set `" in detail:
+                yield _split(name, "failed", detail)
             else:
                 yield Check(name, "failed", f"{outcome.replace('_', ' ')}: {detail}", remedy_for(provider, outcome))
 
