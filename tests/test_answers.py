@@ -50,6 +50,27 @@ def test_the_verifier_hears_the_dismissal_of_a_p1(rebut, model, blocked, verifie
     assert len(model.requests) == 1 + (outcome == "inconclusive")
 
 
+def test_rewording_an_answer_ends_after_two_hearings_until_the_code_changes(rebut, branch, model, blocked):
+    reworded = lambda why, *more: rebut(*DISPUTE[:4], why, *DISPUTE[5:], *more)  # noqa: E731
+    assert [reworded(why).code for why in ("No", "No!", "No")] == [1, 1, 1]
+    one_sentence(reworded("Really not"), "upheld", "rebut waive F-001")
+    one_sentence(reworded("No", "--verifier", "host"), "upheld")
+    assert len(model.requests) == 2
+    branch.write({"README.md": "A small shop.\n"})
+    rebut.review("--new")
+    one_sentence(reworded("Really not"), "upheld")
+    branch.write({"app.py": BUGGY.replace("discount=0", "discount=-1")})
+    rebut.review()
+    assert reworded("Really not").code == 1
+
+
+def test_a_deferred_finding_says_who_set_it_aside(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    model.review, model.verify = says(BUG | {"severity": "P2"}), rules("deferred")
+    assert "set aside by main, as outside this change" in rebut("review").out
+    assert "已搁置（main 裁定），不属于本次改动" in rebut("show", "--lang", "zh").out
+
+
 def test_on_a_p2_the_author_has_the_say_until_it_is_raised_as_a_p1(rebut, branch, model):
     branch.write({"app.py": BUGGY})
     model.review = says(BUG | {"severity": "P2"})

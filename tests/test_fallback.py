@@ -54,6 +54,17 @@ def test_spent_quota_moves_on_and_all_names_are_of_who_answered(rebut, branch, a
     assert (len(main.requests), len(spare.requests)) == (1, 2)
 
 
+def test_what_holds_for_a_whole_panel_is_said_once(rebut, branch, add):
+    main, _ = add("main"), add("spare")
+    branch.write({"app.py": FIXED})
+    main.review = SPENT
+    lines = [line for line in rebut.review("--profile", "bugfix")["checked"] if line.startswith("spare")]
+    assert [line.split()[:4] for line in lines] == [
+        ["spare", "(correctness,", "security)", w] for w in ("read", "stood")
+    ]
+    assert all(words in rebut("show", "--lang", "zh").out for words in ("security) 阅读了", "security) 代替了"))
+
+
 def test_with_no_fit_stand_in_it_stops_and_goes_on_after_a_top_up(rebut, add):
     main = add("main")
     twin = add("twin", base_url=main.settings("openai")["base_url"])

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -240,3 +241,17 @@ def test_a_defect_is_not_swallowed_by_a_probes_remark_on_the_same_line(rebut, re
     model.prove = proves(NEW_CALL)
     findings = rebut.review("--run", "--python", sys.executable)["findings"]
     assert [(f["title"], f["proven"]) for f in findings] == [(BUG["title"], True), (remark["title"], False)]
+
+
+def test_retry_runs_again_what_timed_out(rebut, repo, model, tmp_path):
+    repo.commit({"app.py": FIXED, ".rebut.toml": "[run]\nscript_timeout = 3\n"})
+    repo.write({"app.py": BUGGY})
+    (busy := tmp_path / "machine" / "busy").parent.mkdir()
+    busy.touch()
+    model.prove = proves(f"import os, time\ntime.sleep(60 * os.path.exists({str(busy)!r}))\n{NEW_CALL}", patch=PATCH)
+    proven = lambda *more: rebut.review("--run", "--mount", busy.parent, *more)["findings"][0]["proven"]  # noqa: E731
+    assert not proven()
+    stamp = busy.parent.stat()
+    busy.unlink()
+    os.utime(busy.parent, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert (proven(), proven("--retry")) == (False, True)

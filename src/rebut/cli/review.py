@@ -61,7 +61,9 @@ def review(
     no_sandbox: common.NoSandboxOption = False,
     rounds: Annotated[int | None, typer.Option(metavar="N", help="Allow this review only 1, 2 or 3 rounds.")] = None,
     new: Annotated[bool, typer.Option("--new", help="Begin again at round 1. Open P1s stay.")] = False,
-    retry: Annotated[bool, typer.Option("--retry", help="Ask again for void or malformed answers.")] = False,
+    retry: Annotated[
+        bool, typer.Option("--retry", help="Redo void or malformed answers, and runs that timed out.")
+    ] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
     style: ReportFormatOption = ReportFormat.text,
     lang: common.LangOption = None,

@@ -1,5 +1,6 @@
 from rebut.cli import common
 from rebut.cli.common import Format, FormatOption
+from rebut.cli.looking import usual_lang
 from rebut.core.plain import plain
 from rebut.flows.status import status as status_of
 from rebut.report import outline
@@ -9,7 +10,7 @@ from rebut.report.text import Printer
 def status(style: FormatOption = Format.text, lang: common.LangOption = None) -> None:
     """Say what is missing, and who acts next."""
     with common.workspace() as ws:
-        lang = lang or ws.settings.lang
+        lang = lang or usual_lang(ws)
         state, report = status_of(ws)
     if style is Format.json:
         common.print_json(plain(state))
@@ -21,7 +22,7 @@ def status(style: FormatOption = Format.text, lang: common.LangOption = None) ->
     else:
         missing = [f"{c.provider}/{c.role}: {printer.say(c.detail or c.outcome)}" for c in state.missing]
         printer.standing(report, state.next, missing)
-        printer.sentences("Stand-ins", [outline.stood_in(fallback) for fallback in state.fallbacks])
+        printer.sentences("Stand-ins", outline.stood_in(state.fallbacks))
     if any(usage.attempts for usage in state.spent.values()):
         periods = {"run": "In its last run", "today": "Today, in all projects"}
         printer.sentences("Spent", [f"{periods[name]}: {outline.spent(usage)}" for name, usage in state.spent.items()])

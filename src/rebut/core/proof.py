@@ -32,6 +32,12 @@ class Proof:
     """A verifier has been shown the runs."""
 
     @property
+    def timed_out(self) -> bool:
+        """It proved nothing, and might on a less busy machine."""
+        runs = self.head, self.base, self.patched
+        return self.outcome == "none" and any(run and run.outcome == "timeout" for run in runs)
+
+    @property
     def control(self) -> Run | None:
         return self.patched or self.base
 

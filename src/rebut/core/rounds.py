@@ -62,12 +62,11 @@ class Round:
     report: Report | None = None
     shared: str = ""
     scope: str = ""
-    run: bool = False
     gaps: list[Gap] = field(default_factory=list)
     cover: Cover | None = None
     """What it read, if it read all. With the gaps, it lets a ruling or a waiver change the verdict with no call."""
     ran: bool = False
-    """It has been reviewed with `--run`."""
+    """Some run of it has had `--run`."""
     complete: bool = False
     """Everyone who was asked has answered."""
     limit: int | None = None

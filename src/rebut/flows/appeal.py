@@ -16,6 +16,7 @@ from rebut.models.consent import Permit
 from rebut.models.replies import VerifyReply
 from rebut.roles.prompts import Material
 
+_MOST_HEARINGS = 2
 _CAPTION = (
     "The author disputes this finding. That is a claim by an interested party: check it against the code. To uphold "
     "the finding, rule `confirmed` or `partial`. To withdraw it, rule as the author asks, with quotes of your own."
@@ -27,9 +28,16 @@ def appeal(sitting: Sitting, finding: Finding, answer: Ruling) -> Gap | None:
     ws, role = sitting.ws, sitting.ws.roster["verifier"]
     with panel.permit_for(ws, sitting.options) as permit:
         verifier = _verifier(sitting, permit)
-        key = digest(plain(answer), sitting.target.head, verifier.name, verifier.destination)
+        # A claim that it is fixed is about other files, so each review of them allows it anew.
+        matter = digest(sitting.round.head if answer.status == "fixed" else finding.code_id)
+        key = f"{matter}/{digest(plain(answer), sitting.target.head, verifier.name, verifier.destination)}"
         if key in finding.trail.appeals:
             return None
+        if sum(heard.startswith(matter) for heard in finding.trail.appeals) >= _MOST_HEARINGS:
+            raise UserError(
+                f"A verifier has upheld {finding.id} against {_MOST_HEARINGS} answers, and hears no more; change its "
+                f"code and review again, or ask a person to run `rebut waive {finding.id}`."
+            )
         quotes = [f"{quote.file}:{quote.line}: {quote.quote}" for quote in answer.evidence]
         plea = Material("answer", _CAPTION, "\n".join([f"Asked for: {answer.status}", answer.reason, *quotes]))
         sitting.reviewers = sitting.round.report.reviewers if sitting.round.report else []

@@ -93,8 +93,8 @@ def _next(current: Round, report: Report, gaps: list[Gap]) -> list[Step]:
     again, verdict, findings, fail_on = current.again, report.verdict, report.findings, report.fail_on
     steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
     if verdict == "block":
-        run = " --run" if not current.run and any(f.needs_run for f in blockers(findings, fail_on)) else ""
-        steps.insert(0, Step(again + run, "once you have fixed what must be fixed"))
+        run = "--run" not in shlex.split(again) and any(f.needs_run for f in blockers(findings, fail_on))
+        steps.insert(0, Step(again + " --run" * run, "once you have fixed what must be fixed"))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
         if any(f.note and current.head in f.trail.asked_in for f in undecided):

@@ -22,6 +22,7 @@ from rebut.flows.sitting import Sitting
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder
 from rebut.models.replies import ReviewReply
+from rebut.report.outline import said_of
 from rebut.roles.prompts import Material
 from rebut.target.change import Part
 
@@ -136,6 +137,7 @@ def _note_failure(sitting: Sitting, failed: Heard, excused: bool, alone: bool) -
 
 
 def _record(sitting: Sitting, plan: Plan, first: Sequence[Heard], heard: Sequence[Heard]) -> None:
+    readers, audits = [], []
     for name in dict.fromkeys(each.name for each in first):
         own = [each for each in first if each.name == name]
         if any(each.answer.outcome != "ok" for each in own):
@@ -146,13 +148,16 @@ def _record(sitting: Sitting, plan: Plan, first: Sequence[Heard], heard: Sequenc
         )
         if own[0].seat.role.id != CRITERIA_AUDIT:
             files = {path for each in own for path in each.part.paths}
-            sitting.checked.append(f"{name} read {count(len(files), 'file')}{more}.")
+            readers.append(
+                (own[0].answer.provider.name, own[0].seat.role.id, f"read {count(len(files), 'file')}{more}.")
+            )
         elif entries := audited(sitting, own[0].answer):
             sitting.criteria += entries
             met = sum(entry.status == "met" for entry in entries)
-            sitting.checked.append(f"{name} found code and a test for {met} of {len(entries)} criteria.")
+            audits.append(f"{name} found code and a test for {met} of {len(entries)} criteria.")
         else:
             sitting.not_checked.append(f"{name} did not map each criterion to code and to a test.")
+    sitting.checked += [*said_of(readers), *audits]
     sitting.round.approvals = {
         name: approved
         for name, approved in sitting.round.approvals.items()

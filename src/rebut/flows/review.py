@@ -98,6 +98,8 @@ def _forget_spoiled(sitting: Sitting) -> None:
     sitting.ws.calls.retire(sitting.round.spoiled)
     sitting.round.spoiled = []
     for finding in sitting.findings:
+        if sitting.runner and finding.is_open and finding.proof and finding.proof.timed_out:
+            finding.proof = None
         if finding.note and sitting.target.head in finding.trail.asked_in:
             finding.trail.asked_in.remove(sitting.target.head)
             finding.note = None
@@ -118,7 +120,7 @@ def _describe(sitting: Sitting, plan: Plan) -> None:
         sitting.checked.append(f"The claim that this change is {plan.name} holds.")
     if earlier:
         sitting.checked.append(f"Not sent again, being unchanged since an earlier review: {len(earlier)} of the files.")
-    sitting.checked += [stood_in(fallback) for fallback in sitting.fallbacks]
+    sitting.checked += stood_in(sitting.fallbacks)
     sitting.checked += [*prove.summary(sitting), *verify.summary(sitting)]
     if sitting.cannot_run:
         sitting.not_checked.append(f"Nothing was run: {sitting.cannot_run}.")

@@ -154,7 +154,7 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     change, coverage = _change(ws, policy, target)
     current = _round(ws, options, target, policy)
     current.live, current.profile, current.again = target.live, options.profile, options.again
-    current.shared, current.scope, current.run = target.shared, target.scope, bool(options.run)
+    current.shared, current.scope = target.shared, target.scope
     _fix_rounds(current, options.rounds)
     current.author = options.author or current.author
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
@@ -164,6 +164,7 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
         current.lang = options.lang or ws.settings.lang or current.lang
     sitting = Sitting(ws, options, progress, target, policy, current, change, coverage)
     if options.run:
+        ws.runs.retry = options.retry
         runner = runner_for(ws, policy, options.run)
         sitting.cannot_run = runner.unavailable if target.kind in ("change", "code") else "this is no code"
         sitting.runner = None if sitting.cannot_run else runner

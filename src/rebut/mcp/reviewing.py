@@ -55,7 +55,7 @@ class Review(_OnChange):
     test_command: str | None = Field(None, description="How `run` runs the tests.")
     rounds: int | None = Field(None, description="Allow this review only 1, 2 or 3 rounds.")
     new: bool = Field(False, description="Begin again at round 1. Open P1s stay.")
-    retry: bool = Field(False, description="Ask again for void or malformed answers.")
+    retry: bool = Field(False, description="Redo void or malformed answers, and runs that timed out.")
     lang: Lang = None
 
     def files(self) -> list[str | None]:

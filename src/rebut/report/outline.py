@@ -1,8 +1,9 @@
 """What people are shown, and in which order. The text and Markdown reports both follow it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from rebut.core.finding import AUTHOR, PERSON, Finding, Quote
+from rebut.core.finding import AUTHOR, PERSON, Finding, Quote, add_once
 from rebut.core.proof import Proof
 from rebut.core.report import Fallback, Report, Usage, Waiver
 from rebut.core.run import Run
@@ -89,7 +90,8 @@ def _because(finding: Finding) -> str:
 
 
 def standing(finding: Finding, say: Translator = ENGLISH) -> str:
-    status = _STANDINGS[finding.status]
+    deferred = finding.status == "deferred"
+    status = "set aside" if deferred else _STANDINGS[finding.status]
     if finding.proven and finding.upheld:
         status = f"proven by a run, {status}"
     if finding.ruling:
@@ -98,6 +100,7 @@ def standing(finding: Finding, say: Translator = ENGLISH) -> str:
         status = (
             f"{'please verify' if finding.shelf == 'please_verify' else status}, confidence {finding.confidence}/10"
         )
+    status += ", as outside this change" * deferred
     agreed = " (they agree independently)" if finding.corroborated else ""
     return " · ".join([say(status), say(f"found by {', '.join(finding.sources)}{agreed}")])
 
@@ -152,11 +155,22 @@ def not_checked(report: Report) -> list[str]:
     return [*report.not_checked, *files]
 
 
-def stood_in(fallback: Fallback) -> str:
-    why = fallback.why.replace("_", " ")
-    return (
-        f"{fallback.stand_in}/{fallback.role} stood in for {fallback.provider} ({why}): {fallback.detail.rstrip('.')}."
+def stood_in(fallbacks: list[Fallback]) -> list[str]:
+    return said_of(
+        (f.stand_in, f.role, f"stood in for {f.provider} ({f.why.replace('_', ' ')}): {f.detail.rstrip('.')}.")
+        for f in fallbacks
     )
+
+
+def said_of(rows: Iterable[tuple[str, str, str]]) -> list[str]:
+    """Each row has a provider, a role and the rest of a sentence. Roles of which the same is said share one."""
+    roles: dict[tuple[str, str], list[str]] = {}
+    for provider, role, said in rows:
+        add_once(roles.setdefault((provider, said), []), role)
+    return [
+        f"{provider} ({', '.join(names)}) {said}" if names[1:] else f"{provider}/{names[0]} {said}"
+        for (provider, said), names in roles.items()
+    ]
 
 
 def spent(usage: Usage) -> str:

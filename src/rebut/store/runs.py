@@ -6,14 +6,20 @@ from rebut.core.plain import build, plain
 from rebut.core.run import Run
 from rebut.store.database import Database
 
+_FORGET_TIMEOUT = "DELETE FROM runs WHERE project = ? AND id = ? AND json_extract(data, '$.outcome') = 'timeout'"
+
 
 class Runs:
     def __init__(self, db: Database, project: str) -> None:
         self.db, self.project = db, project
         self.used: set[str] = set()
         """The keys that were looked up, for a round to name its runs."""
+        self.retry = False
+        """A run that timed out before is made once more."""
 
     def stored(self, key: str) -> Run | None:
+        if self.retry and key not in self.used:
+            self.db.rows(_FORGET_TIMEOUT, self.project, key)
         self.used.add(key)
         found = self.db.value("SELECT data FROM runs WHERE project = ? AND id = ?", self.project, key)
         return build(Run, json.loads(found)) if found else None

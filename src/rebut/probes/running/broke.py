@@ -40,7 +40,9 @@ def check(trial: Trial) -> Iterator[Signal]:
         names = listed(sorted(set(lacking.values())))
         raise NotCheckedError(f"Tests that need {names}, which the environment lacks; install that, or use --python.")
     if not head.run.ended:
-        raise NotCheckedError(f"The tests {head.run.summary}; raise `timeout` in [run], or narrow --test-command.")
+        raise NotCheckedError(
+            f"The tests {head.run.summary}; use --retry, raise `timeout` in [run], or narrow --test-command."
+        )
     if found.unknown:
         raise NotCheckedError(f"Why these tests fail, as they could not be run again: {listed(sorted(found.unknown))}.")
     if not head.passed & {START, WHOLE} and not found.broke:
