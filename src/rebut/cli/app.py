@@ -10,7 +10,7 @@ VERBS = {
     "Review": ("review", "gate", "show", "status", "try"),
     "Other views": ("discuss", "advise", "judge"),
     "Exchange": ("merge", "export"),
-    "Answer a review": ("rule", "waive", "decide"),
+    "Answer a review": ("fix", "rule", "waive", "decide"),
     "Answer for host": ("pending", "answer"),
     "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
     "Install": ("install", "uninstall", "update", "hook"),

@@ -57,6 +57,10 @@ def weigh(head: Run, again: Run | None, control: Run | None) -> tuple[Outcome, s
     return "reproduced", "the script fails twice with the change"
 
 
+def is_commonjs(script: str) -> bool:
+    return bool(re.search(r"\brequire\(", script)) and not re.search(r"(?m)^\s*(import|export)\b(?!\()", script)
+
+
 def fails_alike(first: Run, second: Run) -> bool:
     """Whether two failed runs end on the same complaint, wherever the code now stands."""
     return first.exit_code == second.exit_code and _complaint(first) == _complaint(second)

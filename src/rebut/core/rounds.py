@@ -11,6 +11,9 @@ from rebut.core.report import Choice, Decision, Report, RoundSummary, State
 from rebut.core.routing import Outage
 from rebut.core.verdict import Gap, Verdict
 
+ASIDE = "fix:"
+"""Begins the thread of a fix's fresh review, which is not the review of the user's own files."""
+
 _WEIGHTS = {"P1": 8, "P2": 3, "P3": 1}
 _SHARES = {"confirmed": 1.0, "partial": 0.5}
 _ORIGINS = {"first": 1.0, "recurring": 1.5, "new": 2.0}
@@ -62,6 +65,10 @@ class Round:
     report: Report | None = None
     shared: str = ""
     scope: str = ""
+    python: str | None = None
+    mounts: list[str] = field(default_factory=list)
+    test_command: str | None = None
+    """With `python` and `mounts`, how its code was run, and so how a fix of it is."""
     gaps: list[Gap] = field(default_factory=list)
     cover: Cover | None = None
     """What it read, if it read all. With the gaps, it lets a ruling or a waiver change the verdict with no call."""

@@ -95,6 +95,9 @@ def _next(current: Round, report: Report, gaps: list[Gap]) -> list[Step]:
     if verdict == "block":
         run = "--run" not in shlex.split(again) and any(f.needs_run for f in blockers(findings, fail_on))
         steps.insert(0, Step(again + " --run" * run, "once you have fixed what must be fixed"))
+        if any(finding.proven for finding in blockers(findings, fail_on)):
+            host = f" --reviewer {HOST}" * (report.reviewers == [HOST])
+            steps.append(Step(f"rebut fix{host}", "asks for a patch that makes the proofs pass"))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
         if any(f.note and current.head in f.trail.asked_in for f in undecided):

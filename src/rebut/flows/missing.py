@@ -20,11 +20,15 @@ _WHAT = {
 
 def step_again(sitting: Sitting, option: str, *value: str, why: str, who: Actor = "author") -> Step:
     """This review's own command, with the option set."""
-    words = shlex.split(sitting.options.again)
+    return Step(again_with(sitting.options.again, option, *value), why, who)
+
+
+def again_with(command: str, option: str, *value: str) -> str:
+    words = shlex.split(command)
     while value and option in words[:-1]:
         del words[words.index(option) : words.index(option) + 2]
     words = [word for word in words if word.partition("=")[0] != option]
-    return Step(shlex.join([*words, option, *value]), why, who)
+    return shlex.join([*words, option, *value])
 
 
 def gap_of(sitting: Sitting, answer: Answer[R]) -> Gap:

@@ -15,12 +15,12 @@ from rebut.flows.fallback import Job, ask_each, single
 from rebut.flows.missing import gap_of
 from rebut.flows.seating import Seat, seats_for
 from rebut.flows.shown import last_round
-from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
+from rebut.flows.sitting import Options, Progress, Sitting, open_sitting, target_of
 from rebut.flows.workspace import Workspace
 from rebut.models.recorder import Recorder
 from rebut.models.replies import Prose
 from rebut.roles.prompts import Material
-from rebut.target.select import Selector, Target, policy_tree, select
+from rebut.target.select import Selector, Target, select
 
 
 @dataclass
@@ -116,7 +116,7 @@ def consult(
     if not finding and not text.strip():
         raise UserError("There is no question; name a finding, or say what you need.")
     found = ws.reviews.finding(finding)[0] if finding else None
-    target = _target_of(ws, found) if found else work_at_hand(ws)
+    target = target_of(last_round(ws, found.trail.reviews[-1])) if found else work_at_hand(ws)
     stage = "judge" if role == "judge" else "advise"
     with table(ws, options, target, f"{role} {finding} {text}", progress) as seated:
         asked = Material("question", "The author says:" if found else "The user asks:", ws.mask(text))
@@ -124,15 +124,6 @@ def consult(
         seats = [seat._replace(role=narrowed) for seat in seated.seats(role)]
         seated.views.speeches = seated.hear(seats, lambda seat: _question(seated.sitting, seat, stage, found, asked))
     return seated.views
-
-
-def _target_of(ws: Workspace, finding: Finding) -> Target:
-    """The trees on which it was last seen."""
-    last = last_round(ws, finding.trail.reviews[-1])
-    kind = last.report.target.kind if last.report else "change"
-    return Target(
-        kind, "", last.base, last.head, policy_tree(ws.repo, ws.reviews.pin), last.thread, purpose=last.purpose
-    )
 
 
 def _question(sitting: Sitting, seat: Seat, stage: str, finding: Finding | None, asked: Material) -> panel.Question:

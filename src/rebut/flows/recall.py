@@ -20,7 +20,12 @@ def recall(sitting: Sitting) -> None:
         related = not settled and (trace.change or current.thread in finding.trail.threads)
         own = current.review in finding.trail.reviews and (trace.there or not settled or not finding.is_open)
         waived = finding.status == "waived" and trace.there
-        if own or waived or (finding.is_open and grave and (trace.there or related)):
+        if (
+            own
+            or waived
+            or finding.id in sitting.options.recheck
+            or (finding.is_open and grave and (trace.there or related))
+        ):
             sitting.take(finding)
         else:
             (sitting.quiet if trace.there and finding.status != "fixed" else sitting.elsewhere).append(finding)

@@ -77,7 +77,7 @@ def sit(ws: Workspace, options: Options, progress: Progress) -> Iterator[tuple[S
     if options.profile not in PROFILES:
         raise UserError(f"There is no profile '{options.profile}'; choose one of {', '.join(PROFILES)}.")
     permitted = panel.permit_for(ws, options)
-    target = select(ws.repo, options.selector, ws.reviews.pin)
+    target = options.target or select(ws.repo, options.selector, ws.reviews.pin)
     with (
         ws.lock(target.thread, lambda: progress("rebut", "waiting for another review of this work to end", True)),
         permitted as permit,

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from rebut.config.policy import Policy
@@ -15,7 +16,7 @@ from rebut.core.foreign import Foreign
 from rebut.core.language import Language
 from rebut.core.plain import digest
 from rebut.core.report import Call, Fallback
-from rebut.core.rounds import Round, next_number
+from rebut.core.rounds import ASIDE, Round, next_number
 from rebut.core.signal import Signal
 from rebut.core.text import count
 from rebut.core.verdict import Gap
@@ -38,6 +39,8 @@ Progress = Callable[[str, str, bool], None]
 @dataclass
 class Options:
     selector: Selector = field(default_factory=Selector)
+    target: Target | None = field(default=None, kw_only=True)
+    """Trees that are frozen already, in place of what the selector names."""
     why: str | None = None
     focus: list[str] = field(default_factory=list)
     evidence: dict[str, str] = field(default_factory=dict)
@@ -58,6 +61,8 @@ class Options:
     accept_single: bool = False
     author: str | None = None
     imports: list[Foreign] = field(default_factory=list)
+    recheck: list[str] = field(default_factory=list)
+    """The ids of another review's findings that this one is to rule on, however slight they are."""
     lang: Language | None = None
     task: str = ""
     conversation: str = ""
@@ -122,8 +127,19 @@ class Sitting:
         add_once(self.round.requests, *(call.id for call in self.calls))
         self.round.runs = sorted({*self.round.runs, *self.ws.runs.used})
         with self.ws.db.transaction():
-            self.ws.reviews.save_findings(self.target.scope, self.findings)
+            self.ws.reviews.save_findings(self.target.scope, self._lasting())
             self.ws.reviews.save_round(self.round)
+
+    def _lasting(self) -> list[Finding]:
+        """The user's files may never get a fix, so all that its review leaves on their findings is what closes them."""
+        if not self.round.thread.startswith(ASIDE):
+            return self.findings
+        lasting = [finding for finding in self.findings if finding.trail.born == self.round.key]
+        for finding in self.findings:
+            if finding.trail.born != self.round.key and finding.status == "fixed":
+                lasting.append(self.ws.reviews.finding(finding.id)[0])
+                lasting[-1].trail.fix = finding.trail.fix
+        return lasting
 
     def change_from(self, start: str) -> Change:
         return self.change_between(start, self.target.head)
@@ -140,11 +156,15 @@ def policy_for(ws: Workspace, shared: str, scope: str) -> Policy:
     return replace(policy, exclude=[], gate=replace(policy.gate, require="quick", full_above=None))
 
 
+def target_of(current: Round) -> Target:
+    kind, label = (current.report.target.kind, current.report.target.label) if current.report else ("change", "")
+    trees = current.base, current.head, current.shared
+    return Target(kind, label, *trees, current.thread, current.scope, purpose=current.purpose)
+
+
 def reopen(ws: Workspace, options: Options, current: Round, head: str, progress: Progress) -> Sitting:
     """A sitting for a question about a round that has ended."""
-    assert current.report
-    kind, label = current.report.target.kind, current.report.target.label
-    target = Target(kind, label, current.base, head, current.shared, current.thread, current.scope)
+    target = replace(target_of(current), head=head)
     policy = policy_for(ws, target.shared, target.scope)
     return Sitting(ws, options, progress, target, policy, current, *_change(ws, policy, target))
 
@@ -166,6 +186,8 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
     if options.run:
         ws.runs.retry = options.retry
         runner = runner_for(ws, policy, options.run)
+        current.python, current.test_command = options.run.python and runner.python, options.test_command
+        current.mounts = [str(ws.repo.cwd / Path(name).expanduser()) for name in options.run.mounts]
         sitting.cannot_run = runner.unavailable if target.kind in ("change", "code") else "this is no code"
         sitting.runner = None if sitting.cannot_run else runner
     return sitting

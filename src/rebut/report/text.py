@@ -47,16 +47,18 @@ class Printer:
         self.steps(report.next)
 
     def headline(self, report: Report) -> None:
-        colour = _VERDICTS[report.verdict]
-        word, subject = self.say(report.verdict).upper(), one_line(outline.subject(report, self.say))
-        word, gap = (f" {word} ", " ") if self.console.is_terminal else (word, self.say(": "))
-        self.line(Text.assemble((word, f"bold reverse {colour}"), gap, (subject, "dim")))
+        self.banner(report.verdict, _VERDICTS[report.verdict], outline.subject(report, self.say))
         for reason in [
             *report.reasons,
             *[outline.LESS_INDEPENDENT] * report.less_independent,
             *history.standing(report),
         ]:
             self.line(Text(one_line(self.say(reason))))
+
+    def banner(self, word: str, colour: str, subject: str) -> None:
+        word = self.say(word).upper()
+        word, gap = (f" {word} ", " ") if self.console.is_terminal else (word, self.say(": "))
+        self.line(Text.assemble((word, f"bold reverse {colour}"), gap, (one_line(subject), "dim")))
 
     def standing(self, report: Report, steps: Sequence[Step], missing: Sequence[str] = ()) -> None:
         self.headline(report)

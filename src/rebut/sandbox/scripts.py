@@ -1,7 +1,6 @@
 """How a script in each language is started."""
 
-import re
-
+from rebut.core.proof import is_commonjs
 from rebut.sandbox.job import SCRATCH
 from rebut.sandbox.launch import NOT_RUN
 
@@ -27,6 +26,5 @@ def script_command(language: str, text: str, python: str) -> tuple[str, list[str
         return "rebut_script.py", [python, f"{SCRATCH}/rebut_script.py"]
     if language == "shell":
         return "rebut_script.sh", ["bash", f"{SCRATCH}/rebut_script.sh"]
-    common = re.search(r"\brequire\(", text) and not re.search(r"(?m)^\s*(import|export)\b(?!\()", text)
-    name = f"rebut_script.{'c' if common else 'm'}{'js' if language == 'javascript' else 'ts'}"
+    name = f"rebut_script.{'c' if is_commonjs(text) else 'm'}{'js' if language == 'javascript' else 'ts'}"
     return name, ["/bin/sh", "-c", _NODE, name]

@@ -9,7 +9,7 @@ from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.plain import build, digest, plain
 from rebut.core.report import Waiver
-from rebut.core.rounds import Round
+from rebut.core.rounds import ASIDE, Round
 from rebut.store.database import Database
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class Reviews:
 
     def rounds(self, *, limit: int = -1, **equal: str) -> list[Round]:
         """By `id`, `thread`, `review` or `head`; the one last worked on comes first."""
-        where = "".join(f" AND {column} = ?" for column in equal)
+        where = "".join(f" AND {column} = ?" for column in equal) or f" AND thread NOT LIKE '{ASIDE}%'"
         sql = f"SELECT data FROM rounds WHERE project = ?{where} ORDER BY touched DESC LIMIT ?"
         return self._load(Round, self.db.rows(sql, self.project, *equal.values(), limit))
 

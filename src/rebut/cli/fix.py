@@ -1,0 +1,44 @@
+from typing import Annotated
+
+import typer
+
+from rebut.cli import common
+from rebut.cli.common import Format, FormatOption
+from rebut.cli.progress import progress_display
+from rebut.flows import fix as flow
+from rebut.flows.running import RunOptions
+from rebut.flows.sitting import Options
+from rebut.report.repair import print_repair, repair_data
+from rebut.report.text import Printer
+
+
+def fix(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID...]", help="Default: all that block.")] = None,
+    auto: Annotated[bool, typer.Option("--auto", help="Take confirmed P1s of confidence 7 or more.")] = False,
+    apply: Annotated[bool, typer.Option("--apply", help="Write the fix to your files, if it holds.")] = False,
+    hint: Annotated[str, typer.Option(metavar="TEXT", help="Your advice to the fixer.")] = "",
+    fixer: Annotated[str | None, typer.Option(metavar="NAME", help="Who edits. Default: the reviewer.")] = None,
+    reviewer: common.ReviewerOption = None,
+    allow: common.AllowOption = None,
+    test_command: Annotated[str | None, typer.Option(metavar="CMD", help="Default: as in the review.")] = None,
+    python: common.PythonOption = None,
+    mount: common.MountOption = None,
+    no_sandbox: common.NoSandboxOption = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Ask again after refused or malformed answers.")] = False,
+    style: FormatOption = Format.text,
+    lang: common.LangOption = None,
+    task: common.TaskOption = "",
+    conversation: common.ConversationOption = "",
+) -> None:
+    """Get a patch for the last review's findings: run, tested and reviewed afresh."""
+    options = Options(reviewers=reviewer or [], allow=allow or [], retry=retry, test_command=test_command)
+    options.run = RunOptions(python, mount or [], no_sandbox)
+    options.task, options.conversation, options.lang = task, conversation, lang
+    with common.workspace() as ws, progress_display() as progress:
+        options.again, lang = common.command_again(ws), lang or ws.settings.lang
+        repair = flow.fix(ws, options, ids or [], auto=auto, apply=apply, hint=hint, fixer=fixer, progress=progress)
+    if style is Format.json:
+        common.print_json(repair_data(repair))
+    else:
+        print_repair(Printer(lang or (repair.review.lang if repair.review else "en")), repair)
+    raise typer.Exit(repair.exit_code)
