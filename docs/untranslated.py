@@ -25,8 +25,15 @@ _CODE = re.compile(r"\(\?|\\[bswd]|\w\|\w|\n|^rebut \w+ ?(--|$)")
 def pieces(source: Path = SOURCE) -> set[str]:
     """The fixed text of the source's strings: whole, by sentence, and between the holes of `str.format`."""
     strings = {text for path in source.rglob("*.py") for _, text in _strings(ast.parse(path.read_bytes()), False)}
+    strings |= page_words(source)
     parts = {part for text in strings for part in (text, *_sentences(text))}
     return parts | {part.strip() for part in parts}
+
+
+def page_words(source: Path = SOURCE) -> set[str]:
+    """What the page's templates have translated."""
+    templates = [path.read_text(encoding="utf-8") for path in source.glob("web/templates/*.html")]
+    return {text for template in templates for text in re.findall(r'\bt\("([^"]+)"', template)}
 
 
 def is_said(english: str, known: set[str]) -> bool:

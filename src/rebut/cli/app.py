@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 VERBS = {
-    "Review": ("review", "gate", "show", "status", "try"),
+    "Review": ("review", "gate", "show", "serve", "status", "try"),
     "Other views": ("discuss", "advise", "judge"),
     "Exchange": ("merge", "export"),
     "Answer a review": ("fix", "rule", "waive", "decide"),

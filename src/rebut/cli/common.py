@@ -33,6 +33,7 @@ class ReportFormat(StrEnum):
     markdown = "markdown"
     sarif = "sarif"
     yaml = "yaml"
+    html = "html"
 
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
@@ -123,6 +124,9 @@ def print_report(report: Report, style: ReportFormat, lang: Language | None) -> 
         from rebut.report.handoff import handoff
 
         print_data(handoff(report), style)
+    elif style is ReportFormat.html:
+        with workspace() as ws:
+            print_html(ws, report, lang)
     elif style is ReportFormat.markdown:
         from rebut.report.markdown import markdown
 
@@ -131,6 +135,12 @@ def print_report(report: Report, style: ReportFormat, lang: Language | None) -> 
         from rebut.report.text import Printer
 
         Printer(lang or report.lang).report(report)
+
+
+def print_html(ws: Workspace, report: Report, lang: Language | None) -> None:
+    from rebut.web.single import single_file
+
+    print(single_file(ws, report, lang or report.lang))
 
 
 def print_standing(report: Report, style: ReportFormat, lang: Language | None) -> None:

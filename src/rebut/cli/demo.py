@@ -24,15 +24,18 @@ def demo(
         tests, shop = flow.run_shop(folder, "unittest"), flow.run_shop(folder, "shop", "tea")
         with Workspace(folder, state=None if keep else Path(scratch)) as ws:
             report = review(ws, Options(profile="probes"))
+            report.next = [
+                Step("rebut review", "in a repository of your own"),
+                Step("rebut init", "sets up a model as reviewer"),
+            ]
+            if style is ReportFormat.html:
+                common.print_html(ws, report, None)
     caught = tests.ok and not shop.ok and flow.caught(report)
-    report.next = [
-        Step("rebut review", "in a repository of your own"),
-        Step("rebut init", "sets up a model as reviewer"),
-    ]
     if style is ReportFormat.text:
         common.say(f'A branch of a small shop says: "{flow.PURPOSE}". Its tests:', "")
         common.say(f"  $ {tests.command}", f"  {tests.last_line}", "", "  $ rebut review --profile probes", "")
-    common.print_report(report, style, None)
+    if style is not ReportFormat.html:
+        common.print_report(report, style, None)
     if style is ReportFormat.text:
         common.say("", "What a customer would have met:", "", f"  $ {shop.command}", f"  {shop.last_line}", "")
         common.say("rebut caught it, with no model." if caught else "rebut did not catch it.")

@@ -25,7 +25,7 @@ def show(
 ) -> None:
     """Print the last report, or one finding."""
     one = bool(name and name.upper().startswith("F-"))
-    if style is ReportFormat.sarif and (one or raw):
+    if style in (ReportFormat.sarif, ReportFormat.html) and (one or raw):
         raise UserError(f"--format {style} is for a whole report; leave out the finding's id and --raw.")
     with common.workspace() as ws:
         lang = lang or usual_lang(ws)

@@ -16,10 +16,13 @@ def text_of(data: bytes, name: str, remedy: str = "save it as UTF-8") -> str:
         raise UserError(f"{name} is not UTF-8 text; {remedy}.") from None
 
 
+def visible(text: str) -> str:
+    return re.sub(f"[{_UNSAFE}]", lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
 def inert(text: str) -> str:
     """Nothing in the result moves a terminal's cursor or is obeyed by a CI runner that reads the log."""
-    text = re.sub(f"[{_UNSAFE}]", lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
-    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", text)
+    text = re.sub(r"(?m)^([^\S\n]*):(?=:)", r"\1: ", visible(text))
     text = re.sub(r"(?<!\S):(?=:[a-z-]+(?: [^\n:]{0,300})?::)", ": ", text)
     return re.sub(r"##(?=(?:vso)?\[)", "# #", text)
 

@@ -38,9 +38,13 @@ def status(ws: Workspace, *, running: bool = False) -> tuple[Status, Report | No
     return state, report
 
 
+def is_running(ws: Workspace) -> bool:
+    return any(map(ws.is_locked, {thread_of(ws.repo), *ws.reviews.last_thread()}))
+
+
 def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
     last = ws.reviews.last_round() and last_round(ws)
-    if running or any(map(ws.is_locked, {thread_of(ws.repo), *([last.thread] if last else [])})):
+    if running or is_running(ws):
         look = Step("rebut status", "tells when it has ended")
         return Status(SCHEMA, "inconclusive", ["A review is running."], [look], running=True), None
     if last is None:

@@ -17,7 +17,7 @@ from rebut.flows.running import RunOptions
 from rebut.flows.shown import work_now
 from rebut.flows.sitting import Progress
 from rebut.flows.workspace import Workspace
-from rebut.mcp.jobs import Jobs
+from rebut.mcp.jobs import Jobs, follow
 from rebut.mcp.questions import Question, questions_on
 from rebut.mcp.tool import Desk, Outcome, Tool
 from rebut.target.select import Document
@@ -57,7 +57,7 @@ class Caller:
             if not tool.slow:
                 return await to_thread.run_sync(self._quick, tool)
             key, files = await to_thread.run_sync(self._inputs, tool)
-            outcome = await self.jobs.join(key, tool.name, partial(self._work, tool, files)).follow(tell)
+            outcome = await follow(self.jobs.join(key, tool.name, partial(self._work, tool, files)), tell)
             asked = asking.asked if asking else set()
             found = await to_thread.run_sync(questions_on, self.connection, outcome) if _can_ask(ctx) else []
             if not (questions := [question for question in found if question.about not in asked]):

@@ -4,11 +4,10 @@ import json
 import os
 import signal
 import traceback
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 import anyio
-import psutil
 from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
@@ -17,6 +16,7 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from rebut.core.errors import explained
 from rebut.core.text import one_line, to_json
 from rebut.flows.connection import Connection
+from rebut.flows.jobs import end_programs
 from rebut.flows.running import RunOptions
 from rebut.mcp.calling import Caller, Context
 from rebut.mcp.records import Answer, Gate, Pending, Show, Status
@@ -46,9 +46,7 @@ def _stop(connection: Connection, number: int) -> None:
     try:
         connection.close()
     finally:
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
+        end_programs()
         scratch.discard_all()
         os._exit(128 + number)
 

@@ -1,11 +1,11 @@
 """The roster: the built-in roles, and the user's own from a folder. One of the user's replaces a built-in one."""
 
-import os
 from pathlib import Path
 
 from rebut.core.errors import UserError
 from rebut.core.text import text_of
 from rebut.roles.role import Role, built_in, built_in_ids, parse_role
+from rebut.store.files import write_whole
 
 
 class Roster:
@@ -34,10 +34,7 @@ class Roster:
         file = self.files.get(role.id, self.folder / f"{role.id}.md")
         if role.id not in self.files and file.exists():
             raise UserError(f"{file} holds another role; rename that file first.")
-        self.folder.mkdir(parents=True, exist_ok=True)
-        draft = file.with_suffix(f".{os.urandom(4).hex()}")
-        draft.write_text(source, encoding="utf-8")
-        draft.replace(file)
+        write_whole(file, source.encode())
         self.own[role.id], self.files[role.id] = role, file
         return role
 

@@ -36,6 +36,11 @@ class Reviews:
     def last_round(self, **equal: str) -> Round | None:
         return next(iter(self.rounds(limit=1, **equal)), None)
 
+    def last_thread(self) -> list[str]:
+        """Empty before the first review."""
+        sql = "SELECT thread FROM rounds WHERE project = ? ORDER BY touched DESC LIMIT 1"
+        return [row[0] for row in self.db.rows(sql, self.project)]
+
     def halted(self) -> list[Round]:
         sql = "SELECT data FROM rounds INDEXED BY halted_rounds WHERE project = ? AND json_extract(data, '$.halted')"
         return self._load(Round, self.db.rows(sql, self.project))

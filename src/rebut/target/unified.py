@@ -1,6 +1,7 @@
 """Write a change as a unified diff, from masked lines."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from rebut.core.change import LINK, FileChange, Hunk
 from rebut.target.diff import Diff
@@ -11,12 +12,8 @@ CONTEXT = 5
 
 def unified(file: FileChange, diff: Diff, base: View, head: View, limit: int) -> list[str]:
     """The file's whole diff, in pieces of about `limit` characters at most. Each piece stands by itself."""
-    old, new = base.lines(file.old_path), head.lines(file.path)
     header = _header(file, diff)
-    hunks = diff.hunks(file.path)
-    if (file.old and old is None) or (file.new and new is None):
-        hunks = [Hunk(range(1, len(old or []) + 1), range(1, len(new or []) + 1))]
-    rows = _rows(hunks, old or [], new or [], max(1_000, limit - len(header) - 100))
+    rows = chain.from_iterable(rows_of(file, diff, base, head, max(1_000, limit - len(header) - 100)))
     pieces: list[list[_Row]] = [[]]
     size = len(header)
     for row in rows:
@@ -31,6 +28,15 @@ def unified(file: FileChange, diff: Diff, base: View, head: View, limit: int) ->
 
 _Row = tuple[int, int, str]
 """The old and new line numbers at which a row stands, and its text with the sign."""
+
+
+def rows_of(file: FileChange, diff: Diff, base: View, head: View, width: int) -> list[list[_Row]]:
+    """Each unbroken stretch of the file's diff."""
+    old, new = base.lines(file.old_path), head.lines(file.path)
+    hunks = diff.hunks(file.path)
+    if (file.old and old is None) or (file.new and new is None):
+        hunks = [Hunk(range(1, len(old or []) + 1), range(1, len(new or []) + 1))]
+    return _runs(list(_rows(hunks, old or [], new or [], width)))
 
 
 def _rows(hunks: list[Hunk], old: list[str], new: list[str], width: int) -> Iterator[_Row]:

@@ -1,0 +1,1 @@
+"""The local page, and a review as one HTML file."""

@@ -1,0 +1,73 @@
+"""The review panel."""
+
+import shlex
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+
+from rebut.core.errors import UserError
+from rebut.core.profiles import PROFILES
+from rebut.core.rounds import Round
+from rebut.flows import halting, providers, shown
+from rebut.flows.places import lines_around
+from rebut.flows.status import is_running
+from rebut.flows.workspace import Workspace
+from rebut.report import outline
+from rebut.store import folders
+from rebut.web.desk import View, Visit
+
+_AT_ONCE = 8
+"""The findings whose code comes with the page. The browser fetches that of the others as they come near."""
+_LISTED = 40
+
+
+def version(ws: Workspace) -> list[object]:
+    """It changes whenever the panel would."""
+    files = [path for path in (ws.db.path, folders.settings_file(), ws.repo.index) if path and path.exists()]
+    return [*(path.stat().st_mtime_ns for path in files), shown.work_now(ws), is_running(ws)]
+
+
+def review(visit: Visit) -> View:
+    ws, named = visit.ws, visit.text("review") or None
+    values: dict[str, Any] = {"report": None, "unended": None, "named": named, "profiles": list(PROFILES)}
+    values |= {"running": bool(visit.desk.running) or is_running(ws), "providers": [], "again": {}}
+    with suppress(UserError):
+        # Starting a review then says what is wrong with the settings.
+        values["providers"] = providers.standings(ws)
+    if not named and not ws.reviews.last_round():
+        return View("review.html", values)
+    last = (None if named else shown.halt_here(ws)) or shown.last_round(ws, named)
+    values |= {"unended": None if last.report else last, "again": _options_of(last)}
+    current = last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
+    if current:
+        report = shown.as_it_stands(ws, current)
+        first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
+        values |= {"report": report, "current": current, "replies": shown.raw_replies(ws, current)}
+        values["choices"] = halting.choices(report) if current.halted else []
+        values["code"] = {finding.id: lines_around(ws, current, finding) for finding in first}
+    return View("review.html", values)
+
+
+def code(visit: Visit) -> View:
+    current = visit.ws.reviews.last_round(id=visit.text("round"))
+    if not current or not current.report:
+        raise UserError("There is no such round; load the page again.")
+    wanted = [finding for finding in current.report.findings if finding.id in visit.fields.getlist("finding")]
+    return View("code.html", {"code": [(finding, lines_around(visit.ws, current, finding)) for finding in wanted]})
+
+
+def reviews(visit: Visit) -> View:
+    latest: dict[str, Round] = {}
+    for each in visit.ws.reviews.rounds(limit=_LISTED):
+        latest.setdefault(each.review, each)
+    return View("reviews.html", {"rounds": [each for each in latest.values() if each.report]})
+
+
+def _options_of(current: Round) -> dict[str, list[str]]:
+    """The word after each word of the command that ran it, with which the form for the next round begins."""
+    options: dict[str, list[str]] = {}
+    with suppress(ValueError):
+        words = [part for word in shlex.split(current.again) for part in word.split("=", word.startswith("--"))]
+        for word, following in pairwise([*words, ""]):
+            options.setdefault(word, []).append(following)
+    return options

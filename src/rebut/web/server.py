@@ -1,0 +1,119 @@
+"""Listen on loopback, and lead each address to its view or action."""
+
+import os
+import secrets
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import cast, get_args
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from rebut.core.errors import UserError, explained
+from rebut.core.language import Language
+from rebut.core.plain import digest
+from rebut.flows.jobs import end_programs
+from rebut.flows.workspace import load_settings
+from rebut.web import answering, panel, roster
+from rebut.web.desk import Desk, Said, View, Visit
+from rebut.web.guard import Guard
+from rebut.web.rendering import STATIC, render
+
+Action = Callable[[Visit], Said | None]
+
+_VIEWS: dict[str, Callable[[Visit], View]] = {
+    "": panel.review,
+    "code": panel.code,
+    "reviews": panel.reviews,
+    "roles": roster.roles,
+}
+_ACTIONS: dict[str, Action] = {
+    "review": answering.review,
+    "rule": answering.rule,
+    "waive": answering.waive,
+    "decide": answering.decide,
+    "save-role": roster.save,
+    "remove-role": roster.remove,
+    "allow": roster.allow,
+    "revoke": roster.revoke,
+    "dismiss": lambda visit: visit.desk.tell(None),
+}
+
+
+def serve(desk: Desk, port: int) -> None:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0).lower()
+        raise UserError(f"Port {port} cannot be used ({why}); name another with --port.") from None
+    token = secrets.token_hex(16)
+    routes = [
+        Mount("/static", StaticFiles(directory=STATIC)),
+        *(_view(desk, name, view) for name, view in _VIEWS.items()),
+        *(_action(desk, name, action) for name, action in _ACTIONS.items()),
+    ]
+    app = Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
+    print(f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/", flush=True)
+    print("Whoever has this link acts as you. Ctrl-C ends the page.", file=sys.stderr)
+    config = uvicorn.Config(
+        app, log_level="warning", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+    )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
+    end_programs()
+
+
+def _view(desk: Desk, name: str, view: Callable[[Visit], View]) -> Route:
+    def show(request: Request) -> Response:
+        activity, status, version = desk.activity(), 200, ""
+        try:
+            with desk.workspace() as ws:
+                if view is panel.review:
+                    # It is asked for again and again, and can be large.
+                    version = digest(panel.version(ws), repr(activity))
+                    if request.headers.get("if-none-match") == version:
+                        return Response(status_code=304)
+                template, values = view(Visit(desk, ws, request.query_params))
+                project = ws.repo.root.name
+        except (UserError, OSError) as error:
+            template, values, project, status = "trouble.html", {"trouble": explained(error)}, desk.folder.name, 400
+        theme = request.cookies.get("rebut-theme", "")
+        frame = {"project": project, "theme": theme, "activity": activity, "version": version, "page": name}
+        return HTMLResponse(render(template, _language(desk, request), served=True, **frame, **values), status)
+
+    return Route(f"/{name}", show)
+
+
+def _action(desk: Desk, name: str, action: Action) -> Route:
+    def act(fields: QueryParams) -> Response:
+        try:
+            with desk.workspace() as ws:
+                if said := action(Visit(desk, ws, fields)):
+                    desk.tell(said)
+        except Exception as error:
+            return PlainTextResponse(explained(error).encode(errors="backslashreplace"), 400)
+        return Response(status_code=204)
+
+    async def receive(request: Request) -> Response:
+        return await run_in_threadpool(act, QueryParams(await request.body()))
+
+    return Route(f"/do/{name}", receive, methods=["POST"])
+
+
+def _language(desk: Desk, request: Request) -> Language:
+    """As chosen on the page, on the command line, in the settings, or in the browser."""
+    wishes = [request.cookies.get("rebut-lang"), desk.lang]
+    with suppress(UserError, OSError):
+        wishes.append(load_settings().lang)
+    wishes.append(request.headers.get("accept-language", "")[:2])
+    return cast(Language, next((wish for wish in wishes if wish in get_args(Language)), "en"))

@@ -1,0 +1,37 @@
+"""The review panel as one file, which needs no server and loads nothing."""
+
+import hashlib
+from base64 import b64encode
+from dataclasses import replace
+
+from markupsafe import Markup
+
+from rebut.core.language import Language
+from rebut.core.report import Report
+from rebut.flows.places import lines_around
+from rebut.flows.shown import last_round, raw_replies
+from rebut.flows.workspace import Workspace
+from rebut.web.rendering import STATIC, render
+
+
+def single_file(ws: Workspace, report: Report, lang: Language) -> str:
+    current = last_round(ws, report.review)
+    style, script = ((STATIC / name).read_text(encoding="utf-8") for name in ("page.css", "reading.js"))
+    sources = f"style-src {_hash(style)}; script-src {_hash(script)}"
+    return render(
+        "single.html",
+        lang,
+        project=ws.repo.root.name,
+        policy=f"default-src 'none'; {sources}; img-src data:; base-uri 'none'; form-action 'none'",
+        style=Markup(style),
+        script=Markup(script),
+        served=False,
+        report=report,
+        code={finding.id: lines_around(ws, current, finding) for finding in report.findings},
+        # The file is passed on, and a model can repeat a secret that it had from elsewhere.
+        replies=[replace(reply, text=ws.mask(reply.text)) for reply in raw_replies(ws, current)],
+    )
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

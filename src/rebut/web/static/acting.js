@@ -1,0 +1,136 @@
+// The served page: it sends forms, and keeps itself current without disturbing whoever reads it.
+"use strict";
+
+const LOOK_MS = 1500;
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+const sent = new WeakMap(); // Each part as the server sent it, before anyone opened or ticked anything in it.
+let version = document.body.dataset.version;
+let looking = Promise.resolve();
+
+function remember(part) {
+  sent.set(part, part.outerHTML);
+  for (const inner of part.querySelectorAll("[data-live] > *")) sent.set(inner, inner.outerHTML);
+}
+
+// Of a part that is marked as live, only the children that differ are replaced.
+function update(part, fresh) {
+  const known = new Map([...part.children].map((child) => [child.id || sent.get(child), child]));
+  const children = [...fresh.children].map((child) => {
+    const old = known.get(child.id || child.outerHTML);
+    known.delete(child.id || child.outerHTML);
+    if (old?.matches("[data-live]")) return update(old, child);
+    if (old && (sent.get(old) === child.outerHTML || old.matches("dialog[open]"))) return old;
+    remember(child);
+    if (old) carryOver(old, child);
+    return child;
+  });
+  for (const child of [...part.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, at) => part.children[at] === child || part.insertBefore(child, part.children[at] ?? null));
+  Object.assign(part.dataset, fresh.dataset);
+  return part;
+}
+
+function carryOver(old, fresh) {
+  for (const each of old.querySelectorAll("details[id], [type=checkbox][id]")) {
+    const same = fresh.querySelector(`#${CSS.escape(each.id)}`);
+    if (same) Object.assign(same, each.matches("details") ? { open: each.open } : { checked: each.checked });
+  }
+}
+
+async function look() {
+  const lost = document.getElementById("lost");
+  const reply = await fetch(location.href, { headers: { "If-None-Match": version } }).catch(() => null);
+  lost.hidden = reply !== null && reply.status !== 403;
+  lost.textContent = lost.hidden ? "" : document.body.dataset.lost;
+  if (!lost.hidden || reply.status === 304) return;
+  const fresh = parse(await reply.text());
+  const focused = document.activeElement.closest("[id]")?.id;
+  for (const part of fresh.querySelectorAll("body > [data-live]")) update(document.getElementById(part.id), part);
+  if (focused && document.activeElement === document.body) {
+    document.getElementById(focused)?.querySelector("summary, button")?.focus({ preventScroll: true });
+  }
+  document.title = fresh.title;
+  version = fresh.body.dataset.version;
+  watchCode();
+  countSelected();
+}
+
+const refresh = () => (looking = looking.then(look).catch(console.warn));
+
+async function keepLooking() {
+  if (!document.hidden) await refresh();
+  setTimeout(keepLooking, LOOK_MS);
+}
+
+const nearing = new IntersectionObserver(
+  async (entries) => {
+    const places = entries.filter((entry) => entry.isIntersecting).map((entry) => entry.target);
+    if (!places.length) return;
+    places.forEach((place) => nearing.unobserve(place));
+    const round = document.getElementById("columns").dataset.round;
+    const query = new URLSearchParams([["round", round], ...places.map((place) => ["finding", place.dataset.code])]);
+    const fresh = parse(await (await fetch(`code?${query}`)).text());
+    for (const place of places) place.replaceWith(fresh.querySelector(`[data-code="${place.dataset.code}"] > *`) ?? "");
+  },
+  { rootMargin: "1500px" },
+);
+const watchCode = () => document.querySelectorAll("[data-code]").forEach((place) => nearing.observe(place));
+
+function countSelected() {
+  const names = [...document.querySelectorAll("[name=finding]:checked")].map((box) => box.value);
+  for (const place of document.querySelectorAll("[data-selected]")) place.textContent = names.join(", ");
+}
+addEventListener("change", countSelected);
+
+addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if (form.ariaBusy) return;
+  const refusal = form.querySelector(".refusal");
+  const body = new URLSearchParams(new FormData(form, event.submitter));
+  form.ariaBusy = "true";
+  const reply = await fetch(form.getAttribute("action"), { method: "POST", body }).catch(() => null);
+  const trouble = reply ? await reply.text() : document.body.dataset.lost;
+  form.ariaBusy = null;
+  if (refusal) refusal.textContent = trouble;
+  else if (trouble) alert(trouble);
+  if (trouble) return;
+  form.closest("dialog")?.close();
+  for (const box of form.querySelectorAll("[name=allow]")) box.checked = false;
+  if (form.id === "fix-form") document.querySelectorAll("[name=finding]").forEach((box) => (box.checked = false));
+  if (form.closest("#start, #fix") && location.search) location.assign("./");
+  refresh();
+});
+
+function ask(dialog, id) {
+  const field = dialog.querySelector("[name=id]");
+  // What was typed stays for as long as the form is about the same thing.
+  if (field && field.value !== id) {
+    field.form.reset();
+    field.value = dialog.querySelector("[data-shows]").textContent = id;
+  }
+  dialog.querySelector(".refusal").textContent = "";
+  dialog.showModal();
+}
+
+const prefer = (name, value) => (document.cookie = `rebut-${name}=${value}; path=/; max-age=31536000; samesite=strict`);
+
+addEventListener("click", (event) => {
+  const data = event.target.closest("button")?.dataset ?? {};
+  if (data.open) ask(document.getElementById(data.open), data.id);
+  if ("close" in data) event.target.closest("dialog").close();
+  if (data.lang) {
+    prefer("lang", data.lang);
+    location.reload();
+  }
+  if ("switchTheme" in data) {
+    const root = document.documentElement.dataset;
+    const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    prefer("theme", (root.theme = dark ? "light" : "dark"));
+  }
+});
+
+document.querySelectorAll("body > [data-live]").forEach(remember);
+watchCode();
+countSelected();
+setTimeout(keepLooking, LOOK_MS);
