@@ -41,6 +41,8 @@ class Desk:
     folder: Path
     run: RunOptions
     lang: Language | None = None
+    workers: dict[str, Job[None]] = field(default_factory=dict)
+    """By batch."""
     _job: Job[None] | None = None
     _said: tuple[Said, float] | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)

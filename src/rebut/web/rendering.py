@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_for_filename
 from pygments.lexers.special import TextLexer
-from pygments.token import Comment, Generic, Keyword, Name, Number, String
+from pygments.token import Comment, Generic, Keyword, Name, Number, String, is_token_subtype
 from pygments.util import ClassNotFound
 
 from rebut.core.language import Language
@@ -56,7 +56,7 @@ def coloured(line: str, path: str) -> Markup:
         return as_text(line)
     spans = []
     for _, token, text in _lexer(Path(path).suffix or Path(path).name).get_tokens_unprocessed(f"{line}\n"):
-        colour = next((name for kind, name in _COLOURS.items() if token in kind), None)
+        colour = next((name for kind, name in _COLOURS.items() if is_token_subtype(token, kind)), None)
         shown = as_text(text.removesuffix("\n"))
         spans.append(f'<span class="{colour}">{shown}</span>' if colour else shown)
     return Markup("".join(spans))

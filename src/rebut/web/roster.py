@@ -1,5 +1,6 @@
 """Roles and providers."""
 
+from collections.abc import Callable
 from typing import Any
 
 from rebut.core.errors import UserError, explained
@@ -12,7 +13,11 @@ def roles(visit: Visit) -> View:
     """Damaged settings or a damaged role hide nothing else: consent can always be taken back."""
     ws = visit.ws
     values: dict[str, Any] = {"consents": ws.consents.given(), "today": ws.calls.today(), "troubles": {}}
-    parts = {"providers": lambda: providers.standings(ws), "settings": lambda: ws.settings, "roster": lambda: ws.roster}
+    parts: dict[str, Callable[[], object]] = {
+        "providers": lambda: providers.standings(ws),
+        "settings": lambda: ws.settings,
+        "roster": lambda: ws.roster,
+    }
     for name, load in parts.items():
         try:
             values[name] = load()

@@ -23,7 +23,7 @@ from rebut.core.language import Language
 from rebut.core.plain import digest
 from rebut.flows.jobs import end_programs
 from rebut.flows.workspace import load_settings
-from rebut.web import answering, panel, roster
+from rebut.web import answering, panel, roster, tasks
 from rebut.web.desk import Desk, Said, View, Visit
 from rebut.web.guard import Guard
 from rebut.web.rendering import STATIC, render
@@ -35,6 +35,7 @@ _VIEWS: dict[str, Callable[[Visit], View]] = {
     "code": panel.code,
     "reviews": panel.reviews,
     "roles": roster.roles,
+    "tasks": tasks.console,
 }
 _ACTIONS: dict[str, Action] = {
     "review": answering.review,
@@ -45,6 +46,12 @@ _ACTIONS: dict[str, Action] = {
     "remove-role": roster.remove,
     "allow": roster.allow,
     "revoke": roster.revoke,
+    "batch-pause": tasks.pause,
+    "batch-resume": tasks.resume,
+    "batch-accept": tasks.accept,
+    "batch-narrow": tasks.narrow,
+    "batch-budget": tasks.budget,
+    "batch-close": tasks.close,
     "dismiss": lambda visit: visit.desk.tell(None),
 }
 
