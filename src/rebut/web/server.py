@@ -74,7 +74,6 @@ def serve(desk: Desk, port: int) -> None:
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
     )
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
     end_programs()
