@@ -12,9 +12,9 @@ from playwright.sync_api import expect
 
 from browsing import CHROMIUM, chromium, serving
 from cli import configure, one_sentence
-from projects import needs, needs_sandbox
+from projects import needs
 from rebut.report.language import Translator
-from scripted import finding, proves, rules, says, when_present
+from scripted import finding, says, when_present
 from shop import BUG, BUG_LINE, BUGGY, statuses
 
 needs_chromium = needs(CHROMIUM, "chromium")
@@ -143,7 +143,9 @@ def test_a_review_is_started_followed_ruled_on_and_waived(rebut, branch, add_mod
     expect(page.locator("h1")).to_have_text("Inconclusive stale")
     branch.write({"notes.txt": None})
     expect(page.locator("h1")).to_have_text("Pass")
-    assert rebut.gate()["verdict"] == "pass" and shown(rebut)["findings"][1]["ruling"]["reason"] == "Callers rely on it."
+    assert (
+        rebut.gate()["verdict"] == "pass" and shown(rebut)["findings"][1]["ruling"]["reason"] == "Callers rely on it."
+    )
     press(page, "中文")
     expect(page.locator("h1")).to_have_text("通过")
 
