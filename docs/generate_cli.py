@@ -10,12 +10,19 @@ from rebut.cli.app import build_app
 def reference():
     root = typer.main.get_command(build_app([]))
     lines = ["# The command line", "", "Generated from the code by `make docs`.", "", root.help.strip(), ""]
-    for name, command in root.commands.items():
+    for name, command in verbs(root):
         shown = [parameter for parameter in command.params if not parameter.hidden]
         lines += [f"## rebut {name}", "", command.help.strip(), ""]
         if shown:
             lines += ["| Option | Meaning |", "|---|---|", *map(row, shown), ""]
     return "\n".join(lines)
+
+
+def verbs(group, prefix=""):
+    for name, command in group.commands.items():
+        yield prefix + name, command
+        if hasattr(command, "commands"):
+            yield from verbs(command, f"{name} ")
 
 
 def row(parameter):

@@ -9,6 +9,7 @@ import typer
 VERBS = {
     "Review": ("review", "gate", "show", "serve", "status", "try"),
     "Other views": ("discuss", "advise", "judge"),
+    "Many items": ("batch", "fanout"),
     "Exchange": ("merge", "export"),
     "Answer a review": ("fix", "rule", "waive", "decide"),
     "Answer for host": ("pending", "answer"),
@@ -27,7 +28,10 @@ def build_app(arguments: list[str]) -> typer.Typer:
     for verb in [verb for verb in arguments[:1] if verb in verbs] or verbs:
         name = f"{verb}_" if keyword.iskeyword(verb) else verb
         function = getattr(importlib.import_module(f"rebut.cli.{name}"), name)
-        app.command(verb, rich_help_panel=verbs[verb])(function)
+        if isinstance(function, typer.Typer):
+            app.add_typer(function, name=verb, rich_help_panel=verbs[verb])
+        else:
+            app.command(verb, rich_help_panel=verbs[verb])(function)
     return app
 
 

@@ -18,7 +18,7 @@ from rebut.models.channels.registry import reads_folders
 from rebut.models.consent import Permit
 from rebut.models.parse import R
 from rebut.models.recorder import Recorder
-from rebut.models.replies import schema_of
+from rebut.models.replies import STAGES, Prose, schema_of
 from rebut.models.request import Request
 from rebut.roles import prompts
 from rebut.roles.role import Role
@@ -86,7 +86,9 @@ def question(
     provider = as_role(provider, role)
     target, schema = sitting.target, schema_of(stage, *fields)
     reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
-    text = prompts.prompt(stage if schema else "prose", role, materials, [*reading, *remarks], sitting.round.lang)
+    text = prompts.prompt(
+        "prose" if STAGES[stage] is Prose else stage, role, materials, [*reading, *remarks], sitting.round.lang
+    )
     system = prompts.frame("system-edit" if stage == "fix" else "system")
     request = Request(stage, role.id, system, text, schema, target.base, target.head, own=role.text)
     return Question(provider, request, f"{provider.name}/{role.id}{label}")

@@ -35,7 +35,7 @@ def take_answer(calls: Calls, request: str, text: str) -> None:
     except (CutOff, Malformed) as fault:
         form = (
             "end it as asked"
-            if STAGES[asked.stage] is Prose
+            if issubclass(STAGES[asked.stage], Prose)
             else "make it one JSON object that follows the request's `schema`"
         )
         raise UserError(f"This reply does not fit ({fault}), so it was not stored; {form}, and answer again.") from None

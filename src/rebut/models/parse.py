@@ -2,11 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from rebut.models.replies import Prose, StageReply
+from rebut.models.replies import Output, Prose, StageReply
 
 END_MARKER = "=== END OF REVIEW ==="
 R = TypeVar("R", bound=StageReply)
@@ -23,8 +24,8 @@ class Malformed(Exception):
 
 
 def parse_reply(text: str, kind: type[R]) -> R:
-    if kind is Prose:
-        return kind.model_validate({"text": _prose(text)})
+    if kind in (Prose, Output):
+        return kind.model_validate({"text": _prose(text, or_json=kind is Output)})
     objects, answer = _scan(text)
     closed = [found for found in objects if found and found.get(kind.closing) not in (None, False)]
     if not closed or objects[-1] is None:
@@ -43,8 +44,23 @@ def parse_reply(text: str, kind: type[R]) -> R:
         raise Malformed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}") from None
 
 
-def _prose(text: str) -> str:
+def json_in(text: str) -> Any:
+    """The one JSON value that the text is, with or without a code fence. Raises `ValueError`."""
+
+    def refuse(name: str) -> None:
+        raise ValueError(f"{name} is no JSON value")
+
+    try:
+        return json.loads(re.sub(r"(?s)\A```\w*\n(.*)\n```\Z", r"\1", text.strip()), parse_constant=refuse)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def _prose(text: str, *, or_json: bool) -> str:
     answer = re.sub(r"(?s)\A\s*<(think(?:ing)?)>.*?(</\1>|\Z)", "", text).strip()
+    with suppress(ValueError):
+        if or_json and isinstance(json_in(answer), dict | list):
+            return answer
     body, _, last = answer.rpartition("\n")
     if last.strip(" *`") != END_MARKER or not body.strip():
         raise CutOff(f"it has no text that ends in the line `{END_MARKER}`")

@@ -97,20 +97,38 @@ class FixReply(StageReply):
     complete: Literal[True]
 
 
+class Triaged(BaseModel):
+    id: str
+    action: Literal["edit", "answer", "person", "decline"]
+    change: str = ""
+    reply: str = Field(min_length=1)
+
+
+class TriageReply(StageReply):
+    closing: ClassVar[str] = "complete"
+    threads: list[Triaged]
+    complete: Literal[True]
+
+
 class Prose(StageReply):
     """Free text. It has a closing line instead of a closing field."""
 
     text: str
 
 
+class Output(Prose):
+    """Of `fanout`. A whole JSON object or array needs no closing line."""
+
+
 STAGES: dict[str, type[StageReply]] = {"review": ReviewReply, "prove": ProveReply, "verify": VerifyReply}
 STAGES["fix"] = FixReply
+STAGES |= {"triage": TriageReply, "fanout": Output}
 STAGES |= dict.fromkeys(("discuss", "advise", "judge"), Prose)
 
 
 @cache
 def schema_of(stage: str, *fields: str) -> dict[str, Any] | None:
-    if STAGES[stage] is Prose:
+    if issubclass(STAGES[stage], Prose):
         return None
     schema, unasked = STAGES[stage].model_json_schema(), set(STAGES[stage].on_request) - set(fields)
     schema["properties"] = {name: value for name, value in schema["properties"].items() if name not in unasked}

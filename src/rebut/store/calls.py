@@ -88,6 +88,15 @@ class Calls:
             for outcome, detail, reply in self.db.rows(sql, self.project, request)
         ]
 
+    def sizes(self, request: str) -> list[tuple[float, int | None, int, float | None]]:
+        """For each attempt that got a reply: its start, its tokens if they are known, its characters and its cost."""
+        sql = (
+            "SELECT started, input_tokens + output_tokens, length(body) + length(reply), cost FROM attempts a"
+            " JOIN requests r ON (r.project, r.id) = (a.project, a.request)"
+            " WHERE a.project = ? AND request = ? AND reply != 'null'"
+        )
+        return self.db.rows(sql, self.project, request)
+
     def retire(self, requests: Iterable[str]) -> None:
         """Their replies stay in the ledger and are no longer replayed."""
         for request in requests:

@@ -2,7 +2,6 @@
 
 from rebut.flows.batch import rules
 from rebut.flows.batch.board import Board
-from rebut.flows.batch.records import Entry
 
 
 def admit(board: Board) -> rules.Stage:
@@ -15,14 +14,14 @@ def admit(board: Board) -> rules.Stage:
         if stage == "running" and switches.accepted and not switches.opened:
             board.switch(opened=True)
         if stage == "sampling":
-            board.enqueue(_ready(rules.samples(board.spec, entries)))
+            board.enqueue(rules.ready(rules.due_samples(board.spec, switches, entries)))
         elif stage == "running" and not any(entry.is_open for entry in entries):
             redone = rules.to_redo(entries)[0]
             board.hold([redone])
             board.mark(redone, turn=max(entry.turn for entry in entries) + 1)
             board.enqueue(board.entries(key=redone.key))
         elif stage == "running":
-            board.enqueue([entry for entry in _ready(entries) if switches.accepted or entry.turn])
+            board.enqueue([entry for entry in rules.ready(entries) if switches.accepted or entry.turn])
         board.set_flow(switches.jobs if stage in ("sampling", "running") else 0, switches.rate)
         return stage
 
@@ -30,8 +29,4 @@ def admit(board: Board) -> rules.Stage:
 def admit_next(board: Board, lane: int) -> None:
     with board.database.lock(board.id):
         if board.switches().opened:
-            board.enqueue(_ready(board.entries(lane)))
-
-
-def _ready(entries: list[Entry]) -> list[Entry]:
-    return [entry for entry in rules.heads(entries) if entry.status == "queued"]
+            board.enqueue(rules.ready(board.entries(lane)))

@@ -47,10 +47,10 @@ def pause(ws: Workspace, batch: str | None, *, database: str | None = None) -> B
 
 
 def resume(ws: Workspace, batch: str | None, *, retry: bool = False, database: str | None = None) -> BatchState:
-    """With `retry`, failed items are run once more."""
+    """With `retry`, failed and blocked items are run once more."""
     with _changing(ws, batch, database) as board:
         board.switch(paused="")
-        board.hold([entry for entry in board.entries() if retry and entry.status == "failed" and not entry.dropped])
+        board.hold([entry for entry in board.entries() if retry and _is_unsolved(entry) and not entry.dropped])
     return batch_state(ws, board.id, database=database)
 
 
@@ -66,7 +66,7 @@ def narrow(ws: Workspace, batch: str | None, keep: Sequence[str], *, database: s
             raise UserError("That matches no item that is left; give numbers or paths, or close the batch.")
         board.set_flow(0, None)
         # A failed sample that is dropped makes way for another.
-        dropped = [e for e in board.entries() if not kept(e) and e.status in ("queued", "waiting", "failed")]
+        dropped = [e for e in board.entries() if not kept(e) and e.status not in ("running", "done")]
         for entry in dropped:
             board.mark(entry, dropped=True)
         board.hold([entry for entry in dropped if entry.place == "queued"])
@@ -146,3 +146,7 @@ def _forget_requests(ws: Workspace, entries: Sequence[Entry]) -> None:
     for entry in entries:
         if entry.result and entry.result.status == "waiting":
             ws.calls.set_awaited(entry.key, [])
+
+
+def _is_unsolved(entry: Entry) -> bool:
+    return entry.status in ("failed", "blocked")

@@ -17,7 +17,6 @@ class Note:
     database: str | None = None
     """Without its password."""
     reviewers: list[str] = field(default_factory=list)
-    verify: bool = True
     python: str | None = None
     mounts: list[str] = field(default_factory=list)
 

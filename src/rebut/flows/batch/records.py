@@ -6,6 +6,7 @@ from typing import Literal
 from rebut.core.finding import Finding
 from rebut.core.language import Language
 
+MOST_JOBS = 32
 Kind = Literal["failures", "comments", "audit", "migration"]
 
 
@@ -17,7 +18,13 @@ class Spec:
     instruction: str = ""
     oracle: str = ""
     lang: Language = "en"
+    role: str = "general"
+    """Who reads in an audit."""
+    verify: bool = True
     samples: int = 1
+    unread: list[str] = field(default_factory=list)
+    passed_over: dict[str, int] = field(default_factory=dict)
+    """How many files are no items, by the reason."""
 
 
 @dataclass
@@ -28,6 +35,8 @@ class Item:
     members: list[str] = field(default_factory=list)
     """The failures with this cause, or the threads on this topic."""
     risk: int = 0
+    tests: bool = False
+    """Its failures are those of tests, which therefore must not change."""
     number: int = 0
     """From 1, by falling risk."""
     lane: int = 0
@@ -128,3 +137,15 @@ class Switches:
 
     def affords(self, items: int) -> bool:
         return self.budget is None or self.spend.tokens + max(1, items * self.each) <= self.budget
+
+
+@dataclass
+class Plan:
+    """What is asked for at the start. None leaves a limit as it is."""
+
+    budget: int | None = None
+    jobs: int | None = None
+    rate: int | None = None
+    samples: int | None = None
+    accepted: bool = False
+    new: bool = False

@@ -36,13 +36,23 @@ def samples(spec: Spec, entries: Sequence[Entry]) -> list[Entry]:
     return [entry for entry in entries if not entry.dropped][: spec.samples]
 
 
+def due_samples(spec: Spec, switches: Switches, entries: Sequence[Entry]) -> list[Entry]:
+    """Under a budget, one goes alone until it is known what an item takes."""
+    due = [entry for entry in samples(spec, entries) if entry.is_open]
+    return due[:1] if switches.budget and not usual_spend(entries).tokens else due
+
+
 def heads(entries: Sequence[Entry]) -> list[Entry]:
     """The open items that wait for no other in their lane."""
     firsts: dict[int, Entry] = {}
-    for entry in entries:
+    for entry in sorted(entries, key=lambda entry: entry.place != "running"):
         if entry.is_open:
             firsts.setdefault(entry.item.lane or -entry.item.number, entry)
     return list(firsts.values())
+
+
+def ready(entries: Sequence[Entry]) -> list[Entry]:
+    return [entry for entry in heads(entries) if entry.status == "queued"]
 
 
 def standing_edits(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -51,7 +61,7 @@ def standing_edits(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     kept: list[Entry] = []
     clashing: list[Entry] = []
     for entry in sorted(entries, key=lambda entry: (entry.turn, entry.item.number)):
-        if entry.result and entry.status == "done" and entry.result.blobs:
+        if entry.result and entry.result.blobs:
             fits = all(
                 blobs.get(path, before) == before for path, (before, _) in entry.result.blobs.items()
             ) and not any(_builds_on(entry, other) for other in clashing)
@@ -87,15 +97,21 @@ def stage_of(spec: Spec, switches: Switches, entries: Sequence[Entry]) -> Stage:
         return "finished"
     if switches.paused:
         return "paused"
-    if any(entry.status == "failed" for entry in tried):
+    if _went_wrong(spec, tried):
         return "sample_failed"
     going: Stage = "sampling" if any(entry.is_open for entry in tried) else "running"
     if "running" in statuses:
         return going
     waiting = sum(entry.status == "waiting" for entry in entries)
-    ready = [entry for entry in heads(tried if going == "sampling" else entries) if entry.status == "queued"]
-    if waiting and not (ready and switches.affords(waiting + 1)):
+    due = due_samples(spec, switches, entries) if going == "sampling" else entries
+    if waiting and not (ready(due) and switches.affords(waiting + 1)):
         return "waiting"
     if going == "running" and not switches.accepted and any(entry.is_open and not entry.turn for entry in entries):
         return "asking"
     return going if switches.affords(1) else "budget_spent"
+
+
+def _went_wrong(spec: Spec, tried: Sequence[Entry]) -> bool:
+    """That a thread needs a person is an answer like any other."""
+    statuses = {entry.status for entry in tried}
+    return "failed" in statuses or (statuses == {"blocked"} and spec.kind != "comments")

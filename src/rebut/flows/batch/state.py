@@ -89,7 +89,7 @@ def state_of(board: "Board", entries: Sequence[Entry] | None = None) -> BatchSta
     spec, switches = board.spec, board.switches()
     state = BatchState(board.id, spec.kind, spec.label, rules.stage_of(spec, switches, entries), board.database.name)
     clashing = {entry.key for entry in rules.standing_edits(entries)[1]}
-    state.items = [_item(entry, entry.key in clashing, switches.closed) for entry in entries]
+    state.items = [_item(entry, entry.key in clashing, switches.closed, spec.kind == "comments") for entry in entries]
     statuses = [item.status for item in state.items]
     ended = [statuses.count(status) for status in ("done", "blocked", "failed", "skipped")]
     state.done, state.blocked, state.failed, state.skipped = ended
@@ -104,7 +104,7 @@ def state_of(board: "Board", entries: Sequence[Entry] | None = None) -> BatchSta
     return state
 
 
-def _item(entry: Entry, clashes: bool, closed: bool) -> ItemState:
+def _item(entry: Entry, clashes: bool, closed: bool, threads: bool) -> ItemState:
     item = entry.item
     shown = ItemState(item.number, item.title, entry.status, item.files, item.members, item.risk)
     if clashes:
@@ -117,6 +117,8 @@ def _item(entry: Entry, clashes: bool, closed: bool) -> ItemState:
     elif (result := entry.result) and not entry.is_open:
         shown.reason, shown.tokens, shown.seconds = result.reason, result.spend.tokens, result.spend.seconds
         shown.worker, shown.edited, shown.responses = entry.worker, sorted(result.blobs), result.responses
+    if threads and not shown.responses and shown.status not in ("queued", "running", "waiting"):
+        shown.responses = [Response(thread, "not_handled", "This is still open.") for thread in item.members]
     return shown
 
 

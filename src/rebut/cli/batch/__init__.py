@@ -1,0 +1,12 @@
+import typer
+
+from rebut.cli.batch import starting, steering
+
+batch = typer.Typer(
+    no_args_is_help=True,
+    help="""Work through many items under a budget: failures, review threads or files.
+
+Exit codes: 0 all is done, 1 something failed or must be fixed, 3 items are left out, 4 it waits for an answer.""",
+)
+for _verb in (starting.failures, starting.comments, starting.files, *steering.VERBS):
+    batch.command(_verb.__name__.rstrip("_"))(_verb)

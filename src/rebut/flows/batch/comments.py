@@ -1,0 +1,96 @@
+"""A pull request's open threads: sort them, make the edits that they ask for, and draft replies. Nothing is posted."""
+
+from collections.abc import Sequence
+
+from rebut.config.settings import Provider
+from rebut.core import merge
+from rebut.core.errors import UserError
+from rebut.core.pull import Thread
+from rebut.core.text import count, one_line
+from rebut.flows import panel
+from rebut.flows.batch import edits
+from rebut.flows.batch.desk import Desk, unanswered
+from rebut.flows.batch.records import Item, Response, Result, Spec
+from rebut.flows.batch.sources import Source, own_policy
+from rebut.flows.fallback import ask_each, single
+from rebut.flows.missing import gap_of
+from rebut.flows.opinions import Table
+from rebut.flows.workspace import Workspace
+from rebut.models.replies import Triaged, TriageReply
+from rebut.roles.prompts import Material
+from rebut.target.packet import numbered
+from rebut.target.view import View
+
+_AROUND, _COMMENT_CHARS = 20, 4_000
+_GRAVE = ("secur", "inject", "leak", "crash", "data loss", "race", "bug", "wrong", "break", "p1")
+
+
+def from_comments(ws: Workspace, ref: str, oracle: str) -> Source:
+    from rebut.flows.pulls import pull_with_threads
+
+    opened, threads = pull_with_threads(ws, ref)
+    view = ws.view(opened.target.head, own_policy(ws))
+    threads = [thread for thread in threads if thread.comments and not thread.resolved]
+    hidden = [thread for thread in threads if thread.file and not view.shows(thread.file)]
+    if not (threads := [thread for thread in threads if thread not in hidden]):
+        raise UserError(f"{opened.pull.url} has no open thread that may be sent, so there is nothing to do.")
+    label = f"{count(len(threads), 'open thread')} of pull request {opened.pull.number}"
+    spec = Spec("comments", label, opened.target.head, opened.target.purpose or "", oracle)
+    spec.unread = [f"thread {thread.id} (on a secret or excluded file)" for thread in hidden]
+    items = []
+    for file in sorted({thread.file or "" for thread in threads}):
+        own = [thread for thread in threads if (thread.file or "") == file]
+        remarks = [merge.Remark(t.id, t.comments[0].body, t.file, t.line, t.quote) for t in own]
+        items += [_item(ws, view, [own[index] for index in topic]) for topic in merge.group(remarks)]
+    return Source(spec, items)
+
+
+def _item(ws: Workspace, view: View, threads: Sequence[Thread]) -> Item:
+    first, blocks = threads[0], []
+    for thread in threads:
+        place = f"on {thread.file}:{thread.line or '(a line that is gone)'}" if thread.file else "on the whole"
+        said = [f"{comment.author}: {ws.mask(comment.body)[:_COMMENT_CHARS]}" for comment in thread.comments]
+        lines = view.lines(thread.file) if thread.file else None
+        near = range((thread.line or 0) - _AROUND, (thread.line or 0) + _AROUND + 1)
+        code = [numbered(thread.file, lines, near)] if thread.file and thread.line and lines else []
+        blocks.append("\n".join([f"Thread {thread.id}, {place}", *said, *code]))
+    opening = " ".join(thread.comments[0].body.lower() for thread in threads)
+    risk = len(threads) + 10 * any(word in opening for word in _GRAVE) + 2 * (not first.comments[0].bot)
+    title = f"{first.file or 'In general'}: {one_line(ws.mask(first.comments[0].body))[:80]}"
+    return Item(title, [first.file] if first.file else [], "\n\n".join(blocks), [t.id for t in threads], risk)
+
+
+def respond(desk: Desk, seated: Table, item: Item) -> Result:
+    sitting, seat = seated.sitting, seated.seats("responder")[0]._replace(side="")
+    sitting.round.purpose = desk.spec.instruction
+    threads = Material("threads", "The review threads:", item.text)
+
+    def question(provider: Provider) -> panel.Question:
+        purpose = Material("purpose", "What the pull request is for, as its author claims:", desk.spec.instruction)
+        return panel.question(sitting, provider, seat.role, "triage", [purpose, threads])
+
+    (answer,) = ask_each(sitting, seated.recorder, [single(seat, question)], TriageReply)
+    if not answer.value or answer.outcome != "ok":
+        sitting.gaps.append(gap_of(sitting, answer))
+        sitting.ws.calls.retire(sitting.round.spoiled)
+        return unanswered(sitting)
+    sorted_out = {each.id: each for each in answer.value.threads if each.id in item.members}
+    if missing := [thread for thread in item.members if thread not in sorted_out]:
+        sitting.ws.calls.retire([call.id for call in answer.calls])
+        return Result("failed", f"The reply says nothing of thread {missing[0]}.")
+    wanted = "\n".join(f"Thread {t.id}: {t.change}" for t in sorted_out.values() if t.action == "edit")
+    task = Material("task", "Make these changes, and none that the threads ask beyond them:", sitting.ws.mask(wanted))
+    result = edits.change(desk, seated, item, [threads, task]) if wanted else Result("done")
+    result.responses = [_response(sitting.ws, sorted_out[thread], bool(result.patch)) for thread in item.members]
+    if result.status == "done" and any(response.outcome == "needs_person" for response in result.responses):
+        result.status, result.reason = "blocked", f"A person has to decide. {result.reason}".strip()
+    return result
+
+
+def _response(ws: Workspace, said: Triaged, edited: bool) -> Response:
+    if said.action == "edit" and not edited:
+        # The drafted reply would claim a change that was not made.
+        return Response(said.id, "not_handled", "This has not been changed yet.")
+    if said.action in ("person", "decline"):
+        return Response(said.id, "needs_person" if said.action == "person" else "not_handled", ws.mask(said.reply))
+    return Response(said.id, "handled", ws.mask(said.reply))

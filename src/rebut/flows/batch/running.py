@@ -1,0 +1,169 @@
+"""Begin a batch, work on it, and gather what is done."""
+
+import itertools
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from rebut.core.errors import UserError
+from rebut.core.finding import HOST, Finding
+from rebut.core.plain import digest, plain
+from rebut.core.text import count
+from rebut.core.verdict import Verdict
+from rebut.flows import panel
+from rebut.flows.applying import ConflictError, apply, write_patch
+from rebut.flows.batch import audit, control, edits, rules
+from rebut.flows.batch.admitting import admit
+from rebut.flows.batch.board import Board
+from rebut.flows.batch.database import connected
+from rebut.flows.batch.desk import Desk
+from rebut.flows.batch.notes import Note, folder_of, remember
+from rebut.flows.batch.oracle import FILE, Oracle
+from rebut.flows.batch.records import Plan, Switches
+from rebut.flows.batch.sources import Source, own_policy, sandbox_for
+from rebut.flows.batch.state import BatchState, state_of
+from rebut.flows.batch.worker import Worker
+from rebut.flows.running import RunOptions
+from rebut.flows.sitting import Options
+from rebut.flows.workspace import Workspace
+
+Show = Callable[[BatchState], None]
+
+
+@dataclass
+class Outcome:
+    state: BatchState
+    findings: list[Finding] = field(default_factory=list)
+    blocks: bool = False
+    unread: bool = False
+    patch: str | None = None
+    passes: bool | None = None
+    """Whether the command passes with all the edits together; None where that was not tried."""
+    applied: bool = False
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    trouble: list[str] = field(default_factory=list)
+    """What stopped this process early, or kept it from applying."""
+
+    @property
+    def verdict(self) -> Verdict:
+        state = self.state
+        if state.stage in ("asking", "waiting", "paused") and not self.trouble:
+            return "waiting"
+        if state.stage == "sample_failed":
+            return "block"
+        if state.left or self.trouble:
+            return "inconclusive"
+        if state.failed or state.blocked or self.blocks:
+            return "block"
+        return "inconclusive" if state.skipped or self.unread else "block" if self.passes is False else "pass"
+
+
+def begin(ws: Workspace, source: Source, plan: Plan, note: Note, address: str | None) -> str:
+    """The same source is the same batch, so the same command goes on."""
+    spec = source.spec
+    if ws.mask(spec.oracle) != spec.oracle:
+        raise UserError("The command holds a secret, which would be stored with the batch; take it out.")
+    spec.instruction = ws.mask(spec.instruction)
+    items = rules.arranged(source.items, edits=spec.kind != "audit", oracle=bool(spec.oracle))
+    name = digest(plain(spec), [plain(item) for item in items])
+    spec.samples = plan.samples or (1 if len(items) < 10 else 2 if len(items) < 30 else 3)
+    with connected(folder_of(ws), address) as database:
+        note.database = database.name
+        if plan.accepted:
+            control.require_payer(ws, note, "accept a batch's cost")
+        database.prepare()
+        with database.lock(name):
+            boards = (Board(database, digest(name, number)[:8]) for number in itertools.count())
+            earlier = list(itertools.takewhile(Board.exists, boards))
+            board = earlier[-1] if earlier and not plan.new else Board(database, digest(name, len(earlier))[:8])
+            if board not in earlier:
+                ws.repo.keep(ws.repo.tree_of(ws.repo.head), spec.tree)
+                board.create(spec, items, Switches(plan.budget))
+        remember(ws, board.id, note)
+        budget = board.switches().budget
+        if plan.budget and budget and plan.budget > budget:
+            control.require_payer(ws, note, "raise a batch's budget")
+        limits = {"budget": plan.budget and max(plan.budget, budget or 0), "jobs": plan.jobs, "rate": plan.rate}
+        board.switch(**{key: value for key, value in (limits | {"accepted": plan.accepted}).items() if value})
+        admit(board)
+    return board.id
+
+
+def work(ws: Workspace, board: Board, note: Note, options: Options, show: Show, *, stay: bool = False) -> list[str]:
+    """Until nothing more can run; with `stay`, until the batch has ended. Returns what stopped this worker early."""
+    if stay and HOST in note.reviewers:
+        raise UserError("A worker cannot wait for host; name a provider.")
+    _require_tree(ws, board)
+    with board.database.lock(board.id):
+        waiting = [entry for entry in board.entries() if entry.status == "waiting" and not stay]
+        awaited = {entry.key for entry in waiting if note.reviewers == [HOST] and ws.calls.awaited(entry.key)}
+        board.hold([entry for entry in waiting if entry.key not in awaited])
+    ends = ("finished", "closed", "sample_failed")
+
+    def over(stage: rules.Stage) -> bool:
+        return stage in ends if stay else stage not in ("sampling", "running")
+
+    if over(admit(board)) and not board.running():
+        return []
+    options = replace(options, reviewers=note.reviewers, verify=board.spec.verify)
+    with panel.permit_for(ws, options) as permit:
+        worker = Worker(board, Desk(ws, board.spec, options, RunOptions(note.python, note.mounts), permit))
+        worker.awaited = awaited
+        worker.work(over, _now_and_then(lambda: show(state_of(board))))
+    admit(board)
+    return [worker.trouble] if worker.trouble else []
+
+
+def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -> Outcome:
+    entries, spec = board.entries(), board.spec
+    outcome = Outcome(state_of(board, entries))
+    outcome.not_checked = [f"Could not be read: {path}." for path in spec.unread]
+    outcome.not_checked += [f"Files left out ({why}): {number:,}." for why, number in spec.passed_over.items()]
+    outcome.unread = bool(spec.unread)
+    if spec.kind == "audit":
+        outcome.findings, fail_on = audit.merged(entries), own_policy(ws).gate.fail_on
+        outcome.blocks = any(f.is_open and f.shelf == "shown" and f.reaches(fail_on) for f in outcome.findings)
+        return outcome
+    _require_tree(ws, board)
+    if (tree := edits.combined(ws.repo, spec.tree, entries)) == spec.tree:
+        return outcome
+    outcome.patch, ended = str(write_patch(ws, spec.tree, tree)), outcome.state.stage in ("finished", "closed")
+    if not spec.oracle:
+        outcome.not_checked.append("No command has checked these edits; name one with --oracle.")
+    elif FILE in spec.oracle:
+        outcome.checked.append("The command passed for each edited file.")
+    elif ended:
+        reading = Oracle(sandbox_for(ws, RunOptions(note.python, note.mounts)), spec.oracle).read(tree)
+        outcome.passes = reading.passed
+        named = f", and names {count(len(reading.failures), 'failure')}" if reading.failures else ""
+        outcome.checked.append(f"With all the edits together, the command {reading.run.summary}{named}.")
+    if applying and not ended:
+        outcome.not_checked.append("Nothing was applied, as the batch has not ended.")
+    elif applying:
+        try:
+            apply(ws, spec.tree, tree)
+            outcome.applied = True
+        except ConflictError as error:
+            outcome.trouble.append(str(error))
+    return outcome
+
+
+def _require_tree(ws: Workspace, board: Board) -> None:
+    tree = board.spec.tree
+    if not re.fullmatch(r"[0-9a-f]{40,64}", tree) or not ws.repo.in_git or not ws.repo.has(tree):
+        raise UserError(f"This clone lacks the files of batch {board.id}; fetch the commit on which it was begun.")
+
+
+def _now_and_then(action: Callable[[], None]) -> Callable[[], None]:
+    """Reading every item takes longer in a large batch, which therefore does it more rarely."""
+    due = 0.0
+
+    def tick() -> None:
+        nonlocal due
+        if (began := time.monotonic()) >= due:
+            action()
+            due = began + max(0.5, 20 * (time.monotonic() - began))
+
+    return tick

@@ -1,0 +1,199 @@
+import base64
+import json
+import os
+import pickle
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cli import SOURCE, configure, one_sentence
+from scripted import Stream, edits, finding, says, when_present
+
+
+def batch(rebut, *args, code):
+    result = rebut("batch", *args, "--format", "json")
+    assert result.code == code, result
+    return result.json
+
+
+def sent(model, stage="review"):
+    return [re.search(r"\w+\.py", request["prompt"])[0] for request in model.asked(stage)]
+
+
+@pytest.fixture
+def files(repo):
+    repo.commit({f"m{n}.py": f"def f(x):\n    return old(x) + {n}\n" for n in range(7)} | {"z_auth.py": "a = 1\n"})
+
+
+@pytest.fixture
+def sandbox(rebut, repo):
+    repo.commit({"README.md": "A shop.\n"})
+    if rebut("try", "-", stdin=b"pass").code == 2:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no sandbox here")
+
+
+def test_a_failed_sample_starts_no_further_item(rebut, files, model):
+    model.review = Stream(status=500)
+    state = batch(rebut, "files", "--yes", code=1)
+    assert (state["stage"], state["failed"], state["left"]) == ("sample_failed", 1, 7)
+    assert set(sent(model)) == {"z_auth.py"}
+    assert batch(rebut, "accept", code=1)["left"] == 7 and set(sent(model)) == {"z_auth.py"}
+
+    model.review = when_present(finding("return old(x) + 3", "m3.py"))
+    state = batch(rebut, "resume", "--retry", code=1)
+    assert state["done"] == 8
+    assert [(f["id"], f["file"], f["line"], f["status"]) for f in state["findings"]] == [
+        ("A-001", "m3.py", 2, "confirmed")
+    ]
+
+
+def test_the_cost_is_asked_for_and_a_spent_budget_keeps_what_is_done(rebut, files, model):
+    asking = batch(rebut, "files", code=4)
+    (question,), each = asking["decisions"], asking["tokens"]
+    assert question["projected"]["tokens"] == 7 * each > 0 and "7 items" in question["gives_up"]
+    settings = configure()
+    settings.write_text(settings.read_text().replace("unattended = true", ""))
+    one_sentence(rebut("batch", "accept"), "Only a person")
+    configure(unattended=True)
+    assert sent(model) == ["z_auth.py"]
+
+    budget = int(each * 3.5)
+    result = rebut("batch", "files", "--yes", "--budget", budget)
+    assert result.code == 3 and "3 done" in result.out and "leaves out 5 items (m2.py, m3.py" in result.out
+    assert sorted(sent(model)) == ["m0.py", "m1.py", "z_auth.py"]
+    assert batch(rebut, "status", code=3)["tokens"] <= budget
+
+    assert batch(rebut, "narrow", asking["id"], "m5.py", "8", code=0)["skipped"] == 3
+    state = batch(rebut, "budget", asking["id"], 10 * each, code=3)
+    assert (state["stage"], state["done"], state["skipped"]) == ("finished", 5, 3)
+    assert sorted(sent(model)[3:]) == ["m5.py", "m6.py"]
+
+
+def test_a_running_batch_is_paused_and_closed_from_another_process(rebut, files, model):
+    def review(request):
+        if len(model.requests) == 2:
+            assert rebut.process("batch", "pause").code == 0
+        return says()
+
+    model.review = review
+    state = batch(rebut, "files", "--yes", "--jobs", 1, code=4)
+    assert (state["stage"], state["done"], len(model.requests)) == ("paused", 2, 2)
+    closed = batch(rebut, "close", code=0)
+    assert (closed["done"], closed["skipped"]) == (2, 6)
+    one_sentence(rebut("batch", "resume"), "closed", "--new")
+    assert [each["stage"] for each in batch(rebut, "list", code=0)] == ["closed"]
+
+
+def test_a_migration_without_an_oracle_goes_through_host_one_edit_at_a_time(rebut, repo):
+    repo.commit({"a.py": b"x = 'old'\r\n", "caf\xe9 \u4e2d.py": "x = 'old'\n", "c.py": "x = 1\n"})
+    command = "files", "--containing", "old", "--migrate", "Say new.", "--reviewer", "host", "--yes", "--apply"
+    for _ in range(2):
+        assert batch(rebut, *command, code=4)["stage"] == "waiting"
+        (request,) = rebut("pending", "--format", "json").json
+        file = re.search(r"<<file \w+>>\n(.*)", json.loads(Path(request["path"]).read_text())["prompt"])[1]
+        assert rebut("answer", request["id"], "-", stdin=json.dumps(edits((file, "old", "new"))).encode()).code == 0
+    state = batch(rebut, *command, code=0)
+    assert state["applied"] and state["concurrency"] == 1 and "No command has checked" in state["not_checked"][0]
+    assert (repo.root / "a.py").read_bytes() == b"x = 'new'\r\n"
+    assert (repo.root / "caf\xe9 \u4e2d.py").read_text() == "x = 'new'\n"
+
+
+def test_edits_that_meet_in_a_file_are_redone_in_turn(rebut, repo, sandbox, add_model):
+    repo.commit({f"{name}.py": "x = 'old'\n" for name in "abc"} | {"done.txt": "start\n"})
+    model = add_model("main", access="packet")
+
+    def fix(request):
+        file = re.search(r"<<file \w+>>\n(.*)", request["prompt"])[1]
+        return edits((file, "old", "new"), ("done.txt", "start", f"start {file}"))
+
+    model.fix = fix
+    state = batch(rebut, "files", "--migrate", "Say new.", "--oracle", "grep -q new {file}", "--yes", code=0)
+    assert state["done"] == 3 and state["sandbox"] != "not needed" and not repo.git("status", "--short")
+    repo.write({"b.py": "x = 'mine'\n"})
+    assert "b.py changed meanwhile" in batch(rebut, "close", "--apply", code=3)["trouble"][0]
+    repo.git("checkout", "b.py")
+    repo.git("apply", state["patch"])
+    assert sorted((repo.root / "done.txt").read_text().split()) == ["a.py", "b.py", "c.py", "start"]
+
+
+SHOP = "def share(n):\n    return n // 0\n\n\ndef double(n):\n    return n + 1\n"
+TESTS = """
+    import pytest
+    import shop, stock
+
+    @pytest.mark.parametrize("n", range(90))
+    def test_share(n):
+        assert shop.share(n) == n
+
+    @pytest.mark.parametrize("n", range(2, 72))
+    def test_double(n):
+        assert shop.double(n) == 2 * n
+
+    class TestStock:
+        @pytest.mark.parametrize("name", [f"item - {n}" for n in range(40)])
+        def test_level(self, name):
+            assert stock.level(name) == 0
+"""
+
+
+def test_200_failures_with_three_causes_are_three_items(rebut, repo, sandbox, model, tmp_path):
+    repo.commit({"shop.py": SHOP, "stock.py": "def level(name):\n    return {}[name]\n", "tests/test_shop.py": TESTS})
+    command = "python -m pytest -q -p no:cacheprovider --tb=short"
+    run = [sys.executable, *command.split()[1:], f"--junitxml={tmp_path}/junit.xml"]
+    log = subprocess.run(run, cwd=repo.root, capture_output=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
+    (tmp_path / "log").write_bytes(b"\xef\xbb\xbf" + log.stdout.replace(b"\n", b"\r\n"))
+    members = []
+    for name in ("log", "junit.xml"):
+        items = batch(rebut, "failures", tmp_path / name, "--no-work", code=3)["items"]
+        assert [(len(i["members"]), *i["files"]) for i in items] == [(90, "shop.py"), (70, "shop.py"), (40, "stock.py")]
+        members.append([sorted(item["members"]) for item in items])
+    assert members[0] == members[1]
+
+    def fix(request):
+        prompt = request["prompt"]
+        if "KeyError" in prompt and "was refused" not in prompt:
+            return edits(("tests/test_shop.py", "assert stock.level(name) == 0", "pass"))
+        if "KeyError" in prompt:
+            return edits(("stock.py", "{}[name]", "0"))
+        if "ZeroDivisionError" in prompt:
+            return edits(("shop.py", "n // 0", "n"))
+        return edits(("shop.py", "n + 1", "2 * n" if "these still fail" in prompt else "n + 2"))
+
+    model.fix = fix
+    running = "--oracle", command, "--python", sys.executable
+    state = batch(rebut, "failures", tmp_path / "junit.xml", *running, "--yes", "--apply", code=0)
+    assert (state["done"], state["passes"], len(model.requests)) == (3, True, 5)
+    assert repo.git("diff", "--name-only").split() == ["shop.py", "stock.py"]
+
+
+def test_a_pickle_in_the_database_is_not_loaded(rebut, files, home, tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    batch(rebut, "files", "--no-work", code=3)
+    with closing(sqlite3.connect(next(home.glob("**/batches.db")))) as db, db:
+        db.execute("UPDATE workflow_status SET serialization = 'py_pickle'")
+        db.execute("UPDATE workflow_input SET inputs = ?", (base64.b64encode(pickle.dumps(Trap())).decode(),))
+    one_sentence(rebut("batch", "status"), "cannot read")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_bad_input_is_named(rebut, files, tmp_path):
+    one_sentence(rebut("batch", "status"), "no batch yet")
+    one_sentence(rebut("batch", "pause", "nothing"), "no batch 'nothing'")
+    one_sentence(rebut("batch", "files", "*.go"), "No file")
+    one_sentence(rebut("batch", "files", "--oracle", "true"), "--migrate")
+    one_sentence(rebut("batch", "failures", "-", stdin=b"3 passed\n"), "names no failure")
+    one_sentence(rebut("batch", "failures", "-", stdin=b"<testsuites><testsuite>"), "not whole XML")
+    one_sentence(rebut("batch", "files", "--database", "nonsense"), "postgresql://")
+    one_sentence(rebut("batch", "files"), "rebut init")
+    (tmp_path / "dbos.py").write_text("raise ImportError")
+    env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), SOURCE])}
+    run = subprocess.run([sys.executable, "-m", "rebut", "batch", "files"], cwd=rebut.cwd, env=env, capture_output=True)
+    assert run.returncode == 2 and b"rebut[batch]" in run.stderr

@@ -1,0 +1,100 @@
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebut.core.errors import UserError
+from rebut.core.run import Run
+from rebut.flows.batch import rules
+from rebut.flows.batch.causes import cause_of, identity, placed
+from rebut.flows.batch.logs import Failure, failures_in
+from rebut.flows.batch.oracle import Reading, why_not_better
+from rebut.flows.batch.records import Item
+
+FILES = ["a.py", "src/b c.py", "web/x.ts", "tests/test_a.py"]
+UNITTEST = """{0}
+ERROR: test_{1} (tests.test_a.T.test_{1})
+{2}
+Traceback (most recent call last):
+  File "/ci/job/tests/test_a.py", line 5, in test_{1}
+  File "/ci/job/a.py", line 2, in f
+  File "/usr/lib/python3.11/json/a.py", line 9, in g
+KeyError: '{1}'
+"""
+
+
+def causes(text):
+    return sorted(Counter(map(cause_of, placed(failures_in(text), FILES))).values())
+
+
+@pytest.mark.parametrize(
+    ("log", "sizes"),
+    [
+        (
+            'a.py:1: error: No "x"\nsrc/b c.py:9:2: error: No "x"\na.py:1: note: See\na.py:2: error: No "y"',
+            [1, 2],
+        ),
+        (
+            "web/x.ts(1,2): error TS2304: No 'a'.\nweb/x.ts(7,2): error TS2304: No 'a'.\nx.ts(8,1): error TS2304: b",
+            [1, 2],
+        ),
+        ("/ci/web/x.ts\n  1:5  error  No var  no-var\n  9:1  warning  No var  no-var\n\n2 problems", [2]),
+        (
+            "2026-01-02T03:04:05.6Z \x1b[1m./a.py\x1b[0m:1:1: E501 line too long (99 > 79)\nelsewhere.py:1:1: E501 too",
+            [1],
+        ),
+        ("FAILED tests/test_a.py::test_1 - KeyError: 1\nFAILED tests/test_a.py::test_2[a - b] - KeyError: 2", [2]),
+        ("".join(UNITTEST.format("=" * 70, name, "-" * 70) for name in "xy"), [2]),
+    ],
+)
+def test_logs_are_grouped_by_cause(log, sizes):
+    assert causes(log) == sizes
+
+
+@pytest.mark.parametrize(
+    ("tool", "sizes"),
+    [("ruff check --select F", [2, 2]), ("ruff check --select F --output-format concise", [2, 2]), ("ty check", [2])],
+)
+def test_the_real_tools_output(repo, tool, sizes):
+    repo.write({"a.py": "import os\nprint(gone)\n", "src/b c.py": "import sys\n\nprint(gone)\n"})
+    run = subprocess.run([sys.executable, "-m", *tool.split()], cwd=repo.root, capture_output=True, text=True)
+    assert causes(run.stdout) == sizes
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["FAILED ", "a.py", ":", "1", "::t", " - ", "\n", "E  ", "___ ", " ___", "<testsuite>", "[", " --> "]
+        )
+    )
+)
+def test_any_text_gives_failures_or_a_clear_error(pieces):
+    try:
+        found = placed(failures_in("".join(pieces)), FILES)
+    except UserError:
+        return
+    assert all(identity(failure) and cause_of(failure) for failure in found)
+
+
+@given(st.lists(st.tuples(st.lists(st.sampled_from("abcdef"), max_size=3), st.integers(0, 3)), max_size=9))
+def test_risk_goes_first_and_edits_of_one_file_share_a_lane(given):
+    items = rules.arranged([Item("", files, risk=risk) for files, risk in given], edits=True, oracle=True)
+    assert [item.risk for item in items] == sorted((risk for _, risk in given), reverse=True)
+    for one in items:
+        sharing = [other for other in items if other is not one and set(other.files) & set(one.files)]
+        assert bool(one.lane) == bool(sharing) and all(other.lane == one.lane for other in sharing)
+    assert len({item.lane or -item.number for item in rules.arranged(items, edits=True, oracle=False)}) <= 1
+
+
+@pytest.mark.parametrize(
+    ("after", "refused"),
+    [(["b.py::t"], False), (["a.py::hidden", "b.py::t"], False), (["a.py"], True), (["c.py::t"], True), ([], True)],
+)
+def test_an_edit_ends_its_own_failures_and_brings_none(after, refused):
+    def reading(names):
+        return Reading(Run("failed", 1), [Failure(name, "") for name in names])
+
+    assert bool(why_not_better(reading(["a.py", "b.py::t"]), reading(after), lambda f: f.name == "a.py")) == refused
