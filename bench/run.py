@@ -36,8 +36,7 @@ class Bench:
 
     def result_of(self, subject):
         stored = self.folder / "results" / f"{_neutral(subject.name, subject.head)}.json"
-        # Cases that lie in the same change share its review.
-        project = self.folder / "work" / _neutral(trees(subject), subject.python) / "project"
+        project = self.project_of(subject)
         before = json.loads(stored.read_text(encoding="utf-8")) if stored.exists() else None
         if before and before["arguments"] != self.arguments:
             raise SystemExit(f"{self.folder} was run with {before['arguments']}; give the same, or another folder.")
@@ -46,7 +45,7 @@ class Bench:
         if not project.exists():
             lay_out(subject, project)
         if any((self.folder / "replies").iterdir()):
-            self._hand_in(project)
+            self.hand_in(project)
         result = {"name": subject.name, "fault": subject.fault, "arguments": self.arguments}
         started = time.monotonic()
         result |= self._review(subject, project)
@@ -54,13 +53,24 @@ class Bench:
         stored.with_suffix(".draft").write_text(json.dumps(result, indent=1), encoding="utf-8")
         stored.with_suffix(".draft").replace(stored)
         if result["outcome"] == "waiting":
-            self.waiting |= {request["id"]: request for request in self._pending(project)}
+            self.note_waiting(project)
         return result
+
+    def project_of(self, subject):
+        """Cases that lie in the same change share its review."""
+        return self.folder / "work" / _neutral(trees(subject), subject.python) / "project"
+
+    def note_waiting(self, project):
+        self.waiting |= {request["id"]: request for request in self._pending(project)}
+
+    def print_waiting(self):
+        for request in self.waiting.values():
+            print(f"\nWaiting ({request['stage']}): {request['path']}\n  reply in {request['reply']}")
 
     def _review(self, subject, project):
         python = ["--python", subject.python] if subject.python and "--run" in self.arguments else []
         try:
-            done = self._rebut(project, "review", "--base", "main", "--format", "json", *python, *self.arguments)
+            done = self.rebut(project, "review", "--base", "main", "--format", "json", *python, *self.arguments)
             report = json.loads(done.stdout)
         except subprocess.TimeoutExpired:
             return {"outcome": "time-out", "report": None}
@@ -73,17 +83,17 @@ class Bench:
         return {"outcome": report["verdict"], "report": report}
 
     def _pending(self, project):
-        requests = json.loads(self._rebut(project, "pending", "--format", "json").stdout)
+        requests = json.loads(self.rebut(project, "pending", "--format", "json").stdout)
         return [request | {"reply": self.folder / "replies" / f"{request['id']}.json"} for request in requests]
 
-    def _hand_in(self, project):
+    def hand_in(self, project):
         for request in self._pending(project):
             if request["reply"].exists():
-                done = self._rebut(project, "answer", request["id"], request["reply"])
+                done = self.rebut(project, "answer", request["id"], request["reply"])
                 if done.returncode:
                     print(f"{request['reply']}: {done.stderr.strip()}", file=sys.stderr)
 
-    def _rebut(self, project, *arguments):
+    def rebut(self, project, *arguments):
         options = {"stdin": subprocess.DEVNULL, "capture_output": True, "encoding": "utf-8", "timeout": self.timeout}
         environment = os.environ | {"REBUT_HOME": str(self.folder / "home")}
         return subprocess.run(
@@ -134,8 +144,7 @@ def main():
         results.append(bench.result_of(subject))
         print(score.describe(results[-1]), flush=True)
     print("", *score.summary(results), sep="\n")
-    for request in bench.waiting.values():
-        print(f"\nWaiting ({request['stage']}): {request['path']}\n  reply in {request['reply']}")
+    bench.print_waiting()
     return EXIT_CODES["waiting"] if bench.waiting else 0
 
 
