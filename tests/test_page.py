@@ -12,10 +12,10 @@ from playwright.sync_api import expect
 
 from browsing import CHROMIUM, chromium, serving
 from cli import configure, one_sentence
-from projects import needs
+from projects import needs, needs_sandbox
 from rebut.report.language import Translator
-from scripted import finding, says, when_present
-from shop import BUG, BUG_LINE, BUGGY, statuses
+from scripted import edits, finding, proves, says, when_present
+from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
 needs_chromium = needs(CHROMIUM, "chromium")
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></textarea><script>document.title='ran'<\\script>"
@@ -148,6 +148,36 @@ def test_a_review_is_started_followed_ruled_on_and_waived(rebut, branch, add_mod
     )
     press(page, "中文")
     expect(page.locator("h1")).to_have_text("通过")
+
+
+@needs_chromium
+@needs_sandbox
+def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_model, page, visit):
+    model = add_model("main", "openai", allow=False)
+    branch.write({"app.py": BUGGY})
+    script = "import app\nprint('total', app.total([5]))\nassert app.total([5]) == 5 and app.total([5], 1) == 4\n"
+    model.prove = proves(script, patch=f"--- a/app.py\n+++ b/app.py\n@@ -2 +2 @@\n-    {BUG_LINE}\n+    {FIX_LINE}\n")
+    model.fix = edits(("app.py", BUG_LINE, FIX_LINE))
+    assert rebut.review("--run", "--allow", "main")["findings"][0]["proven"]
+    visit()
+    failing, passing = page.locator(".runs .failed").last, page.locator(".runs .passed")
+    expect(failing).to_contain_text("AssertionError")
+    expect(passing).to_contain_text("total 5")
+    page.get_by_label("Select to fix").check()
+    press(page, "Fix selected")
+    form(page).get_by_label("Your advice").fill("Keep the signature.")
+    form(page).get_by_label("Allow sending the code to main").check()
+    press(page, "Make a fix")
+    expect(page.locator("#fresh .chip")).to_have_text("pass")
+    expect(page.locator("#patch")).to_contain_text(f"+    {FIX_LINE}")
+    expect(page.locator("h1")).to_have_text("Block")
+    assert "Keep the signature." in model.asked("fix")[0]["prompt"] and (branch.root / "app.py").read_text() == BUGGY
+    model.requests.clear()
+    press(page, "Apply to my files")
+    expect(page.locator("h1")).to_have_text("Pass")
+    assert (branch.root / "app.py").read_text() == FIXED and rebut.gate()["verdict"] == "pass" and not model.requests
+    branch.write({"app.py": f"{FIXED}UNREAD = 1\n"})
+    expect(page.locator("h1")).to_have_text("Block stale")
 
 
 @needs_chromium

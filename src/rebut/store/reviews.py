@@ -38,8 +38,8 @@ class Reviews:
 
     def last_thread(self) -> list[str]:
         """Empty before the first review."""
-        sql = "SELECT thread FROM rounds WHERE project = ? ORDER BY touched DESC LIMIT 1"
-        return [row[0] for row in self.db.rows(sql, self.project)]
+        sql = "SELECT thread FROM rounds WHERE project = ? AND thread NOT LIKE ? ORDER BY touched DESC LIMIT 1"
+        return [row[0] for row in self.db.rows(sql, self.project, f"{ASIDE}%")]
 
     def halted(self) -> list[Round]:
         sql = "SELECT data FROM rounds INDEXED BY halted_rounds WHERE project = ? AND json_extract(data, '$.halted')"

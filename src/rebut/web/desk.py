@@ -12,10 +12,11 @@ from starlette.datastructures import QueryParams
 
 from rebut.core.errors import UserError, explained
 from rebut.core.language import Language
+from rebut.core.repair import Repair
 from rebut.core.verdict import Step
 from rebut.flows.jobs import Job, News
 from rebut.flows.running import RunOptions
-from rebut.flows.sitting import Progress
+from rebut.flows.sitting import Options, Progress
 from rebut.flows.workspace import Workspace
 
 _REFUSAL_SECONDS = 1.5
@@ -30,6 +31,15 @@ class Said(NamedTuple):
     failed: bool = False
 
 
+class Offer(NamedTuple):
+    """A fix, with what it takes to replay it."""
+
+    round: str
+    options: Options
+    hint: str
+    repair: Repair
+
+
 class Activity(NamedTuple):
     name: str
     news: list[News]
@@ -41,6 +51,7 @@ class Desk:
     folder: Path
     run: RunOptions
     lang: Language | None = None
+    offer: Offer | None = None
     workers: dict[str, Job[None]] = field(default_factory=dict)
     """By batch."""
     _job: Job[None] | None = None

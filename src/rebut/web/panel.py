@@ -7,7 +7,7 @@ from typing import Any
 
 from rebut.core.errors import UserError
 from rebut.core.profiles import PROFILES
-from rebut.core.rounds import Round
+from rebut.core.rounds import ASIDE, Round
 from rebut.flows import halting, providers, shown
 from rebut.flows.places import lines_around
 from rebut.flows.status import is_running
@@ -30,7 +30,7 @@ def version(ws: Workspace) -> list[object]:
 def review(visit: Visit) -> View:
     ws, named = visit.ws, visit.text("review") or None
     values: dict[str, Any] = {"report": None, "unended": None, "named": named, "profiles": list(PROFILES)}
-    values |= {"running": bool(visit.desk.running) or is_running(ws), "providers": [], "again": {}}
+    values |= {"running": is_running(ws), "answerable": True, "providers": [], "again": {}}
     with suppress(UserError):
         # Starting a review then says what is wrong with the settings.
         values["providers"] = providers.standings(ws)
@@ -39,7 +39,13 @@ def review(visit: Visit) -> View:
     last = (None if named else shown.halt_here(ws)) or shown.last_round(ws, named)
     values |= {"unended": None if last.report else last, "again": _options_of(last)}
     current = last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
+    offer = visit.desk.offer
+    values["repair"] = repair = offer.repair if offer and current and offer.round == current.id else None
+    fresh = repair.review if repair and repair.applied else None
+    if current and fresh and fresh.verdict == "pass" and shown.tree_now(ws, current) == fresh.target.head:
+        current = shown.last_round(ws, fresh.review)
     if current:
+        values["answerable"] = not current.thread.startswith(ASIDE)
         report = shown.as_it_stands(ws, current)
         first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
         values |= {"report": report, "current": current, "replies": shown.raw_replies(ws, current)}

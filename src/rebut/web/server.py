@@ -22,7 +22,7 @@ from rebut.core.language import Language
 from rebut.core.plain import digest
 from rebut.flows.jobs import end_programs
 from rebut.flows.workspace import load_settings
-from rebut.web import answering, panel, roster, tasks
+from rebut.web import answering, fixing, panel, roster, tasks
 from rebut.web.desk import Desk, Said, View, Visit
 from rebut.web.guard import Guard
 from rebut.web.rendering import STATIC, render
@@ -41,6 +41,9 @@ _ACTIONS: dict[str, Action] = {
     "rule": answering.rule,
     "waive": answering.waive,
     "decide": answering.decide,
+    "fix": fixing.fix,
+    "apply": fixing.apply,
+    "discard": fixing.discard,
     "save-role": roster.save,
     "remove-role": roster.remove,
     "allow": roster.allow,
@@ -85,7 +88,7 @@ def _view(desk: Desk, name: str, view: Callable[[Visit], View]) -> Route:
             with desk.workspace() as ws:
                 if view is panel.review:
                     # It is asked for again and again, and can be large.
-                    version = digest(panel.version(ws), repr(activity))
+                    version = digest(panel.version(ws), repr((activity, desk.offer)))
                     if request.headers.get("if-none-match") == version:
                         return Response(status_code=304)
                 template, values = view(Visit(desk, ws, request.query_params))

@@ -26,6 +26,7 @@ def single_file(ws: Workspace, report: Report, lang: Language) -> str:
         style=Markup(style),
         script=Markup(script),
         served=False,
+        answerable=False,
         report=report,
         code={finding.id: lines_around(ws, current, finding) for finding in report.findings},
         # The file is passed on, and a model can repeat a secret that it had from elsewhere.

@@ -42,13 +42,16 @@ async function look() {
   const reply = await fetch(location.href, { headers: { "If-None-Match": version } }).catch(() => null);
   lost.hidden = reply !== null && reply.status !== 403;
   lost.textContent = lost.hidden ? "" : document.body.dataset.lost;
+  countSelected();
   if (!lost.hidden || reply.status === 304) return;
   const fresh = parse(await reply.text());
+  const offered = document.getElementById("repair");
   const focused = document.activeElement.closest("[id]")?.id;
   for (const part of fresh.querySelectorAll("body > [data-live]")) update(document.getElementById(part.id), part);
   if (focused && document.activeElement === document.body) {
     document.getElementById(focused)?.querySelector("summary, button")?.focus({ preventScroll: true });
   }
+  if (![offered, null].includes(document.getElementById("repair"))) scrollTo(0, 0);
   document.title = fresh.title;
   version = fresh.body.dataset.version;
   watchCode();
@@ -98,7 +101,7 @@ addEventListener("submit", async (event) => {
   form.closest("dialog")?.close();
   for (const box of form.querySelectorAll("[name=allow]")) box.checked = false;
   if (form.id === "fix-form") document.querySelectorAll("[name=finding]").forEach((box) => (box.checked = false));
-  if (form.closest("#start, #fix") && location.search) location.assign("./");
+  if (form.id === "start-form" && location.search) location.assign("./");
   refresh();
 });
 
