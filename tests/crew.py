@@ -37,6 +37,9 @@ def audit_with_a_loss(folder, address, items):
     asked, held, killed = {"lost": Counter(), "survivor": Counter()}, set(), threading.Event()
     models = {name: Model() for name in asked}
 
+    # Its last replies find nobody there.
+    models["lost"]._server.handle_error = lambda *_: None
+
     def reader(name):
         def review(request):
             file = re.search(r"pkg\d+/m\d+\.py", request["prompt"])[0]

@@ -8,12 +8,9 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from projects import POSTGRES
+
 PASSWORD = "tulip-anchor-47"
-
-
-def programs():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return found and Path(found).resolve().parent
 
 
 @contextmanager
@@ -23,7 +20,7 @@ def server():
     with tempfile.TemporaryDirectory(prefix="rebut-pg-", dir="/tmp") as folder:
 
         def run(program, *args):
-            subprocess.run([programs() / program, *args], cwd=folder, user=user, check=True, capture_output=True)
+            subprocess.run([Path(POSTGRES, program), *args], cwd=folder, user=user, check=True, capture_output=True)
 
         Path(folder, "password").write_text(PASSWORD)
         if user:

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli import SOURCE, configure, one_sentence
+from projects import needs_sandbox
 from scripted import Stream, edits, finding, says, when_present
 
 
@@ -28,13 +29,6 @@ def sent(model, stage="review"):
 @pytest.fixture
 def files(repo):
     repo.commit({f"m{n}.py": f"def f(x):\n    return old(x) + {n}\n" for n in range(7)} | {"z_auth.py": "a = 1\n"})
-
-
-@pytest.fixture
-def sandbox(rebut, repo):
-    repo.commit({"README.md": "A shop.\n"})
-    if rebut("try", "-", stdin=b"pass").code == 2:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no sandbox here")
 
 
 def test_a_failed_sample_starts_no_further_item(rebut, files, model):
@@ -103,7 +97,8 @@ def test_a_migration_without_an_oracle_goes_through_host_one_edit_at_a_time(rebu
     assert (repo.root / "caf\xe9 \u4e2d.py").read_text() == "x = 'new'\n"
 
 
-def test_edits_that_meet_in_a_file_are_redone_in_turn(rebut, repo, sandbox, add_model):
+@needs_sandbox
+def test_edits_that_meet_in_a_file_are_redone_in_turn(rebut, repo, add_model):
     repo.commit({f"{name}.py": "x = 'old'\n" for name in "abc"} | {"done.txt": "start\n"})
     model = add_model("main", access="packet")
 
@@ -141,10 +136,11 @@ TESTS = """
 """
 
 
-def test_200_failures_with_three_causes_are_three_items(rebut, repo, sandbox, model, tmp_path):
+@needs_sandbox
+def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_path):
     repo.commit({"shop.py": SHOP, "stock.py": "def level(name):\n    return {}[name]\n", "tests/test_shop.py": TESTS})
-    command = "python -m pytest -q -p no:cacheprovider --tb=short"
-    run = [sys.executable, *command.split()[1:], f"--junitxml={tmp_path}/junit.xml"]
+    command = "python -m pytest -q -p no:cacheprovider --tb=no"
+    run = [sys.executable, *command.split()[1:], "--tb=short", f"--junitxml={tmp_path}/junit.xml"]
     log = subprocess.run(run, cwd=repo.root, capture_output=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
     (tmp_path / "log").write_bytes(b"\xef\xbb\xbf" + log.stdout.replace(b"\n", b"\r\n"))
     members = []
@@ -197,3 +193,9 @@ def test_bad_input_is_named(rebut, files, tmp_path):
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), SOURCE])}
     run = subprocess.run([sys.executable, "-m", "rebut", "batch", "files"], cwd=rebut.cwd, env=env, capture_output=True)
     assert run.returncode == 2 and b"rebut[batch]" in run.stderr
+
+
+def test_the_same_failure_is_not_repeated_for_every_item(rebut, files, model):
+    model.review = [says(), Stream(status=500)]
+    state = batch(rebut, "files", "--yes", "--jobs", 1, code=4)
+    assert (state["stage"], state["failed"], state["left"]) == ("paused", 5, 2)

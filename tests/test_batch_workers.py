@@ -1,16 +1,16 @@
-import os
 
 import pytest
 
 import crew
 import postgres
 from cli import one_sentence
+from projects import needs_postgres
+
+pytestmark = needs_postgres
 
 
 @pytest.fixture(scope="module")
 def address():
-    if not postgres.programs():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
     with postgres.server() as found:
         yield found
 

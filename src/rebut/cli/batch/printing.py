@@ -46,8 +46,9 @@ def print_outcome(outcome: "Outcome", style: common.Format) -> None:
         common.print_json(plain(state) | {name: getattr(outcome, name) for name in names} | {"findings": findings})
         return
     printer = Printer()
+    idle = state.stage in ("sampling", "running") and not state.workers
     common.say(
-        f"Batch {state.id}, {one_line(state.label)}: {STAGES[state.stage]}.",
+        f"Batch {state.id}, {one_line(state.label)}: {'not running' if idle else STAGES[state.stage]}.",
         f"{tally(state)}; {spending(state)}; {duration(state.seconds)} of work.",
         *map(one_line, outcome.trouble),
     )
@@ -61,7 +62,7 @@ def print_outcome(outcome: "Outcome", style: common.Format) -> None:
     for decision in state.decisions:
         printer.heading("Not finished")
         printer.prose(one_line(decision.question) + f"\n{one_line(decision.gives_up)}" * (decision.kind != "host"))
-    printer.steps(_steps(outcome))
+    printer.steps(_steps(outcome, idle))
 
 
 def _print_findings(printer: Printer, outcome: "Outcome") -> None:
@@ -82,9 +83,8 @@ def _print_items(printer: Printer, state: BatchState) -> None:
             printer.heading(title)
         for item, said in replies:
             printer.prose(f"{one_line(item.title)} (thread {one_line(said.thread)})\n  Reply: {one_line(said.reply)}")
-    hidden = {"audit": ["done"], "comments": ["done"]}.get(state.kind, [])
-    for status in ("done", "blocked", "failed"):
-        rows = [_row(item) for item in state.items if item.status == status and status not in hidden]
+    for status in ("blocked", "failed") if state.kind in ("audit", "comments") else ("done", "blocked", "failed"):
+        rows = [_row(item) for item in state.items if item.status == status]
         more = [f"and {len(rows) - _MOST_ROWS:,} more, which --format json lists"] if rows[_MOST_ROWS:] else []
         printer.items(status.capitalize(), rows[:_MOST_ROWS] + more)
     if skipped := [item.title for item in state.items if item.status == "skipped"]:
@@ -99,11 +99,11 @@ def _row(item: ItemState) -> str:
     return f"{item.number}. {item.title}{size}{f': {reason}' if reason else ''}"
 
 
-def _steps(outcome: "Outcome") -> list[Step]:
+def _steps(outcome: "Outcome", idle: bool) -> list[Step]:
     state = outcome.state
     steps = [step for decision in state.decisions for step in decision.choices]
-    if state.stage in ("sampling", "running") and not state.workers:
-        steps.append(Step(f"rebut batch resume {state.id}", "goes on; nothing is working on it now"))
+    if idle:
+        steps.append(Step(f"rebut batch resume {state.id}", "goes on"))
         steps += [
             Step(f"rebut batch worker {state.id} --database {state.database}", "joins from another clone")
         ] * bool(state.database)

@@ -93,7 +93,7 @@ def _accepted(state: BatchState) -> bool:
 @contextmanager
 def _display() -> Iterator[Callable[[BatchState], None]]:
     """One line for the whole job. In a log, it is written again when the stage changes, and now and then."""
-    from rebut.cli.batch.printing import STAGES, spending, tally
+    from rebut.cli.batch.printing import STAGES, spending
 
     stage, logged = "", 0.0
 
@@ -101,7 +101,8 @@ def _display() -> Iterator[Callable[[BatchState], None]]:
         nonlocal stage, logged
         due = state.stage != stage or (state.running > 0 and time.monotonic() - logged > _LOG_SECONDS)
         stage, logged = state.stage, time.monotonic() if due else logged
-        line = f"{STAGES[state.stage]}; {tally(state)}; {spending(state)}"
+        faults = f", {state.failed + state.blocked:,} not done" * bool(state.failed + state.blocked)
+        line = f"{STAGES[state.stage]}, {state.total - state.left:,}/{state.total:,}{faults}, {spending(state)}"
         progress(f"batch {state.id}", line, due and not sys.stderr.isatty())
 
     with progress_display() as progress:

@@ -79,7 +79,7 @@ def connected(folder: Path, address: str | None) -> Iterator[BatchDatabase]:
         yield database
     except sa.exc.SQLAlchemyError as error:
         cause = database.hide(str(getattr(error, "orig", error))).strip().partition("\n")[0]
-        remedy = "check the address; a password may stand in it, or in PGPASSWORD"
+        remedy = "check the server, the address, and the password in it or in PGPASSWORD"
         raise UserError(
             f"The database {database.name or folder / 'batches.db'} cannot be used ({cause}); "
             f"{remedy if database.shared else 'if it is damaged, move it away'}."

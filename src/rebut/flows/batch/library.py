@@ -13,11 +13,11 @@ for _name in [name for name in os.environ if name.startswith("DBOS_")]:
 
 try:
     import sqlalchemy
-    from dbos import DBOS, DBOSClient, Serializer, _serialization
+    from dbos import DBOS, DBOSClient, Serializer, _dbos, _serialization
 except ImportError:
     raise UserError("Batches need the package dbos; install rebut with its extra, as in `rebut[batch]`.") from None
 
-__all__ = ["APP", "DBOS", "JSON", "VERSION", "DBOSClient", "sqlalchemy"]
+__all__ = ["APP", "DBOS", "JSON", "VERSION", "DBOSClient", "recover", "shut_down", "sqlalchemy"]
 
 APP, VERSION = "rebut", "1"
 
@@ -31,6 +31,18 @@ class _Json(Serializer):
 
     def name(self) -> str:
         return "rebut_json"
+
+
+def recover(workers: list[str]) -> None:
+    """Unlike `resume_workflows`, this leaves alone an item that another survivor has taken meanwhile."""
+    DBOS._recover_pending_workflows(workers)
+
+
+def shut_down() -> None:
+    # Its threads would wait for a lost database for ever, and keep the process from ending.
+    if database := _dbos._get_dbos_instance()._sys_db_field:
+        database._retry_connection_errors = False
+    DBOS.destroy(destroy_registry=True)
 
 
 def _refuse(serialized_data: str) -> NoReturn:

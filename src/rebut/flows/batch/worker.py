@@ -16,7 +16,7 @@ from rebut.flows.batch.admitting import admit, admit_next
 from rebut.flows.batch.board import ITEM, Board
 from rebut.flows.batch.desk import Desk
 from rebut.flows.batch.items import carry_out
-from rebut.flows.batch.library import APP, DBOS, JSON, VERSION
+from rebut.flows.batch.library import APP, DBOS, JSON, VERSION, recover, shut_down
 from rebut.flows.batch.records import Entry, Result
 from rebut.flows.batch.rules import Stage
 
@@ -61,8 +61,7 @@ class Worker:
         if self.name in lost:
             raise UserError("The connection to the database was lost; the same command goes on from what is stored.")
         if lost:
-            # Unlike `resume_workflows`, this leaves alone an item that another survivor has taken meanwhile.
-            DBOS._recover_pending_workflows(lost)
+            recover(lost)
 
     @contextmanager
     def _listening(self) -> Iterator[None]:
@@ -85,7 +84,7 @@ class Worker:
                 yield
             finally:
                 self._leaving.set()
-                DBOS.destroy(destroy_registry=True)
+                shut_down()
 
     def _take(self, key: str) -> Result:
         if self.trouble:
@@ -104,7 +103,7 @@ class Worker:
                 self._note(entry, result)
             return result
         except Exception as error:
-            self.trouble = self.board.database.hide(explained(error))
+            self.trouble = f"It stopped at item {_number(key)}. {self.board.database.hide(explained(error))}"
             return Result("put_off")
         finally:
             self._busy.discard(key)
