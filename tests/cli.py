@@ -90,3 +90,10 @@ def one_sentence(result, *words):
     assert len(lines) == 1 and lines[0].startswith("rebut: "), result.err
     for word in words:
         assert word in lines[0]
+
+
+def add_forge(kind, url):
+    """Its token goes in FORGE_TOKEN."""
+    table = {"kind": kind, "url": url, "token_env": "FORGE_TOKEN", "network": "loopback"}
+    with configure().open("a") as file:
+        file.write(f"\n[forges.{kind}]\n{_rows(table)}")

@@ -3,10 +3,11 @@ import os
 import pytest
 from hypothesis import settings
 
-from cli import Rebut, configure
+from cli import Rebut, add_forge, configure
+from forge_servers import TOKEN, GitHub, GitLab
 from gitrepo import GitRepo
 from scripted import Model, when_present
-from shop import BASE, BUG
+from shop import BASE, BUG, BUGGY
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -69,6 +70,19 @@ def add_model(rebut):
 def model(add_model):
     """The provider `main`, which reports the defect in `shop.BUGGY` and confirms whatever it is asked to verify."""
     return add_model("main")
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request, tmp_path, branch, monkeypatch):
+    """Its pull request 7 holds the defect, and comes from `branch`."""
+    served = {"github": GitHub, "gitlab": GitLab}[request.param](tmp_path / "forge")
+    branch.commit({"app.py": BUGGY})
+    served.take(branch)
+    branch.git("remote", "add", "origin", f"{served.url}/team/shop.git")
+    add_forge(served.kind, served.url)
+    monkeypatch.setenv("FORGE_TOKEN", TOKEN)
+    yield served
+    served.close()
 
 
 @pytest.fixture(scope="module")

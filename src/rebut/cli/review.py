@@ -8,6 +8,7 @@ from rebut.cli.progress import progress_display
 from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
+from rebut.core.text import one_line
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows import review as flow
 from rebut.flows.handing import criteria_in
@@ -23,6 +24,7 @@ def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> A
 
 
 _WHAT, _KNOWS, _WHO = "What to review", "What reviewers know", "Who reviews"
+_PULL = "With --pr"
 
 
 def review(
@@ -32,6 +34,7 @@ def review(
     staged: Annotated[bool, _option(_WHAT, "Only what is staged.", "--staged")] = False,
     commits: Annotated[str | None, _option(_WHAT, "These commits.", "--range", metavar="A..B")] = None,
     patch: Annotated[str | None, _option(_WHAT, "A patch; `-` is standard input.", metavar="FILE")] = None,
+    pr: Annotated[str | None, _option(_WHAT, "A pull request, by number or URL.", metavar="REF")] = None,
     code: Annotated[list[str] | None, _option(_WHAT, "Whole source files.", metavar="FILE...")] = None,
     plan: Annotated[str | None, _option(_WHAT, "A plan, as a design review.", metavar="FILE")] = None,
     content: Annotated[str | None, _option(_WHAT, "Any other text.", metavar="FILE")] = None,
@@ -54,6 +57,11 @@ def review(
     ] = None,
     no_verify: Annotated[bool, _option(_WHO, "Leave findings unverified.", "--no-verify")] = False,
     allow: Annotated[list[str] | None, _option(_WHO, "Allow a provider for this run.", metavar="NAME")] = None,
+    post: Annotated[bool, _option(_PULL, "Post the result, and obey maintainers' commands.", "--post")] = False,
+    advisory: Annotated[bool, _option(_PULL, "Exit 0 and fail no status, whatever the verdict.", "--advisory")] = False,
+    import_comments: Annotated[
+        list[str] | None, _option(_PULL, "Verify this account's comments too, or those of all `bots`.", metavar="WHO")
+    ] = None,
     run: Annotated[bool, typer.Option("--run", help="Run tests and proofs, in the sandbox.")] = False,
     test_command: Annotated[str | None, typer.Option(metavar="CMD", help="How --run runs the tests.")] = None,
     python: common.PythonOption = None,
@@ -94,16 +102,28 @@ def review(
         raise UserError("--test-command, --python, --mount and --no-sandbox say how code is run; add --run.")
     options.rounds = rounds
     options.task, options.conversation, options.lang = task, conversation, lang
+    if pr is None and (post or advisory or import_comments):
+        raise UserError("--post, --advisory and --import-comments are about a pull request; name one with --pr.")
     with common.workspace() as ws:
         lang = lang or ws.settings.lang
         options.again = common.command_again(ws)
+        if pr is not None:
+            from rebut.flows import posting, pull_review
+
+            opened = pull_review.prepare(ws, options, pr, import_comments or [])
         if preview:
             _print_preview(preview_of(ws, options), style)
             return
         with progress_display() as progress:
-            report = flow.review(ws, options, progress)
-    common.print_report(report, style, lang)
-    raise typer.Exit(EXIT_CODES[report.verdict])
+            if pr is None:
+                report = flow.review(ws, options, progress)
+            else:
+                report = pull_review.review_pull(ws, opened, options, progress, commands=post)
+        common.print_report(report, style, lang)
+        if post:
+            told = posting.post(ws, opened, report, lang or report.lang, advisory=advisory)
+            typer.echo("\n".join(map(one_line, told)), err=True)
+    raise typer.Exit(0 if advisory else EXIT_CODES[report.verdict])
 
 
 def _print_preview(preview: Preview, style: ReportFormat) -> None:

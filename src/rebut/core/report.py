@@ -7,6 +7,7 @@ from rebut.core.change import Covered
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.language import Language
+from rebut.core.pull import Platform
 from rebut.core.verdict import Step, Verdict
 
 SCHEMA = 1
@@ -170,6 +171,7 @@ class Report:
     """How the review ended; None while it goes on."""
     lang: Language = "en"
     """What models were asked to write in. rebut's own sentences are English here."""
+    platform: Platform | None = None
 
 
 @dataclass

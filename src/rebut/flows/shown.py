@@ -57,9 +57,12 @@ def as_it_stands(ws: Workspace, current: Round) -> Report:
     report = current.report
     if report is None:
         raise UserError("The last review has not ended; run it again, and it goes on from where it stopped.")
-    if tree_now(ws, current) == current.head:
+    if report.platform and report.platform.moved:
+        reason = "The pull request has changed since it was fetched for this review."
+    elif tree_now(ws, current) != current.head:
+        reason = f"The {current.live} has changed since it was frozen for this review."
+    else:
         return report
-    reason = f"The {current.live} has changed since it was frozen for this review."
     stale = replace(report, target=replace(report.target, evidence="stale"), reasons=[*report.reasons, reason])
     if report.verdict == "pass":
         stale.verdict, stale.reasons = "inconclusive", [reason]

@@ -32,7 +32,7 @@ class Api:
     def get(self, path: str) -> Any:
         return self.send("GET", path)
 
-    def send(self, method: str, path: str, **data: Any) -> Any:
+    def send(self, method: str, path: str, /, **data: Any) -> Any:
         return self.exchange(method, self._url(path), data, repeatable=method != "POST")[0]
 
     def pages(self, path: str, key: str | None = None) -> list[Any]:
@@ -94,8 +94,7 @@ class Api:
         remedies = {
             401: f"put a valid token in {variable}" if site.token else give,
             403: f"give the token in {variable} the right to do that" if site.token else give,
-            404: "check the number and the project"
-            + (", and that the token may see it" if site.token else f", or {give}"),
+            404: f"check the number and the project, {'and the rights of the token' if site.token else f'or {give}'}",
         }
         usual = "if the project has moved, name its new address" if status < 400 else "run this again later"
         said = self.quoted(body.decode(errors="replace")) or "no message"
@@ -118,5 +117,6 @@ def understood(site: Site) -> Iterator[None]:
     """Around the use of a forge's replies."""
     try:
         yield
-    except (KeyError, TypeError, IndexError, json.JSONDecodeError, UnicodeDecodeError):
-        raise ForgeError(f"{site.root} does not answer as {site.kind} does; check its `kind` and `url`.") from None
+    except (KeyError, TypeError, IndexError, json.JSONDecodeError, UnicodeDecodeError) as error:
+        said = f"{site.root} does not answer as {site.kind} does ({type(error).__name__}: {error})"
+        raise ForgeError(f"{said}; check its `kind` and `url`.") from None

@@ -19,8 +19,8 @@ def fetch(repo: Repo, address: Address, base: str, head: str) -> Git:
         raise UserError(f"{address.url} names no commit for its base or its head; check that both branches exist.")
     git = repo.git.with_env(GIT_DIR=repo.stand_in("pulls.git"))
     wanted = [base, head]
-    if _is_partial(repo):
-        # Its commits would pass for complete. Refs of rebut's own then keep the next fetch small.
+    if not repo.in_git or _is_partial(repo):
+        # There is no whole history to borrow. Refs of rebut's own then keep the next fetch small.
         git = git.with_env(GIT_DIR=repo.stand_in("whole.git"), GIT_ALTERNATE_OBJECT_DIRECTORIES="")
         wanted = [f"+{base}:refs/base/{address.number}", f"+{head}:refs/head/{address.number}"]
     options = ("-q", "--no-tags", "--no-write-fetch-head", "--no-auto-maintenance", "--no-recurse-submodules")

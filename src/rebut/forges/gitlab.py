@@ -24,11 +24,8 @@ class GitLab:
         refs = data["diff_refs"]
         if not refs or refs["head_sha"] != data["sha"]:
             # Its diff is worked out some time after a push.
-            refs = {
-                "start_sha": self.api.get(f"repository/branches/{quote(data['target_branch'], safe='')}")["commit"][
-                    "id"
-                ]
-            }
+            branch = self.api.get(f"repository/branches/{quote(data['target_branch'], safe='')}")
+            refs = {"start_sha": branch["commit"]["id"]}
         texts = data["title"], data["description"] or ""
         return Pull(self.address.number, url, *texts, data["sha"], refs["start_sha"], data["target_branch"])
 
@@ -88,9 +85,15 @@ class GitLab:
     def set_status(self, commit: str, name: str, verdict: Verdict, text: str) -> None:
         # `pending` would keep the commit's pipeline from ever ending.
         state = "success" if verdict == "pass" else "failed"
-        self.api.send(
-            "POST", f"statuses/{commit}", state=state, name=name, description=text, target_url=self.address.url
-        )
+        fields = {"state": state, "name": name, "description": text, "target_url": self.address.url}
+        try:
+            self.api.send("POST", f"statuses/{commit}", **fields)
+        except ForgeError as error:
+            if error.status != 404:
+                raise
+            # A fork's commit is on no branch of this project.
+            ref = f"refs/merge-requests/{self.address.number}/head"
+            self.api.send("POST", f"statuses/{commit}", ref=ref, **fields)
 
     def _discussions(self) -> list[tuple[str, list[dict[str, Any]]]]:
         found = self.api.pages(f"{self._own}/discussions")

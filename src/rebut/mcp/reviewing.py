@@ -2,13 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from rebut.core.errors import UserError
 from rebut.core.interchange import parse_findings
 from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
-from rebut.flows import handing, review, ruling, trying
+from rebut.flows import handing, pull_review, review, ruling, trying
 from rebut.mcp.tool import Desk, Evidence, Lang, Outcome, Reviewers, Stdin, Tool
 from rebut.report.data import finding_data, report_data
 from rebut.target.select import Selector
@@ -38,6 +38,7 @@ class Review(_OnChange):
     It can take minutes: after a time-out, make the same call again. After a breaker, calling again asks the user."""
 
     name = "review"
+    pr: str | None = Field(None, description="A pull request of this repository, by number or URL. Nothing is posted.")
     code: list[str] = Field([], description="Whole source files.")
     plan: str | None = Field(None, description="A file with a plan, for a design review.")
     content: str | None = Field(None, description="A file with any other text.")
@@ -57,6 +58,11 @@ class Review(_OnChange):
     new: bool = Field(False, description="Begin again at round 1. Open P1s stay.")
     retry: bool = Field(False, description="Redo void or malformed answers, and runs that timed out.")
     lang: Lang = None
+
+    @field_validator("pr", mode="before")
+    @classmethod
+    def _number_as_text(cls, value: object) -> object:
+        return str(value) if type(value) is int else value
 
     def files(self) -> list[str | None]:
         return [self.patch, *self.code, self.plan, self.content, *self.evidence, self.criteria, *self.imports]
@@ -84,7 +90,11 @@ class Review(_OnChange):
         options.evidence = handing.evidence_in(self.evidence, files.__getitem__)
         options.criteria = handing.criteria_in(files[self.criteria]) if self.criteria else ""
         options.imports = [f for name in self.imports for f in parse_findings(handing.text_in(files[name]), name)]
-        report = review.review(desk.ws, options, desk.progress)
+        if self.pr is None:
+            report = review.review(desk.ws, options, desk.progress)
+        else:
+            opened = pull_review.prepare(desk.ws, options, self.pr, anywhere=False)
+            report = pull_review.review_pull(desk.ws, opened, options, desk.progress)
         halted = report.breaker and report.verdict == "waiting" and not report.calls
         return Outcome(report_data(report), report.calls, report if halted else None)
 

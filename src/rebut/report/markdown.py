@@ -1,6 +1,7 @@
 """The report as Markdown. Whatever came from a repository or a model is escaped, or fenced as code."""
 
 import re
+from collections.abc import Collection
 
 from rebut.core import paths
 from rebut.core.finding import Finding
@@ -13,7 +14,8 @@ from rebut.report.language import Translator
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
 
 
-def markdown(report: Report, lang: Language = "en") -> str:
+def markdown(report: Report, lang: Language = "en", brief: Collection[str] = ()) -> str:
+    """The findings whose ids are in `brief` get one line."""
     say = Translator(lang)
     report = say.report(report)
     blocks = [f"# rebut{say(': ')}{say(report.verdict)}", escape(outline.subject(report, say))]
@@ -22,14 +24,9 @@ def markdown(report: Report, lang: Language = "en") -> str:
     blocks += [escape(say(sentence)) for sentence in history.standing(report)]
     for section in outline.sections(report):
         blocks.append(f"## {say(section.title)}")
-        if section.in_full or not section.findings[0].is_open:
-            blocks += [_finding(finding, say) for finding in section.findings]
-        else:
-            blocks.append(
-                _bullets(
-                    [f"{_title(f)} · {code(outline.place(f, say))} · {_closing(f, say)}" for f in section.findings]
-                )
-            )
+        whole = [f for f in section.findings if (section.in_full or not f.is_open) and f.id not in brief]
+        lines = [_line(finding, say) for finding in section.findings if finding not in whole]
+        blocks += [_bullets(lines)] * bool(lines) + [_finding(finding, say) for finding in whole]
     blocks += [f"## {say('Acceptance criteria')}", _criteria(report, say)] if report.criteria else []
     if rows := history.trend(report, say):
         table = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
@@ -46,10 +43,15 @@ def markdown(report: Report, lang: Language = "en") -> str:
         "Waived": [escape(item) for item in outline.waived(paths_waived)],
         "Checked": [escape(say(item)) for item in report.checked],
         "Not checked": [escape(say(item)) for item in outline.not_checked(report)],
+        outline.PLATFORM: [escape(say(item)) for item in outline.platform(report)],
         "Next": [f"{code(step.command)}{say(': ')}{escape(say(outline.purpose_of(step)))}" for step in report.next],
     }
     blocks += [f"## {say(title)}\n\n{_bullets(items)}" for title, items in lists.items() if items]
     return "\n\n".join(blocks) + "\n"
+
+
+def _line(finding: Finding, say: Translator) -> str:
+    return f"{_title(finding)} · {code(outline.place(finding, say))} · {_closing(finding, say)}"
 
 
 def finding_markdown(finding: Finding, lang: Language = "en") -> str:

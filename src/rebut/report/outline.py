@@ -12,6 +12,7 @@ from rebut.core.verdict import Step
 from rebut.report.language import ENGLISH, Translator
 
 LESS_INDEPENDENT = "Less independent: the agent that ran rebut, or the author's own model, took part in this review."
+PLATFORM = "On the forge (no part of the verdict)"
 _STANDINGS = {
     "unverified": "not verified",
     "confirmed": "confirmed",
@@ -153,6 +154,18 @@ def not_checked(report: Report) -> list[str]:
         for (status, reason), paths in sorted(by_reason.items())
     ]
     return [*report.not_checked, *files]
+
+
+def platform(report: Report) -> list[str]:
+    if not (said := report.platform):
+        return []
+    by_state: dict[str, list[str]] = {}
+    for check in said.checks:
+        by_state.setdefault(check.state, []).append(check.name)
+    rows = [f"Checks ({state}): {listed(sorted(names))}" for state, names in sorted(by_state.items())]
+    rows += [f"Approved by {listed(said.approved_by)}"] if said.approved_by else []
+    rows += [f"Changes asked for by {listed(said.changes_asked_by)}"] if said.changes_asked_by else []
+    return [*rows, *said.unread] or ["No checks and no approvals."]
 
 
 def stood_in(fallbacks: list[Fallback]) -> list[str]:

@@ -44,6 +44,7 @@ class Printer:
         self.rounds(report)
         self.sentences("Checked", report.checked)
         self.sentences("Not checked", outline.not_checked(report))
+        self.sentences(outline.PLATFORM, outline.platform(report))
         self.steps(report.next)
 
     def headline(self, report: Report) -> None:

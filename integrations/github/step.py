@@ -1,0 +1,127 @@
+"""The Action's step: get the records back, run `rebut review --pr`, and seal the records for the next run."""
+
+import io
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from rebut.config.forges import STORE_KEY
+from rebut.core.errors import UserError
+from rebut.core.text import one_line
+from rebut.core.verdict import USAGE_EXIT_CODE
+from rebut.store.sealed import seal, unseal
+
+TOKEN, FILE = "REBUT_FORGE_TOKEN", "store.sealed"
+SHORTEST_KEY, LARGEST_STORE = 32, 1_000_000_000
+env = os.environ
+
+
+def main() -> int:
+    event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
+    number, queue = subject(event)
+    url = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}/pull/{number}"
+    # A fork's own job has no secrets and cannot post, and the fork decides what it runs.
+    trusted = env["GITHUB_EVENT_NAME"] != "pull_request" or same_repository(event["pull_request"])
+    words = ["review", "--pr", url, *queue, *["--post"] * trusted, *arguments()]
+    key = env.pop(STORE_KEY, "").strip() * trusted
+    if key and len(key) < SHORTEST_KEY:
+        raise UserError(f"`store-key` needs {SHORTEST_KEY} or more random characters; try `openssl rand -hex 32`.")
+
+    work = Path(tempfile.mkdtemp(dir=env["RUNNER_TEMP"]))
+    home, name = work / "home", f"rebut-store-{number}"
+    home.mkdir()
+    if not key:
+        print("::warning::There is no store-key, so earlier findings and waivers are not known to this run.")
+    elif not any(unseal(data, home, key, url) for data in stores(name)):
+        print("No records of an earlier run were found.")
+    (home / "config.toml").write_text(settings(), encoding="utf-8")
+    sys.stdout.flush()
+    code = subprocess.run([sys.executable, "-I", "-m", "rebut", *words], env=env | {"REBUT_HOME": str(home)}).returncode
+    (home / "config.toml").unlink()
+    if key and not queue:
+        (work / FILE).write_bytes(seal(home, key, url))
+        with Path(env["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as outputs:
+            outputs.write(f"name={name}\nstore={work / FILE}\n")
+    return code
+
+
+def subject(event: dict[str, Any]) -> tuple[int, list[str]]:
+    if (group := event.get("merge_group")) and (found := re.search(r"/pr-(\d+)-[0-9a-f]+$", group["head_ref"])):
+        return int(found[1]), ["--range", f"{group['base_sha']}..{group['head_sha']}"]
+    if "pull_request" in event:
+        return event["pull_request"]["number"], []
+    if "pull_request" in event.get("issue", {}):
+        return event["issue"]["number"], []
+    raise UserError("This event is about no pull request; use pull_request_target, issue_comment or merge_group.")
+
+
+def same_repository(pull: dict[str, Any]) -> bool:
+    return bool((pull["head"]["repo"] or {}).get("full_name") == env["GITHUB_REPOSITORY"])
+
+
+def arguments() -> list[str]:
+    try:
+        words = shlex.split(env["INPUT_ARGUMENTS"])
+    except ValueError as error:
+        raise UserError(f"`arguments` cannot be split into words ({error}); correct it.") from None
+    if "--no-sandbox" in words:
+        raise UserError("This job holds keys, so a pull request's code runs only in the sandbox; drop --no-sandbox.")
+    if (advisory := env["INPUT_ADVISORY"].lower()) not in ("true", "false"):
+        raise UserError("`advisory` is true or false; correct it.")
+    return words + ["--advisory"] * (advisory == "true")
+
+
+def settings() -> str:
+    given = env["INPUT_SETTINGS"]
+    forge = {"kind": "github", "url": env["GITHUB_SERVER_URL"], "api_url": env["GITHUB_API_URL"]}
+    forge |= {"token_env": TOKEN, "network": env["INPUT_NETWORK"]}
+    rows = "".join(f"{name} = {json.dumps(value)}\n" for name, value in forge.items())
+    unattended = "" if re.search(r"(?m)^\s*unattended\s*=", given) else "unattended = true\n"
+    return f"{unattended}{given}\n[forges.actions]\n{rows}"
+
+
+def stores(name: str) -> Iterator[bytes]:
+    """The newest first. Any job can upload under this name, a fork's too; only the seal tells them apart."""
+    api = f"{env['GITHUB_API_URL']}/repos/{env['GITHUB_REPOSITORY']}/actions/artifacts"
+    headers = {"Authorization": f"Bearer {env[TOKEN]}", "User-Agent": "rebut"}
+    # The download is redirected to another host, and httpx leaves the token behind.
+    with httpx.Client(headers=headers, follow_redirects=True, timeout=120) as client:
+
+        def get(url: str, **params: str) -> httpx.Response:
+            return client.get(url, params=params).raise_for_status()
+
+        try:
+            listed = get(api, name=name, per_page="100").json()["artifacts"]
+            for each in sorted(listed, key=lambda each: each["created_at"], reverse=True):
+                if not each["expired"] and each["size_in_bytes"] < LARGEST_STORE:
+                    yield from unzipped(get(f"{api}/{each['id']}/zip").content)
+        except httpx.HTTPError as error:
+            # Going on without them would forget open findings.
+            cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
+            raise UserError(f"The records could not be fetched ({cause}); the job needs `actions: read`.") from None
+
+
+def unzipped(data: bytes) -> list[bytes]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, archive.open(FILE) as file:
+            return [file.read(LARGEST_STORE)]
+    except (zipfile.BadZipFile, KeyError):
+        return []
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except UserError as error:
+        print(f"rebut: {one_line(str(error))}", file=sys.stderr)
+        sys.exit(USAGE_EXIT_CODE)

@@ -1,0 +1,123 @@
+"""Keep rebut's threads on a pull request in step with its findings."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from rebut.core.anchor import squeeze
+from rebut.core.finding import IMPORT, Finding
+from rebut.core.language import Language
+from rebut.core.markers import fields_of, marker
+from rebut.core.plain import digest
+from rebut.core.pull import Thread
+from rebut.core.report import Report
+from rebut.flows.pulls import Opened
+from rebut.flows.sitting import policy_for
+from rebut.flows.workspace import Workspace
+from rebut.forges.api import ForgeError
+from rebut.report import comments, outline
+from rebut.target.spots import replacement_of, spot_of
+from rebut.target.view import View
+
+_MOST_NEW = 25
+"""In one run. GitHub allows 80 such requests a minute."""
+_Own = tuple[Thread, dict[str, str]]
+
+
+@dataclass
+class Inline:
+    ws: Workspace
+    opened: Opened
+    report: Report
+    lang: Language
+    me: str
+    shown: set[str] = field(default_factory=set)
+    """The ids of the findings that have a thread."""
+    begun: int = 0
+    closed: int = 0
+    trouble: list[str] = field(default_factory=list)
+
+    @cached_property
+    def _head(self) -> View:
+        target = self.opened.target
+        return self.ws.view(target.head, policy_for(self.ws, target.shared, target.scope))
+
+    def update(self) -> None:
+        threads = self.opened.forge.threads()
+        own = [(each, fields) for each in threads if (fields := fields_of(each.comments[0], "finding", self.me))]
+        findings = sorted(self.report.findings, key=lambda finding: not finding.is_open)
+        # A finding is known by its id. After the store was lost it has another, and is known by its code.
+        for key in ("id", "code"):
+            for finding in findings:
+                mine = self._fields(finding)[key]
+                matches = [pair for pair in own if pair[1].get(key) == mine]
+                if matches and finding.id not in self.shown:
+                    own.remove(matches[0])
+                    self._renew(matches[0], finding)
+        for finding in (f for section in outline.sections(self.report) if section.in_full for f in section.findings):
+            # What another bot alone has said stands on that line already.
+            if finding.id not in self.shown and finding.askers != {IMPORT} and self.begun < _MOST_NEW:
+                self._begin(finding)
+        for pair in own:
+            self._close_if_gone(pair)
+
+    def _fields(self, finding: Finding) -> dict[str, str]:
+        first = squeeze(finding.quote.strip().partition("\n")[0])
+        state = "open" if finding.is_open else "closed"
+        name, code = f"{finding.trail.born}/{finding.id}", digest(finding.file, first or finding.title)
+        return {"id": name, "code": code, "side": finding.side, "line": self._line(finding), "state": state}
+
+    def _line(self, finding: Finding) -> str:
+        lines, number = self._head.lines(finding.file or "") or [], finding.line or 0
+        return digest(squeeze(lines[number - 1])) if 0 < number <= len(lines) else ""
+
+    def _body(self, finding: Finding) -> str:
+        offered = self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self.opened.target.head)
+        lines = [self.ws.mask(line) for line in offered or []]
+        return f"{marker('finding', **self._fields(finding))}\n{comments.inline(finding, self.lang, lines)}".strip()
+
+    def _begin(self, finding: Finding) -> None:
+        target = self.opened.target
+        if spot := spot_of(finding, self.ws.repo.diff(target.base, target.head)):
+            try:
+                self.opened.forge.open_thread(self.opened.pull, spot, self._body(finding))
+            except ForgeError as error:
+                if error.status not in (400, 422):
+                    raise
+                self.trouble.append(f"The forge took no comment on the line of {finding.id}, so it is in the summary.")
+            else:
+                self.shown.add(finding.id)
+                self.begun += 1
+
+    def _renew(self, pair: _Own, finding: Finding) -> None:
+        self.shown.add(finding.id)
+        self._write(pair, self._body(finding), closed=not finding.is_open)
+
+    def _close_if_gone(self, pair: _Own) -> None:
+        """No finding speaks of it any more. That alone closes nothing."""
+        (thread, fields), target = pair, self.opened.target
+        if (
+            fields.get("state") != "open"
+            or fields.get("side") != "head"
+            or self.report.verdict not in ("pass", "block")
+        ):
+            return
+        changed = [file.path for file in self.ws.repo.diff(target.base, target.head).files]
+        lines = (line for path in {thread.file or "", *changed} for line in self._head.lines(path) or [])
+        if not any(digest(squeeze(line)) == fields.get("line") for line in lines):
+            start = marker("finding", **fields | {"state": "closed"})
+            self._write(pair, f"{start}\n{comments.gone(thread.comments[0].body, self.lang)}", closed=True)
+
+    def _write(self, pair: _Own, body: str, *, closed: bool) -> None:
+        """A thread is resolved or reopened only as its finding turns, so what a person did with it stands."""
+        (thread, fields), forge = pair, self.opened.forge
+        turned = closed != (fields.get("state") == "closed")
+        self.closed += turned and closed
+        if turned and thread.resolved != closed:
+            try:
+                forge.resolve(thread, closed)
+            except ForgeError as error:
+                if error.status not in (403, 404, 405):
+                    raise
+                self.trouble.append("The forge does not let this token resolve threads; their text tells the state.")
+        if thread.comments[0].body.strip() != body:
+            forge.edit_thread(thread, body)

@@ -1,0 +1,92 @@
+"""Review a pull request, and set what its forge says beside the verdict."""
+
+import re
+from collections.abc import Sequence
+
+from rebut.core.errors import UserError
+from rebut.core.foreign import Foreign, severity_of
+from rebut.core.markers import is_marked
+from rebut.core.pull import Platform, Thread
+from rebut.core.report import Report
+from rebut.flows.commands import obey
+from rebut.flows.pulls import Opened, open_pull, threads_of
+from rebut.flows.review import review
+from rebut.flows.shown import as_it_stands
+from rebut.flows.sitting import Options, Progress
+from rebut.flows.workspace import Workspace
+from rebut.forges.api import ForgeError, understood
+
+STATUS, ADVISORY_STATUS = "rebut", "rebut (advisory)"
+_BOTS = "bots"
+
+
+def prepare(ws: Workspace, options: Options, ref: str, authors: Sequence[str] = (), *, anywhere: bool = True) -> Opened:
+    """Makes the pull request the options' target, and the open threads that `authors` began their imports."""
+    if other := next((name for name, value in vars(options.selector).items() if value and name != "range"), None):
+        raise UserError(f"--pr and --{other} each name what to review; give only one.")
+    opened = open_pull(ws, ref, options.selector.range, anywhere=anywhere)
+    options.target = opened.target
+    if authors:
+        options.imports += [_foreign(thread) for thread in threads_of(ws, opened) if _wanted(thread, authors)]
+    return opened
+
+
+def review_pull(
+    ws: Workspace, opened: Opened, options: Options, progress: Progress, *, commands: bool = False
+) -> Report:
+    with understood(opened.address.site):
+        if commands:
+            obey(ws, opened, progress)
+    report = review(ws, options, progress)
+    with understood(opened.address.site):
+        report.platform = _platform(ws, opened)
+    with ws.lock(opened.target.thread):
+        current = ws.reviews.last_round(thread=opened.target.thread, review=report.review, head=opened.target.head)
+        if not current or not current.report or current.report.verdict != report.verdict:
+            # A breaker held it, and nothing was reviewed.
+            return report
+        current.report.platform = report.platform
+        ws.reviews.save_round(current)
+    return as_it_stands(ws, current)
+
+
+def _platform(ws: Workspace, opened: Opened) -> Platform:
+    forge, pull = opened.forge, opened.pull
+    said = Platform(pull.url, opened.queued or pull.head)
+    try:
+        said.checks = [check for check in forge.checks(said.commit) if check.name not in (STATUS, ADVISORY_STATUS)]
+    except ForgeError as error:
+        said.unread.append(f"Its checks could not be read: {error}")
+    try:
+        opinions = sorted(forge.reviews().items())
+        said.approved_by = [name for name, approves in opinions if approves]
+        said.changes_asked_by = [name for name, approves in opinions if not approves]
+    except ForgeError as error:
+        said.unread.append(f"Its approvals could not be read: {error}")
+    for check in said.checks:
+        check.name = ws.mask(check.name)
+    now = pull if opened.queued else forge.pull()
+    said.moved = (now.head, now.into) != (pull.head, pull.into)
+    return said
+
+
+def _wanted(thread: Thread, authors: Sequence[str]) -> bool:
+    first = thread.comments[0]
+    named = _bare(first.author) in map(_bare, authors) or (first.bot and _BOTS in authors)
+    return named and not thread.resolved and not is_marked(first) and bool(_text(thread))
+
+
+def _bare(name: str) -> str:
+    return name.lower().removeprefix("@").removesuffix("[bot]")
+
+
+def _text(thread: Thread) -> str:
+    """Bots keep their own state in HTML comments."""
+    return re.sub(r"<!--.*?(?:-->|\Z)", "", thread.comments[0].body, flags=re.DOTALL).replace("\r\n", "\n").strip()
+
+
+def _foreign(thread: Thread) -> Foreign:
+    text = _text(thread)
+    label = re.match(r"\W*([A-Za-z]+\d?)(?:[^\w\s]|\s+Badge)", text)
+    severity = severity_of(label[1] if label else "")
+    return Foreign((_bare(thread.comments[0].author),), text, thread.file, thread.line, thread.quote.strip(), severity)

@@ -1,0 +1,76 @@
+"""The comments on a pull request."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+from rebut.core.finding import Finding
+from rebut.core.language import Language
+from rebut.core.report import Report
+from rebut.core.secrets import MASK
+from rebut.core.text import inert
+from rebut.report.language import Translator
+from rebut.report.markdown import code, escape, fence, finding_markdown, markdown
+
+_LONGEST = 60_000
+"""In bytes. GitHub takes 65,536 characters, and a marker has to fit too."""
+_CUT = "The rest does not fit into a comment."
+
+
+def summary(report: Report, inline: Collection[str], lang: Language, *, advisory: bool) -> str:
+    """A finding that has no comment of its own is told in full, as long as there is room."""
+    say, shown = Translator(lang), replace(report, next=[])
+    short = {*inline, *(finding.id for finding in report.findings if not finding.is_open)}
+    text = markdown(shown, lang, short)
+    for severity in ("P3", "P2", "P1"):
+        if not _fits(text):
+            short |= {finding.id for finding in report.findings if finding.severity == severity}
+            text = markdown(shown, lang, short)
+    text = _cut(text.replace("# rebut", "# rebut (advisory)", advisory), say)
+    commands = ["/rebut waive ID REASON"] * (report.verdict != "pass")
+    commands += ["/rebut decide continue|accept|escalate"] * bool(report.breaker)
+    offer = f"\n{say('Maintainers can answer with a comment:')} {', '.join(map(code, commands))}" if commands else ""
+    return defused(text + offer)
+
+
+def inline(finding: Finding, lang: Language, replacement: list[str] | None = None) -> str:
+    """`replacement` is offered for the line that the comment is on."""
+    say, shown = Translator(lang), replace(finding, excerpt=None)
+    if not finding.is_open:
+        shown.proof, shown.description = None, ""
+    text = finding_markdown(shown, lang)
+    if not _fits(text):
+        # Without its code blocks it can be cut at any line.
+        bare = replace(shown, proof=None, ruling=shown.ruling and replace(shown.ruling, evidence=[]))
+        return defused(_cut(f"{finding_markdown(bare, lang)}\n\n{say(_CUT)}", say))
+    new = "\n".join(replacement or [])
+    # What had to be altered to be shown must not be applied.
+    exact = defused(inert(new)).strip("\n") == new and MASK not in new and "```" not in new
+    offer = f"\n\n{fence(new, 'suggestion')}" if new and exact and _fits(text + new) else ""
+    return defused(text + offer)
+
+
+def gone(body: str, lang: Language) -> str:
+    """Of an earlier comment, its title."""
+    title = next((line for line in body.splitlines() if line.startswith("### ")), "")
+    return f"{title}\n\n{Translator(lang)('The line that this was about is gone.')}"
+
+
+def answers(rows: list[tuple[str, str]]) -> str:
+    return "\n".join(f"- {code(who)}: {escape(text[:500])}" for who, text in rows)
+
+
+def defused(text: str) -> str:
+    """GitLab, and many bots, obey a line that begins with `/word`. Not all of them know a code block."""
+    return re.sub(r"(?m)^([^\S\n]*)(?=/[A-Za-z][\w-]*(?:\s|$))", "\\1\u200b", text)
+
+
+def _fits(text: str) -> bool:
+    return len(text.encode()) <= _LONGEST
+
+
+def _cut(text: str, say: Translator) -> str:
+    if _fits(text):
+        return text
+    kept = text.encode()[:_LONGEST].decode(errors="ignore").rpartition("\n")[0]
+    return f"{kept}\n\n{say(_CUT)}\n"

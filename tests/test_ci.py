@@ -1,0 +1,155 @@
+"""The shell steps of the GitHub Action and of the GitLab recipe, run against forges on loopback."""
+
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from cli import SOURCE
+from forge_servers import TOKEN, GitHub
+from gitea import needs_tools, tool
+from rebut.store.sealed import seal
+
+ROOT = Path(__file__).parent.parent
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+KEY = "made-up-" * 4
+github = pytest.mark.parametrize("forge", ["github"], indirect=True)
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """In place of the step that installs, which needs a package index: an environment that sees this source."""
+    folder = tmp_path_factory.mktemp("runner") / "rebut-venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    paths = [SOURCE, *(path for path in sys.path if path.endswith("-packages"))]
+    (next(folder.glob("lib/*/site-packages")) / "paths.pth").write_text("\n".join(paths))
+    (folder / "bin/rebut").write_text(f'#!/bin/sh\nexec "{folder}/bin/python" -I -m rebut "$@"\n')
+    (folder / "bin/rebut").chmod(0o755)
+    return folder
+
+
+def settings_for(model):
+    return "[providers.main]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in model.settings("command").items())
+
+
+def shell(script, cwd, env):
+    env = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"]} | env
+    return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=cwd, env=env, capture_output=True, text=True)
+
+
+def zipped(data):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("store.sealed", data)
+    return packed.getvalue()
+
+
+def queue(forge, branch):
+    """What a merge queue makes of the pull request, once `main` has moved on."""
+    branch.git("checkout", "-q", "main")
+    base = branch.commit({"later.py": "LATER = 1\n"})
+    branch.git("checkout", "-qb", "queue")
+    branch.git("merge", "-q", "--no-edit", "work")
+    branch.git("push", "-q", forge.repo.root, "main", "queue")
+    return base, branch.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def action(forge, branch, model, installed, tmp_path):
+    blobs = GitHub(tmp_path / "blobs")
+    forge.blobs, forge.artifacts = blobs.url, []
+    blobs.artifacts = forge.artifacts
+    branch.git("clone", "-q", "--no-local", forge.repo.root, checkout := tmp_path / "checkout")
+    (checkout / "rebut.py").write_text("raise SystemExit('code from the checkout ran')\n")
+
+    def run(name, event, **given):
+        inputs = {key: value["default"] for key, value in ACTION["inputs"].items()}
+        inputs |= {"token": TOKEN, "network": "loopback", "store-key": KEY, "arguments": "--allow main"}
+        inputs |= {"settings": settings_for(model)} | given
+        step = next(step for step in ACTION["runs"]["steps"] if step.get("id") == "review")
+        env = {key: inputs[re.fullmatch(r"\$\{\{ inputs\.(\S+) }}", value)[1]] for key, value in step["env"].items()}
+        (tmp_path / "event").write_text(json.dumps(event))
+        (output := tmp_path / "output").write_text("")
+        context = {"EVENT_NAME": name, "EVENT_PATH": tmp_path / "event", "OUTPUT": output, "ACTION_PATH": ROOT}
+        context |= {"REPOSITORY": "team/shop", "SERVER_URL": forge.url, "API_URL": f"{forge.url}/api/v3"}
+        env |= {f"GITHUB_{key}": value for key, value in context.items()} | {"RUNNER_TEMP": installed.parent}
+        done = shell(step["run"], checkout, env)
+        if outputs := dict(row.split("=", 1) for row in output.read_text().splitlines()):
+            forge.artifacts.append((outputs["name"], zipped(Path(outputs["store"]).read_bytes())))
+        return done
+
+    yield run
+    blobs.close()
+
+
+@github
+def test_the_action_keeps_its_store_takes_a_waiver_and_passes_the_queue(action, forge, branch, model, tmp_path):
+    done = action("pull_request_target", {"pull_request": {"number": 7}})
+    assert (done.returncode, len(forge.threads), forge.statuses[-1][2]) == (1, 1, "failure"), done.stderr
+    assert b"rebut.db" not in forge.artifacts[0][1]
+
+    (forged := tmp_path / "forged").mkdir()
+    (forged / "rebut.db").write_text("Whatever a fork's job likes.")
+    url = f"{forge.url}/{forge.page_url}"
+    for data in (zipped(seal(forged, "a guess", url)), zipped(seal(forged, KEY, f"{url}0")), zipped(b""), b"no zip"):
+        forge.artifacts.append(("rebut-store-7", data))
+    model.requests.clear()
+    forge.say("maya", "/rebut waive F-001 It is a surcharge")
+    done = action("issue_comment", {"issue": {"number": 7, "pull_request": {}}})
+    assert (done.returncode, model.requests, forge.statuses[-1][2]) == (0, [], "success"), done.stderr
+
+    (base, head), said = queue(forge, branch), forge.own()
+    group = {"head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{base}", "base_sha": base, "head_sha": head}
+    done = action("merge_group", {"merge_group": group})
+    assert (done.returncode, forge.statuses[-1], forge.own()) == (0, (head, "rebut", "success"), said), done.stdout
+    assert "It is a surcharge" in done.stdout
+
+
+@github
+def test_advisory_mode_and_a_fork_s_own_job(action, forge):
+    event = {"pull_request": {"number": 7, "head": {"repo": {"full_name": "sam/shop"}}}}
+    refused = action("pull_request_target", event, arguments="--run --no-sandbox")
+    assert refused.returncode == 2 and "only in the sandbox" in refused.stderr and not forge.log
+    assert (action("pull_request", event).returncode, forge.writes(), forge.artifacts) == (1, [], [])
+    assert action("pull_request_target", event, advisory="true").returncode == 0
+    assert forge.statuses == [(forge.head, "rebut (advisory)", "success")] and "(advisory): block" in forge.own()[0]
+
+
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+def test_the_gitlab_recipe(forge, branch, model, installed, tmp_path):
+    job = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())["rebut"]
+    (empty := tmp_path / "build").mkdir()
+    env = job["variables"] | {"REBUT_SETTINGS": settings_for(model), "REBUT_NETWORK": "loopback", "GITLAB_TOKEN": TOKEN}
+    env |= {"CI_SERVER_URL": forge.url, "CI_PROJECT_URL": f"{forge.url}/team/shop"}
+    env |= {"PATH": f"{installed}/bin:{os.environ['PATH']}"}
+    (script,) = job["script"]
+    done = shell(script, empty, env | {"CI_MERGE_REQUEST_IID": "7"})
+    assert (done.returncode, len(forge.threads)) == (1, 1), done.stderr
+    assert [path.name for path in empty.iterdir()] == job["cache"]["paths"]
+    forge.say("maya", "/rebut waive F-001 It is a surcharge")
+    assert shell(script, empty, env | {"REBUT_MR": "7"}).returncode == 0
+    base, head = queue(forge, branch)
+    env |= {"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"}
+    done = shell(script, empty, env | {"CI_MERGE_REQUEST_TARGET_BRANCH_SHA": base, "CI_COMMIT_SHA": head})
+    assert (done.returncode, forge.statuses[-1]) == (0, (head, "rebut", "success")), done.stdout
+
+
+@needs_tools
+def test_actionlint_passes_the_action_and_its_workflows(repo):
+    shutil.copy(ROOT / "action.yml", repo.root)
+    for path in (ROOT / "integrations/github").glob("*.yml"):
+        repo.write({f".github/workflows/{path.name}": path.read_text().replace("OWNER/rebut@COMMIT", "./")})
+    # It does not look into an action's steps, so they are given to it as a workflow too.
+    inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
+    repo.write({".github/workflows/steps.yml": yaml.safe_dump(steps)})
+    done = subprocess.run([tool("actionlint"), "-verbose"], cwd=repo.root, capture_output=True, text=True)
+    assert done.returncode == 0 and "0 errors in 3 files" in done.stderr, done.stdout + done.stderr
