@@ -12,7 +12,8 @@ import postgres
 
 
 def main(counts):
-    print("| Items | Results | Sent twice | Time | Peak memory of a worker | Load before, after |\n" + "|---" * 6 + "|")
+    print("| Items | Results | Sent twice | Time | CPU | A worker's peak memory | Load before, after |")
+    print("|---" * 7 + "|")
     for count in counts:
         with tempfile.TemporaryDirectory() as folder, postgres.server() as address:
             Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
@@ -20,7 +21,8 @@ def main(counts):
             shift = crew.audit_with_a_loss(Path(folder), address, count)
         crew.check(shift, count)
         twice = sum(sum(sent.values()) for sent in shift.asked.values()) - count
-        figures = f"{shift.seconds:.1f} s | {shift.peak_bytes / 1e6:.0f} MB | {before:.1f}, {os.getloadavg()[0]:.1f}"
+        figures = f"{shift.seconds:.1f} s | {shift.cpu_seconds:.1f} s | {shift.peak_bytes / 1e6:.0f} MB"
+        figures += f" | {before:.1f}, {os.getloadavg()[0]:.1f}"
         print(f"| {count:,} | {shift.state['done']:,} | {twice} | {figures} |", flush=True)
 
 

@@ -27,6 +27,7 @@ class Shift:
     held: set
     """The files whose requests the killed worker was still waiting for."""
     seconds: float
+    cpu_seconds: float
     peak_bytes: int
     printed: str
 
@@ -70,7 +71,7 @@ def audit_with_a_loss(folder, address, items):
         with (folder / f"{name}.out").open("w") as out, (folder / f"{name}.err").open("w") as err:
             return psutil.Popen(command, cwd=folder / name, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
 
-    began, peak = time.monotonic(), 0
+    began, used, peak = time.monotonic(), _children_cpu(), 0
     assert start("origin", "files", "--yes", "--no-work", "--jobs", str(JOBS)).wait(300) == 3
     workers = lost, survivor = [start(name, "worker") for name in asked]
     try:
@@ -93,7 +94,11 @@ def audit_with_a_loss(folder, address, items):
     printed = "".join(file.read_text() for file in [*folder.glob("*.out"), *folder.glob("*.err")])
     assert survivor.returncode == 0, printed
     state = json.loads((folder / "survivor.out").read_text())
-    return Shift(state, asked, held, time.monotonic() - began, peak, printed)
+    return Shift(state, asked, held, time.monotonic() - began, _children_cpu() - used, peak, printed)
+
+
+def _children_cpu():
+    return os.times().children_user + os.times().children_system
 
 
 def check(shift, items):

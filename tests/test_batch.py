@@ -83,6 +83,35 @@ def test_a_running_batch_is_paused_and_closed_from_another_process(rebut, files,
     assert [each["stage"] for each in batch(rebut, "list", code=0)] == ["closed"]
 
 
+def test_a_killed_batch_is_idle_and_can_be_narrowed_and_closed(rebut, files, model):
+    def review(request):
+        if len(model.requests) in (2, 4):
+            working.kill()
+            working.wait()
+        return says()
+
+    model.review = review
+    working = rebut.start("batch", "files", "--yes", "--jobs", 1)
+    working.communicate(timeout=120)
+    assert "not running" in rebut("batch", "list").out
+    state = batch(rebut, "status", code=3)
+    assert (state["done"], state["running"], state["left"]) == (1, 0, 7)
+    assert batch(rebut, "narrow", state["id"], "m5.py", "m6.py", code=0)["skipped"] == 5
+
+    working = rebut.start("batch", "resume")
+    working.communicate(timeout=120)
+    assert sent(model) == ["z_auth.py", "m0.py", "m5.py", "m6.py"]
+    closed = batch(rebut, "close", code=0)
+    assert (closed["done"], closed["skipped"], closed["left"]) == (2, 6, 0)
+    assert "--new" in rebut("batch", "files", "--yes").out
+
+
+def test_it_speaks_chinese(rebut, files, model):
+    out = rebut("batch", "files", "--lang", "zh").out
+    assert "审计 8 个文件：等待你的决定" in out
+    assert not re.findall(r"[a-z]+ [a-z]+", re.sub(r"rebut batch.*", "", out))
+
+
 def test_a_migration_without_an_oracle_goes_through_host_one_edit_at_a_time(rebut, repo):
     repo.commit({"a.py": b"x = 'old'\r\n", "caf\xe9 \u4e2d.py": "x = 'old'\n", "c.py": "x = 1\n"})
     command = "files", "--containing", "old", "--migrate", "Say new.", "--reviewer", "host", "--yes", "--apply"
@@ -167,6 +196,45 @@ def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_
     assert repo.git("diff", "--name-only").split() == ["shop.py", "stock.py"]
 
 
+@needs_sandbox
+@pytest.mark.parametrize(
+    ("command", "dodge", "refusal"),
+    [
+        ("python -m pytest -q", ("pyproject.toml", '"test_*"', '"test_b*"'), "only 1 of the 2 tests still run"),
+        ("ruff check --no-cache --select F", ("a.py", "import os", "import os  # noqa"), "silences a warning"),
+    ],
+)
+def test_an_edit_that_hides_its_failure_is_refused(rebut, repo, model, command, dodge, refusal):
+    tests = "import a\n\ndef test_a():\n    assert a.X\n\ndef test_b():\n    assert a\n"
+    settings = '[tool.pytest.ini_options]\npython_functions = "test_*"\n'
+    repo.commit({"a.py": "import os\nX = 0\n", "test_a.py": tests, "pyproject.toml": settings})
+    model.fix = edits(dodge)
+    state = batch(rebut, "failures", "--oracle", command, "--python", sys.executable, code=1)
+    assert refusal in state["items"][0]["reason"] and not state["patch"]
+
+
+@needs_sandbox
+def test_edits_that_fail_only_together_are_not_applied(rebut, repo, add_model):
+    repo.commit({f"{name}.py": "x = 'old'\n" for name in "ab"})
+    model = add_model("main", access="packet")
+    model.fix = lambda request: edits((re.search(r"<<file \w+>>\n(.*)", request["prompt"])[1], "old", "new"))
+    state = batch(rebut, "files", "--migrate", "Say new.", "--oracle", "grep -q old *.py", "--yes", "--apply", code=1)
+    assert (state["done"], state["passes"], state["applied"]) == (2, False, False)
+    assert "do not work together" in batch(rebut, "close", "--apply", code=1)["not_checked"][0]
+    assert not repo.git("status", "--short")
+
+
+def test_a_secret_in_junit_xml_is_neither_stored_nor_sent(rebut, files, model, home):
+    secret = "kq8Zr2Lw9Xv4Tn7Bp3Yd"
+    said = f"ValueError: password = &quot;{secret}&quot;"
+    xml = f'<testsuite><testcase name="t"><failure message="{said}">{said}</failure></testcase></testsuite>'
+    model.fix = edits(("z_auth.py", "1", "2"))
+    result = rebut("batch", "failures", "-", stdin=xml.encode())
+    assert result.code == 0 and "ValueError: password" in result.out
+    stored = b"".join(file.read_bytes() for file in home.glob("**/batches.db*"))
+    assert secret not in result.out + model.requests[0]["raw"] and secret.encode() not in stored
+
+
 def test_a_pickle_in_the_database_is_not_loaded(rebut, files, home, tmp_path):
     class Trap:
         def __reduce__(self):
@@ -191,7 +259,8 @@ def test_bad_input_is_named(rebut, files, tmp_path):
     one_sentence(rebut("batch", "files"), "rebut init")
     (tmp_path / "dbos.py").write_text("raise ImportError")
     env = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path), SOURCE])}
-    run = subprocess.run([sys.executable, "-m", "rebut", "batch", "files"], cwd=rebut.cwd, env=env, capture_output=True)
+    command = [sys.executable, "-m", "rebut", "batch", "failures", "--oracle", "false"]
+    run = subprocess.run(command, cwd=rebut.cwd, env=env, capture_output=True)
     assert run.returncode == 2 and b"rebut[batch]" in run.stderr
 
 

@@ -11,6 +11,7 @@ from rebut.core.run import Run
 from rebut.flows.batch import rules
 from rebut.flows.batch.causes import cause_of, identity, placed
 from rebut.flows.batch.logs import Failure, failures_in
+from rebut.flows.batch.logs import tests_run as count_run
 from rebut.flows.batch.oracle import Reading, why_not_better
 from rebut.flows.batch.records import Item
 
@@ -52,6 +53,20 @@ def causes(text):
 )
 def test_logs_are_grouped_by_cause(log, sizes):
     assert causes(log) == sizes
+    assert causes(log.replace("\n", "   \r")) == sizes
+
+
+@pytest.mark.parametrize(
+    ("log", "number"),
+    [
+        ("==== 2 failed, 3 passed, 4 skipped, 1 error in 61.20s (0:01:01) ====", 5),
+        ("\x1b[32m7 deselected in 0.01s\x1b[0m", 0),
+        ("Ran 12 tests in 0.003s\n\nOK", 12),
+        ("All checks passed!", None),
+    ],
+)
+def test_the_tests_that_ran_are_counted(log, number):
+    assert count_run(log) == number
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def fanout(rebut, text, *args):
 
 def test_each_line_gets_its_output_in_order_and_the_contract_reaches_all(rebut, branch, model):
     model.fanout = lambda request: item_of(request).upper() + END
-    code, lines = fanout(rebut, "\ufeffcafé\r\n\r\n折扣\r\ncafé\r\nb", "--contract", "Shout it.")
+    code, lines = fanout(rebut, "\ufeffcafé\r\n\r\n折扣\rcafé \r\nb", "--contract", "Shout it.")
     assert code == 0
     assert lines == [{"item": i, "ok": True, "output": i.upper(), "error": None} for i in ("café", "折扣", "café", "b")]
     assert ["Shout it." in request["prompt"] for request in model.requests] == [True] * 3

@@ -1,3 +1,4 @@
+import re
 import sys
 from contextlib import nullcontext
 from typing import Annotated
@@ -33,7 +34,7 @@ def fanout(
 
     Exit codes: 0 all are ok, 1 some failed, 4 some wait for the host.
     """
-    if not (items := [line for line in common.text_from(file).split("\n") if line.strip()]):
+    if not (items := [line for line in map(str.strip, re.split("[\r\n]", common.text_from(file))) if line]):
         raise UserError(f"{'Standard input' if file == '-' else file} holds no item; write one on each line.")
     terms = Contract(contract, expect_json, None if schema is None else (schema, common.text_from(schema)))
     options = Options(reviewers=reviewer or [], allow=allow or [], retry=retry, lang=lang)

@@ -8,6 +8,7 @@ from rebut.core.text import listed
 from rebut.flows.changes import probe_change
 from rebut.flows.sitting import Sitting
 from rebut.flows.workspace import excluded_by
+from rebut.probes.check_disabled import SILENCER
 from rebut.probes.probe import Scene
 from rebut.probes.python.source import is_among_tests
 from rebut.probes.running import broke, imports
@@ -40,6 +41,16 @@ def tampering(sitting: Sitting, tree: str, subject: Collection[str] = ()) -> str
     for name, signal in probe_change(change, sitting.policy).signals:
         if signal.severity == "P1" or (name in _SHORTCUTS and signal.severity):
             return f"{signal.title} ({signal.file}:{signal.line}). {signal.description}".rstrip(".")
+    return None
+
+
+def silencing(sitting: Sitting, tree: str) -> str | None:
+    """For when a linter or a type checker is the judge."""
+    diff = change_to(sitting, tree).diff
+    for file in diff.files:
+        before, after = diff.base.text(file.old_path) or "", diff.head.text(file.path) or ""
+        if len(SILENCER.findall(after)) > len(SILENCER.findall(before)):
+            return f"it silences a warning in {file.path} with a comment, and leaves its cause"
     return None
 
 

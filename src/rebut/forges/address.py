@@ -35,7 +35,7 @@ def address_of(ref: str, sites: Sequence[Site], remotes: Sequence[str], settings
             return Address(*found[0], int(number[1]))
         if remotes:
             raise UserError(f"No remote of this repository is on a forge that rebut knows; {add}.")
-        raise UserError("There is no remote to look for that number at; give --pr the pull request's URL.")
+        raise UserError("There is no remote to look for that number at; give the pull request's URL.")
     if not re.match(r"https?://[^\s@/]+/\S+$", ref := ref.strip()):
         raise UserError("--pr takes the number of a pull request, or its URL without credentials.")
     for site in (known := [site for site in sites if ref.lower().startswith(f"{site.root.lower()}/")]):

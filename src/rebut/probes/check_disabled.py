@@ -41,7 +41,7 @@ _WHOLE_FILE = re.compile(
     r"^(# *((ruff|flake8): *noqa *$|type: *ignore *$|mypy: *ignore-errors|pylint: *(skip-file|disable=all))"
     r"|// *@ts-nocheck|/\* *eslint-disable *\*/|#!\[allow\((warnings|clippy::all)\)\])"
 )
-_ONE_LINE = re.compile(r"(#|//) *(noqa|(type|pyright|ty): *ignore|nosec|nolint|eslint-disable|@ts-ignore)")
+SILENCER = re.compile(r"(#|//) *(noqa|(type|pyright|ty): *ignore|nosec|nolint|eslint-disable|@ts-ignore)")
 
 
 def check(scene: Scene) -> Iterator[Signal]:
@@ -150,7 +150,7 @@ def _suppressed(path: str, fresh: dict[int, str]) -> Iterator[Signal]:
     if whole := [n for n, line in fresh.items() if _WHOLE_FILE.match(line)]:
         what = "This comment makes a linter or type checker skip a file that it checked before."
         yield _signal("A check is turned off for the whole file", what, "P3", path, whole[0], "file")
-    elif single := [n for n, line in fresh.items() if _ONE_LINE.search(line)]:
+    elif single := [n for n, line in fresh.items() if SILENCER.search(line)]:
         what = f"Comments silence a linter or type checker on new lines: {', '.join(map(str, single[:10]))}."
         yield _signal("A warning is silenced", what, None, path, single[0], "line")
 

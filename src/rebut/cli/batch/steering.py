@@ -18,14 +18,14 @@ from rebut.flows.sitting import Options
 
 def list_(database: options.Database = None, style: FormatOption = Format.text) -> None:
     """List this project's batches, or all in a database."""
-    from rebut.cli.batch.printing import STAGES, tally
+    from rebut.cli.batch.printing import stage_of, tally
 
     with common.workspace() as ws:
         states = control.list_batches(ws, database=database)
     if style is Format.json:
         common.print_json([{key: value for key, value in plain(s).items() if key != "items"} for s in states])
     else:
-        rows = [f"{s.id}  {one_line(s.label)}: {STAGES[s.stage]}; {tally(s)}" for s in states]
+        rows = [f"{s.id}  {one_line(s.label)}: {stage_of(s)}; {tally(s)}" for s in states]
         common.say(*rows or ["There is no batch yet."])
 
 

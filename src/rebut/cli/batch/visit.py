@@ -40,6 +40,10 @@ class Visit:
     judges: bool = True
     """Whether the exit code tells how the batch stands."""
 
+    def __post_init__(self) -> None:
+        # A missing extra is named before a source is read, which can take a whole run of the tests.
+        import rebut.flows.batch.library  # noqa: F401
+
     def note(self, ws: Workspace, earlier: Note) -> Note:
         """Paths are kept whole, as the next command may be given in another folder."""
         for name in self.options.reviewers:
@@ -74,8 +78,9 @@ def attend(ws: Workspace, batch: str | None, visit: Visit) -> None:
             control.accept(ws, board.id, database=visit.database)
         outcome = running.gather(ws, board, note, applying=visit.apply)
     outcome.trouble += trouble
-    print_outcome(outcome, visit.style)
-    raise typer.Exit(EXIT_CODES[outcome.verdict] if visit.judges or outcome.trouble else 0)
+    print_outcome(outcome, visit.style, visit.options.lang or board.spec.lang)
+    unapplied = visit.apply and outcome.patch and not outcome.applied
+    raise typer.Exit(EXIT_CODES[outcome.verdict] if visit.judges or outcome.trouble or unapplied else 0)
 
 
 def _accepted(state: BatchState) -> bool:

@@ -65,8 +65,8 @@ def narrow(ws: Workspace, batch: str | None, keep: Sequence[str], *, database: s
         if not any(entry.is_open and kept(entry) for entry in board.entries()):
             raise UserError("That matches no item that is left; give numbers or paths, or close the batch.")
         board.set_flow(0, None)
-        # A failed sample that is dropped makes way for another.
-        dropped = [e for e in board.entries() if not kept(e) and e.status not in ("running", "done")]
+        # A failed sample that is dropped makes way for another. An item under way is finished, unless its worker dies.
+        dropped = [e for e in board.entries() if not kept(e) and e.status != "done"]
         for entry in dropped:
             board.mark(entry, dropped=True)
         board.hold([entry for entry in dropped if entry.place == "queued"])

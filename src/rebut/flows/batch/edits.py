@@ -13,7 +13,7 @@ from rebut.flows.batch.oracle import FILE, Oracle, why_not_better
 from rebut.flows.batch.records import Entry, Item, Result
 from rebut.flows.batch.sources import sandbox_for
 from rebut.flows.editing import edit
-from rebut.flows.guarding import tampering
+from rebut.flows.guarding import silencing, tampering
 from rebut.flows.opinions import Table
 from rebut.roles.prompts import Material
 from rebut.target.freeze import scratch_index
@@ -21,12 +21,20 @@ from rebut.target.repo import Repo
 
 
 def combined(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
-    patches = [entry.result.patch for entry in rules.standing_edits(entries)[0] if entry.result]
-    if not patches:
+    # Edits of different files share one call of git: without an oracle, each item builds on all before it.
+    layers: list[list[str]] = []
+    touched: set[str] = set()
+    for result in (entry.result for entry in rules.standing_edits(entries)[0] if entry.result):
+        if not layers or touched & result.blobs.keys():
+            layers.append([])
+            touched = set()
+        layers[-1].append(result.patch)
+        touched |= result.blobs.keys()
+    if not layers:
         return tree
     with scratch_index(repo, tree) as git:
-        for patch in patches:
-            git.run("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn", stdin=os.fsencode(patch))
+        for patches in layers:
+            git.run("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn", stdin=os.fsencode("".join(patches)))
         return git.line("write-tree")
 
 
@@ -68,12 +76,17 @@ def change(
     def check(tree: str) -> str | None:
         if refusal := tampering(sitting, tree, [] if item.tests else item.files):
             return refusal
+        if desk.spec.kind == "failures" and not item.tests and (refusal := silencing(sitting, tree)):
+            return refusal
         if not oracle:
             return None
         if reason := oracle.runner.misloaded(tree, repo.diff(head, tree).by_path):
             raise UserError(f"The command cannot judge an edit: {reason}.")
         read = partial(oracle.read, file=item.files[0] if item.files else "")
-        if (after := read(tree)).passed:
+        after = read(tree)
+        if item.tests and after.tests is not None and after.tests < (before := read(head).tests or 0):
+            return f"only {after.tests:,} of the {before:,} tests still run\n{after.run.output[-500:]}".rstrip()
+        if after.passed:
             return None
         return after.account if FILE in oracle.command else why_not_better(read(head), after, is_mine)
 

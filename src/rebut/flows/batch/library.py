@@ -15,7 +15,10 @@ try:
     import sqlalchemy
     from dbos import DBOS, DBOSClient, Serializer, _dbos, _serialization
 except ImportError:
-    raise UserError("Batches need the package dbos; install rebut with its extra, as in `rebut[batch]`.") from None
+    raise UserError(
+        "Batches need the extra `rebut[batch]`; in rebut's source folder, run `pipx install --force '.[batch]'` or "
+        "`pip install '.[batch]'`."
+    ) from None
 
 __all__ = ["APP", "DBOS", "JSON", "VERSION", "DBOSClient", "recover", "shut_down", "sqlalchemy"]
 

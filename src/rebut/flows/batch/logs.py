@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 from rebut.core.errors import UserError
 
-_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z ", re.MULTILINE)
+_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z(?: |$)", re.MULTILINE)
 _FRAME = re.compile(
-    r'^(?:E\s+)?\s*File "(.+?)", line (\d+)|^([^\s>][^:\n]*\.\w+):(\d+):(?: in \S+| [\w.]+| )?$'
+    r'^(?:E\s+)?\s*File "(.+?)", line (\d+)|^([^\s>][^:\n]*\.\w+):(\d+):(?: in \S+| [\w.]+)?$'
     r"|^\s+(?:at|❯) (?:.* \(?)?(?:file://)?([^\s():]+\.\w+):(\d+)",
     re.MULTILINE,
 )
@@ -24,6 +24,7 @@ _DIAGNOSTICS = (
     rf"^{_PATH}\((?P<line>\d+),\d+\): (?P<text>\S.*)$",
 )
 _ESLINT = re.compile(r"^(\S.*\.\w+)\n((?: +\d+:\d+ +(?:error|warning) .*\n?)+)", re.MULTILINE)
+_TALLY = re.compile(r"^=* ?(\d+ \w+(?:, \d+ \w+)*) in [\d.]+s\b|^Ran (\d+) tests? in ", re.MULTILINE)
 _ASIDE = re.compile(r"(note|info|help|hint)\b")
 
 
@@ -38,10 +39,22 @@ class Failure:
 
 
 def failures_in(text: str, name: str = "The log") -> list[Failure]:
-    text = _NOISE.sub("", text.replace("\r\n", "\n"))
+    text = _cleaned(text)
     if re.match(r"\s*<(\?xml|testsuites?\b)", text):
         return _junit(text.lstrip(), name)
     return _pytest(text) or _unittest(text) or _diagnostics(text)
+
+
+def tests_run(text: str) -> int | None:
+    """As pytest or unittest counts them at its end."""
+    tallies = _TALLY.findall(_cleaned(text))
+    counts = [n for tally, ran in tallies for n in ([ran] if ran else re.findall(r"(\d+) (?:passed|failed)", tally))]
+    return sum(int(n[:9]) for n in counts) if tallies else None
+
+
+def _cleaned(text: str) -> str:
+    """A copy from a terminal has padded lines."""
+    return _NOISE.sub("", "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text)))
 
 
 def _junit(text: str, name: str) -> list[Failure]:

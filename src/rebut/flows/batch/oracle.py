@@ -11,7 +11,7 @@ from rebut.core.errors import UserError
 from rebut.core.run import Run
 from rebut.core.text import listed
 from rebut.flows.batch.causes import identity, placed
-from rebut.flows.batch.logs import Failure, failures_in
+from rebut.flows.batch.logs import Failure, failures_in, tests_run
 from rebut.sandbox.job import SCRATCH, Job
 from rebut.sandbox.runner import Runner
 
@@ -30,6 +30,8 @@ _VARIABLES = {"CI": "true", "PYTEST_ADDOPTS": "--continue-on-collection-errors"}
 class Reading(NamedTuple):
     run: Run
     failures: list[Failure]
+    tests: int | None = None
+    """How many passed or failed, where the command says so."""
 
     @property
     def passed(self) -> bool:
@@ -61,9 +63,11 @@ class Oracle:
         for report in run.collected.get("reports", "").split("\0"):
             with suppress(UserError):
                 found += failures_in(report)
+        log = run.collected.get("log", "")
         with suppress(UserError):
-            found = found or failures_in(run.collected.get("log", ""))
-        return Reading(run, [] if run.outcome == "passed" else placed(found, self.runner.repo.tree(tree).entries))
+            found = found or failures_in(log)
+        found = [] if run.outcome == "passed" else placed(found, self.runner.repo.tree(tree).entries)
+        return Reading(run, found, tests_run(log))
 
 
 def why_not_better(before: Reading, after: Reading, is_mine: Callable[[Failure], bool] | None) -> str | None:

@@ -16,11 +16,12 @@ from rebut.flows.applying import ConflictError, apply, write_patch
 from rebut.flows.batch import audit, control, edits, rules
 from rebut.flows.batch.admitting import admit
 from rebut.flows.batch.board import Board
+from rebut.flows.batch.causes import identity
 from rebut.flows.batch.database import connected
 from rebut.flows.batch.desk import Desk
 from rebut.flows.batch.notes import Note, folder_of, remember
-from rebut.flows.batch.oracle import FILE, Oracle
-from rebut.flows.batch.records import Plan, Switches
+from rebut.flows.batch.oracle import FILE, Oracle, why_not_better
+from rebut.flows.batch.records import Plan, Spec, Switches
 from rebut.flows.batch.sources import Source, own_policy, sandbox_for
 from rebut.flows.batch.state import BatchState, state_of
 from rebut.flows.batch.worker import Worker
@@ -40,6 +41,8 @@ class Outcome:
     patch: str | None = None
     passes: bool | None = None
     """Whether the command passes with all the edits together; None where that was not tried."""
+    harmful: bool = False
+    """Together the edits bring a failure, or bring one back."""
     applied: bool = False
     checked: list[str] = field(default_factory=list)
     not_checked: list[str] = field(default_factory=list)
@@ -55,7 +58,7 @@ class Outcome:
             return "block"
         if state.left or self.trouble:
             return "inconclusive"
-        if state.failed or state.blocked or self.blocks:
+        if state.failed or state.blocked or self.blocks or self.harmful:
             return "block"
         return "inconclusive" if state.skipped or self.unread else "block" if self.passes is False else "pass"
 
@@ -82,6 +85,8 @@ def begin(ws: Workspace, source: Source, plan: Plan, note: Note, address: str | 
                 ws.repo.keep(ws.repo.tree_of(ws.repo.head), spec.tree)
                 board.create(spec, items, Switches(plan.budget))
         remember(ws, board.id, note)
+        if board.switches().closed:
+            return board.id
         budget = board.switches().budget
         if plan.budget and budget and plan.budget > budget:
             control.require_payer(ws, note, "raise a batch's budget")
@@ -129,18 +134,17 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
     _require_tree(ws, board)
     if (tree := edits.combined(ws.repo, spec.tree, entries)) == spec.tree:
         return outcome
-    outcome.patch, ended = str(write_patch(ws, spec.tree, tree)), outcome.state.stage in ("finished", "closed")
+    outcome.patch, ended = str(write_patch(ws, spec.tree, tree)), outcome.state.has_ended
     if not spec.oracle:
         outcome.not_checked.append("No command has checked these edits; name one with --oracle.")
     elif FILE in spec.oracle:
-        outcome.checked.append("The command passed for each edited file.")
+        outcome.checked.append("The command passed for each item's own file, after its edit.")
     elif ended:
-        reading = Oracle(sandbox_for(ws, RunOptions(note.python, note.mounts)), spec.oracle).read(tree)
-        outcome.passes = reading.passed
-        named = f", and names {count(len(reading.failures), 'failure')}" if reading.failures else ""
-        outcome.checked.append(f"With all the edits together, the command {reading.run.summary}{named}.")
+        _try_together(Oracle(sandbox_for(ws, RunOptions(note.python, note.mounts)), spec.oracle), spec, tree, outcome)
     if applying and not ended:
         outcome.not_checked.append("Nothing was applied, as the batch has not ended.")
+    elif applying and outcome.harmful:
+        outcome.not_checked.append("Nothing was applied, as the edits do not work together.")
     elif applying:
         try:
             apply(ws, spec.tree, tree)
@@ -148,6 +152,22 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
         except ConflictError as error:
             outcome.trouble.append(str(error))
     return outcome
+
+
+def _try_together(oracle: Oracle, spec: Spec, tree: str, outcome: Outcome) -> None:
+    """Edits of different files are judged apart, and can still undo each other."""
+    reading = oracle.read(tree)
+    outcome.passes = reading.passed
+    outcome.checked.append(f"With all the edits together, the command {reading.run.summary}.")
+    if reading.passed:
+        return
+    mended = {member for item in outcome.state.items if item.status == "done" for member in item.members}
+    is_mended = (lambda failure: identity(failure) in mended) if spec.kind == "failures" else None
+    if why := why_not_better(oracle.read(spec.tree), reading, is_mended):
+        outcome.harmful = True
+        outcome.checked.append(f"Each edit passed alone, but together {why.splitlines()[0]}.")
+    else:
+        outcome.checked.append(f"It names {count(len(reading.failures), 'failure')}, and none is new.")
 
 
 def _require_tree(ws: Workspace, board: Board) -> None:

@@ -69,6 +69,8 @@ def from_failures(ws: Workspace, tree: str, log: Document | None, command: str, 
         )
     view = ws.view(tree, own_policy(ws))
     failures = [failure for failure in failures if failure.name or view.shows(failure.frames[0][0])]
+    # Again, as XML's escapes may have hidden a secret.
+    failures = [replace(f, name=ws.mask(f.name), message=ws.mask(f.message), text=ws.mask(f.text)) for f in failures]
     if not (items := items_of(failures, view)):
         raise UserError("All those failures are in secret or excluded files, which are not edited.")
     label = f"{count(len(failures), 'failure')} with {count(len(items), 'cause')}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from rebut.core.report import SCHEMA
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from rebut.flows.batch.board import Board
 
 _UNDONE = {
-    "failures": "stay as they are, and the command goes on failing",
-    "comments": "get no edit and no reply",
-    "audit": "are not read, so their defects stay unknown",
-    "migration": "are not migrated, so the project is left half changed",
+    "failures": "They stay as they are, and the command goes on failing.",
+    "comments": "They get no edit and no reply.",
+    "audit": "They are not read, so their defects stay unknown.",
+    "migration": "They are not migrated, so the project is left half changed.",
 }
 
 
@@ -83,12 +83,23 @@ class BatchState:
     decisions: list[Decision] = field(default_factory=list)
     items: list[ItemState] = field(default_factory=list)
 
+    @property
+    def is_idle(self) -> bool:
+        return self.stage in ("sampling", "running") and not self.workers
+
+    @property
+    def has_ended(self) -> bool:
+        return self.stage in ("finished", "closed") and not self.running
+
 
 def state_of(board: "Board", entries: Sequence[Entry] | None = None) -> BatchState:
     entries = board.entries() if entries is None else entries
     spec, switches = board.spec, board.switches()
     state = BatchState(board.id, spec.kind, spec.label, rules.stage_of(spec, switches, entries), board.database.name)
     clashing = {entry.key for entry in rules.standing_edits(entries)[1]}
+    alive = set(filter(board.is_alive, {*switches.workers, *(e.worker for e in entries if e.place == "running")}))
+    # A dead worker's items stay its own in the queue until another worker comes, and after a close none does.
+    entries = [replace(e, place="queued") if e.place == "running" and e.worker not in alive else e for e in entries]
     state.items = [_item(entry, entry.key in clashing, switches.closed, spec.kind == "comments") for entry in entries]
     statuses = [item.status for item in state.items]
     ended = [statuses.count(status) for status in ("done", "blocked", "failed", "skipped")]
@@ -98,7 +109,7 @@ def state_of(board: "Board", entries: Sequence[Entry] | None = None) -> BatchSta
     state.tokens, state.estimated, state.cost, state.seconds = spend.tokens, spend.estimated, spend.cost, spend.seconds
     state.budget, state.rate, state.oracle = switches.budget, switches.rate, spec.oracle
     state.concurrency = min(switches.jobs, len({entry.item.lane or -entry.item.number for entry in entries}))
-    state.workers = sum(map(board.is_alive, switches.workers))
+    state.workers = len(alive)
     state.sandbox = "; ".join(sorted({worker.sandbox for worker in switches.workers.values()})) or "not started"
     state.decisions = _decisions(state, switches, entries)
     return state
@@ -130,10 +141,10 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
     projected = rules.scaled(rules.usual_spend(entries), len(left))
     projected.seconds = round(projected.seconds / max(1, min(state.concurrency, len(left))), 1)
     projected.seconds = max(projected.seconds, 60 * ((len(left) - 1) // state.rate) if state.rate else 0)
-    gives_up = f"Stopping here leaves out {count(len(left), 'item')} ({listed(left, 5)}). They {_UNDONE[state.kind]}."
+    gives_up = f"Stopping here leaves out {count(len(left), 'item')} ({listed(left, 5)}). {_UNDONE[state.kind]}"
     ends = [step("narrow", "PATTERN...", "keeps only some of them"), step("close", "", "ends it with what is done")]
-    price = f"about {count(projected.tokens, 'token')}" + (f" (costing {projected.cost:.2f})" if projected.cost else "")
-    price = f"The rest is projected to take {price} and {duration(projected.seconds)}."
+    price = f"The rest is projected to take about {count(projected.tokens, 'token')} and {duration(projected.seconds)}."
+    price += f" That costs about {money(projected.cost)}." if projected.cost else ""
 
     def decision(
         kind: Literal["cost", "budget", "sample", "host", "paused"], text: str, *steps: Step
@@ -163,6 +174,10 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
         Step("rebut answer ID FILE", "stores a reply", "host"),
         step("resume", "", "goes on from there"),
     )
+
+
+def money(cost: float) -> str:
+    return f"{cost:.2f}" if cost >= 0.01 else f"{cost:.4f}"
 
 
 def duration(seconds: float) -> str:
