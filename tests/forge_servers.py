@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qsl, urlsplit
@@ -33,6 +34,7 @@ class Server:
         self.repo.git("init", "-q", "--bare", "-b", "main")
         self.comments, self.threads, self.statuses, self.approvals, self.log = [], [], [], [], []
         self.description, self.faults, self.ids = "Customers get a discount.", [], count(5_000_000_000)
+        self.now, self._written = time.time, []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.forge = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
@@ -105,6 +107,10 @@ class Server:
             assert "Authorization" not in headers
         elif headers.get("Authorization") != f"Bearer {TOKEN}" or not headers.get("User-Agent"):
             return 401, {"message": f"Bad credentials: {headers.get('Authorization')}"}, {}
+        if self.log[-1][2]:
+            self._written = [*(when for when in self._written if when > self.now() - 60), self.now()]
+            if len(self._written) > self.writes_a_minute:
+                return 403, {"message": "You have exceeded a secondary rate limit"}, {}
         for pattern, handle in self.routes().items():
             if match := re.fullmatch(pattern, f"{method} {path}"):
                 try:
@@ -115,7 +121,7 @@ class Server:
         return 404, {"message": "Not Found"}, {}
 
     def page(self, query, items, key=None):
-        size, number = min(100, int(query.get("per_page", 20))), int(query.get("page", 1))
+        size, number = min(100, int(query.get("per_page", self.page_size))), int(query.get("page", 1))
         part = items[(number - 1) * size : number * size]
         return 200, {key: part} if key else part, self.onward(number + 1) if items[number * size :] else {}
 
@@ -139,6 +145,7 @@ class Server:
 class GitHub(Server):
     kind, me, bot, git_user, longest = "github", "github-actions[bot]", "linty[bot]", "x-access-token", 65_536
     page_url, may_resolve, artifacts = "team/shop/pull/7", True, ()
+    page_size, writes_a_minute = 30, 80
 
     def onward(self, number):
         return {"Link": f'<{self.url}/api/v3/repositories/1/x?page={number}>; rel="next"'}
@@ -170,13 +177,17 @@ class GitHub(Server):
             f"GET {at}/actions/artifacts": self._artifacts,
             # Another port stands for another host.
             rf"GET {at}/actions/artifacts/(\d+)/zip": lambda _, n: (302, b"", {"Location": f"{self.blobs}/blobs/{n}"}),
+            rf"GET {at}/actions/runs/(\w+)": lambda _, run: self.runs[run],
             r"GET /blobs/(\d+)": lambda _, number: self.artifacts[int(number)][1],
         }
 
     def _artifacts(self, query):
         fields = {"expired": False, "size_in_bytes": 1}
-        names = [name for name, _ in self.artifacts]
-        found = [fields | {"id": n, "created_at": f"{n:04}"} for n, name in enumerate(names) if name == query["name"]]
+        found = [
+            fields | {"id": number, "created_at": f"{number:04}", "workflow_run": {"id": run}}
+            for number, (name, _, run) in enumerate(self.artifacts)
+            if name == query["name"]
+        ][::-1]
         return self.page(query, found, "artifacts")
 
     def _latest(self, sha):
@@ -235,7 +246,8 @@ def _connection(items, size, after, shape):
 
 class GitLab(Server):
     kind, me, bot, git_user, longest = "gitlab", "project_1_bot_a", "project_1_bot_linty", "oauth2", 1_000_000
-    page_url = "team/shop/-/merge_requests/7"
+    page_url, page_size, writes_a_minute = "team/shop/-/merge_requests/7", 20, 300
+    pipeline, jobs = None, ("unit tests",)
 
     def onward(self, number):
         return {"X-Next-Page": number}
@@ -251,6 +263,11 @@ class GitLab(Server):
                 "sha": self.head,
                 "target_branch": "main",
                 "diff_refs": self._refs(),
+                "project_id": 1,
+                "head_pipeline": self.pipeline,
+            },
+            rf"GET {at}/repository/commits/(\w+)": lambda _, sha: {
+                "parent_ids": self.repo.git("rev-parse", f"{sha}^@").split()
             },
             f"GET {own}/versions": lambda _: [{k.replace("_", "_commit_"): v for k, v in self._refs().items()}],
             f"GET {own}/approvals": lambda _: {"approved_by": [{"user": {"username": n}} for n in self.approvals]},
@@ -301,6 +318,13 @@ class GitLab(Server):
             raise RefusalError(404, "404 References for commit Not Found")
         if data["state"] not in ("pending", "running", "success", "failed", "canceled"):
             raise RefusalError(400, "state does not have a valid value")
+        own, named = self.pipeline or {}, {"sha": sha, "ref": data.get("ref"), "id": data.get("pipeline_id")}
+        if own.get("project_id") == 1 and all(value in (None, own[key]) for key, value in named.items()):
+            if data["name"] in self.jobs:
+                raise RefusalError(400, "name has already been taken")
+        elif not data.get("ref", "").startswith("refs/"):
+            # It begins a pipeline on the branch, which becomes the merge request's.
+            self.pipeline = {"id": next(self.ids), "project_id": 1, "sha": sha, "ref": "work"}
         self.statuses.append((sha, data["name"], data["state"].replace("failed", "failure")))
         return {}
 

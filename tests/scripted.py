@@ -54,6 +54,17 @@ def edits(*replacements, patch=None):
     return {"edits": listed, "patch": patch, "summary": "I mended it.", "complete": True}
 
 
+def sorts(wanted):
+    """A responder that asks for an edit where the threads say `wanted`, and answers the others."""
+
+    def triage(request):
+        said = {"action": "edit" if wanted in request["prompt"] else "answer", "change": "Mend it.", "reply": "Thanks."}
+        names = re.findall(r"(?m)^Thread (\w+), on", request["prompt"])
+        return {"threads": [{"id": name} | said for name in names], "complete": True}
+
+    return triage
+
+
 @dataclass
 class Stream:
     """An HTTP reply, for when its form matters. `finish` is `stop`, `length`, a service's own word or None."""

@@ -21,6 +21,8 @@ from rebut.store.sealed import seal
 ROOT = Path(__file__).parent.parent
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 KEY = "made-up-" * 4
+INDEX = {name: value for name, value in os.environ.items() if re.match(r"(?i)(PIP_|SSL_CERT_|\w+_PROXY$)", name)}
+"""How pip reaches its index, before a test's environment is scrubbed."""
 github = pytest.mark.parametrize("forge", ["github"], indirect=True)
 
 
@@ -51,6 +53,11 @@ def zipped(data):
     return packed.getvalue()
 
 
+def upload(forge, name, data, event, source="sam/shop"):
+    forge.runs[run := event + source.partition("/")[0]] = {"event": event, "head_repository": {"full_name": source}}
+    forge.artifacts.append((name, data, run))
+
+
 def queue(forge, branch):
     """What a merge queue makes of the pull request, once `main` has moved on."""
     branch.git("checkout", "-q", "main")
@@ -64,12 +71,12 @@ def queue(forge, branch):
 @pytest.fixture
 def action(forge, branch, model, installed, tmp_path):
     blobs = GitHub(tmp_path / "blobs")
-    forge.blobs, forge.artifacts = blobs.url, []
+    forge.blobs, forge.artifacts, forge.runs = blobs.url, [], {}
     blobs.artifacts = forge.artifacts
     branch.git("clone", "-q", "--no-local", forge.repo.root, checkout := tmp_path / "checkout")
     (checkout / "rebut.py").write_text("raise SystemExit('code from the checkout ran')\n")
 
-    def run(name, event, **given):
+    def run(name, event, temp=installed.parent, **given):
         inputs = {key: value["default"] for key, value in ACTION["inputs"].items()}
         inputs |= {"token": TOKEN, "network": "loopback", "store-key": KEY, "arguments": "--allow main"}
         inputs |= {"settings": settings_for(model)} | given
@@ -79,10 +86,10 @@ def action(forge, branch, model, installed, tmp_path):
         (output := tmp_path / "output").write_text("")
         context = {"EVENT_NAME": name, "EVENT_PATH": tmp_path / "event", "OUTPUT": output, "ACTION_PATH": ROOT}
         context |= {"REPOSITORY": "team/shop", "SERVER_URL": forge.url, "API_URL": f"{forge.url}/api/v3"}
-        env |= {f"GITHUB_{key}": value for key, value in context.items()} | {"RUNNER_TEMP": installed.parent}
+        env |= {f"GITHUB_{key}": value for key, value in context.items()} | {"RUNNER_TEMP": temp}
         done = shell(step["run"], checkout, env)
         if outputs := dict(row.split("=", 1) for row in output.read_text().splitlines()):
-            forge.artifacts.append((outputs["name"], zipped(Path(outputs["store"]).read_bytes())))
+            upload(forge, outputs["name"], zipped(Path(outputs["store"]).read_bytes()), name)
         return done
 
     yield run
@@ -96,15 +103,18 @@ def test_the_action_keeps_its_store_takes_a_waiver_and_passes_the_queue(action, 
     assert b"rebut.db" not in forge.artifacts[0][1]
 
     (forged := tmp_path / "forged").mkdir()
-    (forged / "rebut.db").write_text("Whatever a fork's job likes.")
+    (forged / "rebut.db").write_text("Whatever another job likes.")
     url = f"{forge.url}/{forge.page_url}"
     for data in (zipped(seal(forged, "a guess", url)), zipped(seal(forged, KEY, f"{url}0")), zipped(b""), b"no zip"):
-        forge.artifacts.append(("rebut-store-7", data))
+        upload(forge, "rebut-store-7", data, "pull_request", "team/shop")
     model.requests.clear()
     forge.say("maya", "/rebut waive F-001 It is a surcharge")
     done = action("issue_comment", {"issue": {"number": 7, "pull_request": {}}})
     assert (done.returncode, model.requests, forge.statuses[-1][2]) == (0, [], "success"), done.stderr
 
+    # A fork's jobs upload the store from before the waiver again, until it fills a page.
+    for event, source in [("pull_request", "sam/shop"), ("pull_request_review", "team/shop")] * 55:
+        upload(forge, "rebut-store-7", forge.artifacts[0][1], event, source)
     (base, head), said = queue(forge, branch), forge.own()
     group = {"head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{base}", "base_sha": base, "head_sha": head}
     done = action("merge_group", {"merge_group": group})
@@ -122,18 +132,35 @@ def test_advisory_mode_and_a_fork_s_own_job(action, forge):
     assert forge.statuses == [(forge.head, "rebut (advisory)", "success")] and "(advisory): block" in forge.own()[0]
 
 
+@github
+@pytest.mark.skipif(not os.environ.get("CI"), reason="it installs from a package index, which only CI does")
+def test_the_action_installs_rebut_and_runs_it(action, forge, tmp_path):
+    (temp := tmp_path / "runner temp").mkdir()
+    env = INDEX | {"RUNNER_TEMP": temp, "GITHUB_ACTION_PATH": ROOT}
+    done = shell(ACTION["runs"]["steps"][0]["run"], tmp_path / "checkout", env)
+    assert done.returncode == 0, done.stderr
+    done = action("pull_request_target", {"pull_request": {"number": 7}}, temp)
+    assert (done.returncode, len(forge.threads), len(forge.artifacts)) == (1, 1, 1), done.stderr
+
+
 @pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 def test_the_gitlab_recipe(forge, branch, model, installed, tmp_path):
-    job = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())["rebut"]
+    recipe = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())
+    ((name, job),) = recipe.items()
+    forge.jobs, forge.pipeline = (
+        [name],
+        {"id": 1, "project_id": 1, "sha": forge.head, "ref": "refs/merge-requests/7/head"},
+    )
     (empty := tmp_path / "build").mkdir()
     env = job["variables"] | {"REBUT_SETTINGS": settings_for(model), "REBUT_NETWORK": "loopback", "GITLAB_TOKEN": TOKEN}
     env |= {"CI_SERVER_URL": forge.url, "CI_PROJECT_URL": f"{forge.url}/team/shop"}
-    env |= {"PATH": f"{installed}/bin:{os.environ['PATH']}"}
+    env |= {"PATH": f"{installed}/bin:{os.environ['PATH']}", "TMPDIR": tmp_path}
     (script,) = job["script"]
     done = shell(script, empty, env | {"CI_MERGE_REQUEST_IID": "7"})
     assert (done.returncode, len(forge.threads)) == (1, 1), done.stderr
     assert [path.name for path in empty.iterdir()] == job["cache"]["paths"]
     forge.say("maya", "/rebut waive F-001 It is a surcharge")
+    empty = empty.rename(tmp_path / "another runner")
     assert shell(script, empty, env | {"REBUT_MR": "7"}).returncode == 0
     base, head = queue(forge, branch)
     env |= {"CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"}

@@ -4,8 +4,8 @@ import time
 
 import gitea
 from cli import add_forge
-from scripted import rules
-from shop import BUG, BUGGY, FIX_LINE, FIXED
+from scripted import edits, rules, sorts
+from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED
 
 pytestmark = gitea.needs_tools
 
@@ -51,6 +51,12 @@ def test_post_push_a_fix_and_post_again(rebut, branch, model, monkeypatch):
         assert (thread["path"], thread["position"]) == ("app.py", 2) and BUG["title"] in thread["body"]
         assert api("GET", f"commits/{first}/status")["state"] == "failure"
 
+        question = {"path": "app.py", "new_position": 1, "body": "Is this in cents?"}
+        api("POST", "pulls/1/reviews", "sam", event="COMMENT", comments=[question])
+        model.triage, model.fix = sorts(BUG["title"]), edits(("app.py", BUG_LINE, FIX_LINE))
+        done = rebut("batch", "comments", "1", "--yes", "--apply")
+        assert done.code == 0 and "2 open threads" in done.out and (branch.root / "app.py").read_text() == FIXED, done
+
         api("POST", "issues/1/comments", "sam", body="/rebut waive F-001 Please")
         api("POST", "issues/1/comments", body="/rebut decide continue")
         second = push({"app.py": FIXED}, "pulls/1")
@@ -62,3 +68,10 @@ def test_post_push_a_fix_and_post_again(rebut, branch, model, monkeypatch):
         assert "`sam`: Only a maintainer" in answer["body"] and "`owner`: No breaker" in answer["body"]
         assert api("GET", f"commits/{second}/status")["state"] == "success"
         assert not api("GET", "pulls/1")["merged"]
+
+        # Gitea has left rebut's thread unresolved.
+        assert "1 open thread of" in rebut("batch", "comments", "1", "--yes").out
+        report = rebut.review("--pr", "1", "--import-comments", "sam")
+        assert [(f["title"], f["line"]) for f in report["findings"] if f["sources"] == ["import/sam"]] == [
+            (question["body"], 1)
+        ]

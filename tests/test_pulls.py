@@ -24,7 +24,7 @@ from rebut.flows.workspace import Workspace
 from rebut.forges import api
 from rebut.forges.address import address_of
 from rebut.report import comments
-from scripted import finding, proves, rules, says
+from scripted import edits, finding, proves, rules, says, sorts
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
 github = pytest.mark.parametrize("forge", ["github"], indirect=True)
@@ -213,6 +213,51 @@ def test_long_findings_fit(rebut, forge, model):
         *(BUG | {"description": f"{n} @a " * 20_000, "quote": q} for n, q in enumerate([BUG_LINE, "?"]))
     )
     assert rebut.review(*POST)["verdict"] == "block" and len(forge.threads) == len(forge.own()) == 1
+
+
+@github
+def test_many_findings_get_threads_over_several_runs_within_the_rate_limit(rebut, forge, branch, model, monkeypatch):
+    waits = []
+    forge.now, forge.writes_a_minute = lambda: sum(waits), 20
+    monkeypatch.setattr(api, "time", type("Clock", (), {"time": forge.now, "sleep": waits.append}))
+    push(forge, branch, {f"data/{number}.txt": f"rate {number}\n" for number in range(310)})
+    model.review = says(*(finding(f"rate {n}", f"data/{n}.txt", f"Wrong{n}", "P2") for n in range(28)))
+    assert len(rebut.review(*POST)["coverage"]) == 311
+    assert (len(forge.threads), forge.own()[0].count("\n### "), waits) == (25, 3, [60])
+    rebut.review(*POST)
+    assert len(forge.threads) == len({thread["path"] for thread in forge.threads}) == 28
+
+
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+def test_a_green_status_does_not_replace_the_pipeline_that_runs_the_tests(rebut, forge, branch, model):
+    earlier, model.review = forge.head, says()
+    push(forge, branch, {"app.py": FIXED})
+    merge = branch.git("commit-tree", "-m", "Merge", "-p", "main", "-p", "work", "work^{tree}")
+    branch.git("push", "-q", forge.repo.root, "work", f"{merge}:refs/merge-requests/7/merge")
+    for sha, ref, project, posted_on in [
+        (merge, "refs/merge-requests/7/merge", 1, merge),
+        (earlier, "work", 1, forge.head),
+        (forge.head, "work", 2, forge.head),
+    ]:
+        forge.pipeline = {"id": 1, "project_id": project, "sha": sha, "ref": ref}
+        rebut.review(*POST)
+        assert (forge.statuses[-1], forge.pipeline["id"]) == ((posted_on, "rebut", "success"), 1)
+
+
+def test_a_batch_works_through_the_open_threads(rebut, forge, branch, model):
+    rebut.review(*POST)
+    forge.begin(forge.me, bodies(forge)[0].replace("state=open", "state=closed"), "app.py", 2)
+    forge.begin("sam", "Rename it.", "app.py", 1)["resolved"] = True
+    asked = forge.begin("sam", "Is this in cents?", "app.py", 1)
+    forge.say("maya", "I wonder too.", asked["comments"])
+    forge.log.clear()
+    model.triage, model.fix = sorts(BUG["title"]), edits(("app.py", BUG_LINE, FIX_LINE))
+    done = rebut("batch", "comments", "7", "--yes", "--apply")
+    assert done.code == 0 and "2 open threads of pull request 7" in done.out, done
+    assert f"app.py: F-001 P1: {BUG['title']} (thread" in done.out and f"cents? (thread {asked['id']})" in done.out
+    prompts = "".join(request["prompt"] for request in model.asked("triage"))
+    assert "maya: I wonder too." in prompts and "Rename" not in prompts and "<!--" not in prompts
+    assert (branch.root / "app.py").read_text() == FIXED and not forge.writes()
 
 
 PIECES = [

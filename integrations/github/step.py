@@ -10,6 +10,8 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +32,7 @@ def main() -> int:
     event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
     number, queue = subject(event)
     url = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}/pull/{number}"
-    # A fork's own job has no secrets and cannot post, and the fork decides what it runs.
-    trusted = env["GITHUB_EVENT_NAME"] != "pull_request" or same_repository(event["pull_request"])
+    trusted = is_trusted(env["GITHUB_EVENT_NAME"], event.get("pull_request", {}).get("head", {}).get("repo"))
     words = ["review", "--pr", url, *queue, *["--post"] * trusted, *arguments()]
     key = env.pop(STORE_KEY, "").strip() * trusted
     if key and len(key) < SHORTEST_KEY:
@@ -41,7 +42,8 @@ def main() -> int:
     home, name = work / "home", f"rebut-store-{number}"
     home.mkdir()
     if not key:
-        print("::warning::There is no store-key, so earlier findings and waivers are not known to this run.")
+        why = "There is no store-key" if trusted else "A fork can change what this event runs"
+        print(f"::warning::{why}, so earlier findings and waivers are not known to this run.")
     elif not any(unseal(data, home, key, url) for data in stores(name)):
         print("No records of an earlier run were found.")
     (home / "config.toml").write_text(settings(), encoding="utf-8")
@@ -65,8 +67,10 @@ def subject(event: dict[str, Any]) -> tuple[int, list[str]]:
     raise UserError("This event is about no pull request; use pull_request_target, issue_comment or merge_group.")
 
 
-def same_repository(pull: dict[str, Any]) -> bool:
-    return bool((pull["head"]["repo"] or {}).get("full_name") == env["GITHUB_REPOSITORY"])
+def is_trusted(event: str, source: dict[str, Any] | None) -> bool:
+    """Whether the project wrote the workflow. Under other events a fork's own version of it runs, with no secrets."""
+    own = (source or {}).get("full_name") == env["GITHUB_REPOSITORY"]
+    return event in ("pull_request_target", "issue_comment", "merge_group") or (event == "pull_request" and own)
 
 
 def arguments() -> list[str]:
@@ -91,24 +95,31 @@ def settings() -> str:
 
 
 def stores(name: str) -> Iterator[bytes]:
-    """The newest first. Any job can upload under this name, a fork's too; only the seal tells them apart."""
-    api = f"{env['GITHUB_API_URL']}/repos/{env['GITHUB_REPOSITORY']}/actions/artifacts"
+    """The newest first. Any job can upload under this name, and a fork's could upload an old store with a true seal."""
+    api = f"{env['GITHUB_API_URL']}/repos/{env['GITHUB_REPOSITORY']}/actions"
     headers = {"Authorization": f"Bearer {env[TOKEN]}", "User-Agent": "rebut"}
     # The download is redirected to another host, and httpx leaves the token behind.
     with httpx.Client(headers=headers, follow_redirects=True, timeout=120) as client:
 
-        def get(url: str, **params: str) -> httpx.Response:
-            return client.get(url, params=params).raise_for_status()
+        def get(path: str, **params: str | int) -> httpx.Response:
+            return client.get(f"{api}/{path}", params=params).raise_for_status()
+
+        @cache
+        def trusted(run: int) -> bool:
+            found = get(f"runs/{run}").json()
+            return is_trusted(found["event"], found["head_repository"])
 
         try:
-            listed = get(api, name=name, per_page="100").json()["artifacts"]
+            pages = (get("artifacts", name=name, per_page=100, page=page).json()["artifacts"] for page in count(1))
+            listed = [each for page in takewhile(bool, pages) for each in page if not each["expired"]]
             for each in sorted(listed, key=lambda each: each["created_at"], reverse=True):
-                if not each["expired"] and each["size_in_bytes"] < LARGEST_STORE:
-                    yield from unzipped(get(f"{api}/{each['id']}/zip").content)
+                if each["size_in_bytes"] < LARGEST_STORE and trusted(each["workflow_run"]["id"]):
+                    yield from unzipped(get(f"artifacts/{each['id']}/zip").content)
         except httpx.HTTPError as error:
             # Going on without them would forget open findings.
             cause = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else type(error).__name__
-            raise UserError(f"The records could not be fetched ({cause}); the job needs `actions: read`.") from None
+            remedy = "check that the job has `actions: read`, and run it again"
+            raise UserError(f"The records could not be fetched ({cause}); {remedy}.") from None
 
 
 def unzipped(data: bytes) -> list[bytes]:

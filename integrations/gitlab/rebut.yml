@@ -1,5 +1,6 @@
 # Copy into .gitlab-ci.yml. Set the masked variables GITLAB_TOKEN and MAIN_KEY in the project's settings.
-rebut:
+# GitLab refuses a status that has a job's name, so do not call this job `rebut`.
+rebut-review:
   image: python:3.13
   resource_group: rebut-$CI_MERGE_REQUEST_IID$REBUT_MR
   rules:
@@ -29,7 +30,9 @@ rebut:
   script:
     - |
       export REBUT_HOME="$PWD/rebut-store"
-      mkdir -p "$REBUT_HOME"
+      # Records belong to the folder that rebut runs in, and the build's folder differs between runners.
+      mkdir -p "$REBUT_HOME" "${TMPDIR:-/tmp}/rebut-project"
+      cd "${TMPDIR:-/tmp}/rebut-project"
       cat > "$REBUT_HOME/config.toml" <<END
       unattended = true
       $REBUT_SETTINGS

@@ -22,6 +22,16 @@ def is_marked(comment: Comment) -> bool:
     return re.match(_MARKER, comment.body) is not None
 
 
+def is_closed(comment: Comment) -> bool:
+    """Whether it says that its finding is closed. Not every forge or token lets rebut resolve the thread."""
+    return (fields_of(comment, "finding", comment.author) or {}).get("state") == "closed"
+
+
+def shown_text(comment: Comment) -> str:
+    """Bots keep their own state in HTML comments."""
+    return re.sub(r"<!--.*?(?:-->|\Z)", "", comment.body, flags=re.DOTALL).replace("\r\n", "\n").strip()
+
+
 def fields_of(comment: Comment, kind: str, me: str) -> dict[str, str] | None:
     """A marker counts only from rebut's own account, and only at the very start, where no model's text ever is."""
     match = re.match(_MARKER, comment.body)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rebut.core.errors import UserError
 from rebut.core.foreign import Foreign, severity_of
-from rebut.core.markers import is_marked
+from rebut.core.markers import is_marked, shown_text
 from rebut.core.pull import Platform, Thread
 from rebut.core.report import Report
 from rebut.flows.commands import obey
@@ -73,20 +73,15 @@ def _platform(ws: Workspace, opened: Opened) -> Platform:
 def _wanted(thread: Thread, authors: Sequence[str]) -> bool:
     first = thread.comments[0]
     named = _bare(first.author) in map(_bare, authors) or (first.bot and _BOTS in authors)
-    return named and not thread.resolved and not is_marked(first) and bool(_text(thread))
+    return named and not thread.resolved and not is_marked(first) and bool(shown_text(first))
 
 
 def _bare(name: str) -> str:
     return name.lower().removeprefix("@").removesuffix("[bot]")
 
 
-def _text(thread: Thread) -> str:
-    """Bots keep their own state in HTML comments."""
-    return re.sub(r"<!--.*?(?:-->|\Z)", "", thread.comments[0].body, flags=re.DOTALL).replace("\r\n", "\n").strip()
-
-
 def _foreign(thread: Thread) -> Foreign:
-    text = _text(thread)
+    text = shown_text(thread.comments[0])
     label = re.match(r"\W*([A-Za-z]+\d?)(?:[^\w\s]|\s+Badge)", text)
     severity = severity_of(label[1] if label else "")
     return Foreign((_bare(thread.comments[0].author),), text, thread.file, thread.line, thread.quote.strip(), severity)

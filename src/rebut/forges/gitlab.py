@@ -30,7 +30,9 @@ class GitLab:
         return Pull(self.address.number, url, *texts, data["sha"], refs["start_sha"], data["target_branch"])
 
     def checks(self, commit: str) -> list[Check]:
-        return [Check(each["name"], each["status"]) for each in self.api.pages(f"repository/commits/{commit}/statuses")]
+        pipeline = self._pipeline_of(commit)
+        statuses = self.api.pages(f"repository/commits/{pipeline['sha'] if pipeline else commit}/statuses")
+        return [Check(each["name"], each["status"]) for each in statuses]
 
     def reviews(self) -> dict[str, bool]:
         return {each["user"]["username"]: True for each in self.api.get(f"{self._own}/approvals")["approved_by"]}
@@ -86,14 +88,26 @@ class GitLab:
         # `pending` would keep the commit's pipeline from ever ending.
         state = "success" if verdict == "pass" else "failed"
         fields = {"state": state, "name": name, "description": text, "target_url": self.address.url}
-        try:
-            self.api.send("POST", f"statuses/{commit}", **fields)
-        except ForgeError as error:
-            if error.status != 404:
-                raise
-            # A fork's commit is on no branch of this project.
-            ref = f"refs/merge-requests/{self.address.number}/head"
-            self.api.send("POST", f"statuses/{commit}", ref=ref, **fields)
+        if pipeline := self._pipeline_of(commit):
+            commit, place = pipeline["sha"], {"ref": pipeline["ref"], "pipeline_id": pipeline["id"]}
+        else:
+            place = {"ref": f"refs/merge-requests/{self.address.number}/head"}
+        self.api.send("POST", f"statuses/{commit}", **fields, **place)
+
+    def _pipeline_of(self, commit: str) -> dict[str, Any] | None:
+        """The merge request's pipeline, if it is in this project and tests that commit, or its merge with the target.
+
+        A status that names none begins a pipeline on the branch. If green, that would hide one whose tests fail.
+        """
+        data = self.api.get(self._own)
+        pipeline: dict[str, Any] | None = data.get("head_pipeline")
+        if not pipeline or pipeline["project_id"] != data["project_id"]:
+            return None
+        if pipeline["sha"] == commit:
+            return pipeline
+        merged = pipeline["ref"] == f"refs/merge-requests/{self.address.number}/merge"
+        parents = self.api.get(f"repository/commits/{pipeline['sha']}")["parent_ids"] if merged else []
+        return pipeline if commit in parents else None
 
     def _discussions(self) -> list[tuple[str, list[dict[str, Any]]]]:
         found = self.api.pages(f"{self._own}/discussions")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rebut.config.settings import Provider
 from rebut.core import merge
 from rebut.core.errors import UserError
+from rebut.core.markers import is_closed, shown_text
 from rebut.core.pull import Thread
 from rebut.core.text import count, one_line
 from rebut.flows import panel
@@ -30,7 +31,7 @@ def from_comments(ws: Workspace, ref: str, oracle: str) -> Source:
 
     opened, threads = pull_with_threads(ws, ref)
     view = ws.view(opened.target.head, own_policy(ws))
-    threads = [thread for thread in threads if thread.comments and not thread.resolved]
+    threads = [each for each in threads if each.comments and not each.resolved and not is_closed(each.comments[0])]
     hidden = [thread for thread in threads if thread.file and not view.shows(thread.file)]
     if not (threads := [thread for thread in threads if thread not in hidden]):
         raise UserError(f"{opened.pull.url} has no open thread that may be sent, so there is nothing to do.")
@@ -40,7 +41,7 @@ def from_comments(ws: Workspace, ref: str, oracle: str) -> Source:
     items = []
     for file in sorted({thread.file or "" for thread in threads}):
         own = [thread for thread in threads if (thread.file or "") == file]
-        remarks = [merge.Remark(t.id, t.comments[0].body, t.file, t.line, t.quote) for t in own]
+        remarks = [merge.Remark(t.id, shown_text(t.comments[0]), t.file, t.line, t.quote) for t in own]
         items += [_item(ws, view, [own[index] for index in topic]) for topic in merge.group(remarks)]
     return Source(spec, items)
 
@@ -49,14 +50,15 @@ def _item(ws: Workspace, view: View, threads: Sequence[Thread]) -> Item:
     first, blocks = threads[0], []
     for thread in threads:
         place = f"on {thread.file}:{thread.line or '(a line that is gone)'}" if thread.file else "on the whole"
-        said = [f"{comment.author}: {ws.mask(comment.body)[:_COMMENT_CHARS]}" for comment in thread.comments]
+        said = [f"{comment.author}: {ws.mask(shown_text(comment))[:_COMMENT_CHARS]}" for comment in thread.comments]
         lines = view.lines(thread.file) if thread.file else None
         near = range((thread.line or 0) - _AROUND, (thread.line or 0) + _AROUND + 1)
         code = [numbered(thread.file, lines, near)] if thread.file and thread.line and lines else []
         blocks.append("\n".join([f"Thread {thread.id}, {place}", *said, *code]))
-    opening = " ".join(thread.comments[0].body.lower() for thread in threads)
+    opening = " ".join(shown_text(thread.comments[0]).lower() for thread in threads)
     risk = len(threads) + 10 * any(word in opening for word in _GRAVE) + 2 * (not first.comments[0].bot)
-    title = f"{first.file or 'In general'}: {one_line(ws.mask(first.comments[0].body))[:80]}"
+    heading = ws.mask(shown_text(first.comments[0])).lstrip("# ").partition("\n")[0]
+    title = f"{first.file or 'In general'}: {one_line(heading)[:80]}"
     return Item(title, [first.file] if first.file else [], "\n\n".join(blocks), [t.id for t in threads], risk)
 
 
