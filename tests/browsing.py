@@ -27,4 +27,5 @@ def serving(rebut, *options):
             yield server.stdout.readline().strip()
         finally:
             server.terminate()
-            assert "Traceback" not in server.communicate(timeout=60)[1]
+            said = server.communicate(timeout=60)[1]
+            assert "Traceback" not in said, said
