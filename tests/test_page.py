@@ -14,7 +14,7 @@ from browsing import CHROMIUM, chromium, serving
 from cli import configure, one_sentence
 from projects import needs, needs_sandbox
 from rebut.report.language import Translator
-from scripted import edits, finding, proves, says, when_present
+from scripted import edits, finding, proves, rules, says, when_present
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
 needs_chromium = needs(CHROMIUM, "chromium")
@@ -224,6 +224,57 @@ def test_markup_stays_text_on_the_page_and_in_the_file(rebut, branch, model, pag
     assert page.locator("form, [src], link[href^=http]").count() == 0
     assert page.locator("html").evaluate("root => getComputedStyle(root).fontSize") == "15px"
     one_sentence(rebut("show", "F-001", "--format", "html"), "whole report")
+
+
+@needs_chromium
+def test_a_batch_is_steered_to_its_end(rebut, repo, model, page, visit):
+    repo.commit({f"m{n}.py": f"LIMIT = {n}\n" for n in range(1, 8)} | {f"{MARKUP[:40]}.py": "x = 1\n"})
+    visit("tasks")
+    expect(page.locator("h1")).to_have_text("There is no batch yet.")
+    each = rebut("batch", "files", "--jobs", 1, "--format", "json").json["tokens"]
+    expect(page.locator("#decision")).to_contain_text("The samples succeeded.")
+    expect(page.locator("#items")).to_contain_text(MARKUP[:40])
+    rebut("batch", "files", "--jobs", 1, "--budget", each)
+    press(page, "Narrow")
+    form(page).locator("textarea").fill("nothing.py")
+    press(page, "Keep only these")
+    expect(form(page).locator(".refusal")).to_contain_text("matches no item")
+    form(page).locator("textarea").fill("2\n3\n4\n5")
+    press(page, "Keep only these")
+    expect(page.locator("#count-skipped")).to_have_text("3")
+    press(page, "Run the rest")
+    expect(page.locator("#stage")).to_contain_text("The budget is spent")
+
+    asked, may_answer = threading.Event(), threading.Event()
+    model.review = lambda request: asked.set() or (may_answer.wait(60) and says())
+    press(page, "Raise the budget")
+    form(page).get_by_label("The new total").fill(str(20 * each))
+    page.keyboard.press("Enter")
+    assert asked.wait(60)
+    press(page, "Pause")
+    expect(page.locator("#stage")).to_contain_text("Paused")
+    may_answer.set()
+    expect(page.locator("#count-done")).to_have_text("2")
+    press(page, "Close with what is done")
+    press(page, "Close the batch")
+    expect(page.locator("#count-skipped")).to_have_text("6")
+    state = rebut(*page.locator("#next code").inner_text().split()[1:], "--format", "json").json
+    assert (state["stage"], state["done"], len(model.requests)) == ("closed", 2, 2)
+    press(page, "中文")
+    expect(page.locator("h1")).to_contain_text("审计")
+
+
+@needs_chromium
+def test_reviewing_again_repeats_a_void_ruling_and_names_the_options_it_drops(rebut, branch, model, page, visit):
+    branch.write({"app.py": BUGGY})
+    model.verify = [rules("confirmed", fix=""), rules("confirmed")]
+    assert rebut.review("--verifier", "main")["verdict"] == "inconclusive"
+    visit()
+    page.get_by_role("button", name="Review again").press("Enter")
+    expect(form(page).locator(".banner")).to_contain_text("lacks: --verifier.")
+    form(page).get_by_label("What the change is for").press("Enter")
+    expect(page.locator("h1")).to_have_text("Block")
+    assert (len(model.asked("review")), len(model.asked("verify"))) == (1, 2)
 
 
 @needs_chromium

@@ -1,6 +1,7 @@
 """The difference between two frozen trees."""
 
 import re
+from collections.abc import Collection
 from functools import cached_property
 
 from rebut.core.change import Entry, FileChange, Hunk
@@ -31,6 +32,12 @@ class Diff:
     @cached_property
     def by_path(self) -> dict[str, FileChange]:
         return {file.path: file for file in self.files}
+
+    def only(self, paths: Collection[str | None]) -> "Diff":
+        """Whose hunks come without reading every other changed file."""
+        part = Diff(self.base, self.head)
+        part.files = [file for file in self.files if file.path in paths or file.old_path in paths]
+        return part
 
     def contents(self) -> dict[str, str]:
         """Each changed path's old and new content, in a form that is equal exactly when both are."""

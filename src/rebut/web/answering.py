@@ -22,6 +22,7 @@ def review(visit: Visit) -> None:
         setattr(selector, "range" if ".." in since else "base", since)
     options = Options(selector, visit.text("why").strip() or None, profile=visit.text("profile") or "quick")
     options.reviewers, options.allow = visit.fields.getlist("reviewer"), consented(visit)
+    options.retry = bool(visit.text("retry"))
     options.run = visit.desk.run if visit.text("run") else None
     options.test_command = (options.run and visit.text("test-command").strip()) or None
     options.lang, options.again = visit.desk.lang, visit.ws.mask(_command(options))

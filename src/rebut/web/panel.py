@@ -19,6 +19,8 @@ from rebut.web.desk import View, Visit
 _AT_ONCE = 8
 """The findings whose code comes with the page. The browser fetches that of the others as they come near."""
 _LISTED = 40
+_IN_THE_FORM = ("--uncommitted", "--staged", "--base", "--range", "--why", "--profile", "--reviewer", "--run")
+_NOT_LOST = (*_IN_THE_FORM, "--test-command", "--allow", "--format", "--lang")
 
 
 def version(ws: Workspace) -> list[object]:
@@ -30,14 +32,15 @@ def version(ws: Workspace) -> list[object]:
 def review(visit: Visit) -> View:
     ws, named = visit.ws, visit.text("review") or None
     values: dict[str, Any] = {"report": None, "unended": None, "named": named, "profiles": list(PROFILES)}
-    values |= {"running": is_running(ws), "answerable": True, "providers": [], "again": {}}
+    values |= {"running": is_running(ws), "answerable": True, "providers": [], "again": {}, "left_out": []}
     with suppress(UserError):
         # Starting a review then says what is wrong with the settings.
         values["providers"] = providers.standings(ws)
-    if not named and not ws.reviews.last_round():
+    if not named and not ws.reviews.last_thread():
         return View("review.html", values)
     last = (None if named else shown.halt_here(ws)) or shown.last_round(ws, named)
     values |= {"unended": None if last.report else last, "again": _options_of(last)}
+    values["left_out"] = [word for word in values["again"] if word.startswith("--") and word not in _NOT_LOST]
     current = last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
     offer = visit.desk.offer
     values["repair"] = repair = offer.repair if offer and current and offer.round == current.id else None
@@ -50,7 +53,7 @@ def review(visit: Visit) -> View:
         first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
         values |= {"report": report, "current": current, "replies": shown.raw_replies(ws, current)}
         values["choices"] = halting.choices(report) if current.halted else []
-        values["code"] = {finding.id: lines_around(ws, current, finding) for finding in first}
+        values["code"] = lines_around(ws, current, first)
     return View("review.html", values)
 
 
@@ -59,7 +62,7 @@ def code(visit: Visit) -> View:
     if not current or not current.report:
         raise UserError("There is no such round; load the page again.")
     wanted = [finding for finding in current.report.findings if finding.id in visit.fields.getlist("finding")]
-    return View("code.html", {"code": [(finding, lines_around(visit.ws, current, finding)) for finding in wanted]})
+    return View("code.html", {"findings": wanted, "code": lines_around(visit.ws, current, wanted)})
 
 
 def reviews(visit: Visit) -> View:

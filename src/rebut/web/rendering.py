@@ -30,6 +30,13 @@ def render(template: str, lang: Language, **values: Any) -> str:
     return _environment(lang).get_template(template).render(values)
 
 
+def prepare(lang: Language) -> None:
+    """Compiles the templates, which would slow the first visit."""
+    environment = _environment(lang)
+    for name in environment.list_templates():
+        environment.get_template(name)
+
+
 def as_text(value: object) -> Markup:
     """The colons and hashes are spelt out for a CI runner, which obeys some of them in a log."""
     if isinstance(value, Markup):

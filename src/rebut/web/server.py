@@ -25,7 +25,7 @@ from rebut.flows.workspace import load_settings
 from rebut.web import answering, fixing, panel, roster, tasks
 from rebut.web.desk import Desk, Said, View, Visit
 from rebut.web.guard import Guard
-from rebut.web.rendering import STATIC, render
+from rebut.web.rendering import STATIC, prepare, render
 
 Action = Callable[[Visit], Said | None]
 
@@ -73,6 +73,7 @@ def serve(desk: Desk, port: int) -> None:
     app = Guard(Starlette(routes=[Mount(f"/{token}", routes=routes)]), token)
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/{token}/", flush=True)
     print("Whoever has this link acts as you. Ctrl-C ends the page.", file=sys.stderr)
+    prepare(desk.lang or "en")
     config = uvicorn.Config(
         app, log_level="warning", lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
     )
@@ -83,21 +84,22 @@ def serve(desk: Desk, port: int) -> None:
 
 def _view(desk: Desk, name: str, view: Callable[[Visit], View]) -> Route:
     def show(request: Request) -> Response:
-        activity, status, version = desk.activity(), 200, ""
+        lang, activity, theme = _language(desk, request), desk.activity(), request.cookies.get("rebut-theme", "")
+        frame = {"served": True, "theme": theme, "activity": activity, "version": "", "page": name}
         try:
             with desk.workspace() as ws:
                 if view is panel.review:
                     # It is asked for again and again, and can be large.
-                    version = digest(panel.version(ws), repr((activity, desk.offer)))
-                    if request.headers.get("if-none-match") == version:
+                    frame["version"] = digest(panel.version(ws), repr((activity, desk.offer)))
+                    if request.headers.get("if-none-match") == frame["version"]:
                         return Response(status_code=304)
                 template, values = view(Visit(desk, ws, request.query_params))
-                project = ws.repo.root.name
-        except (UserError, OSError) as error:
-            template, values, project, status = "trouble.html", {"trouble": explained(error)}, desk.folder.name, 400
-        theme = request.cookies.get("rebut-theme", "")
-        frame = {"project": project, "theme": theme, "activity": activity, "version": version, "page": name}
-        return HTMLResponse(render(template, _language(desk, request), served=True, **frame, **values), status)
+                return HTMLResponse(render(template, lang, project=ws.repo.root.name, **frame, **values))
+        except Exception as error:
+            if os.environ.get("REBUT_DEBUG") and not isinstance(error, UserError | OSError):
+                raise
+            frame |= {"project": desk.folder.name, "version": "", "trouble": explained(error)}
+            return HTMLResponse(render("trouble.html", lang, **frame), 400)
 
     return Route(f"/{name}", show)
 

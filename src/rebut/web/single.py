@@ -28,7 +28,7 @@ def single_file(ws: Workspace, report: Report, lang: Language) -> str:
         served=False,
         answerable=False,
         report=report,
-        code={finding.id: lines_around(ws, current, finding) for finding in report.findings},
+        code=lines_around(ws, current, report.findings),
         # The file is passed on, and a model can repeat a secret that it had from elsewhere.
         replies=[replace(reply, text=ws.mask(reply.text)) for reply in raw_replies(ws, current)],
     )

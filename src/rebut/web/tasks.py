@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from rebut.core.errors import UserError
-from rebut.core.verdict import USAGE_EXIT_CODE
+from rebut.core.verdict import USAGE_EXIT_CODE, Step
 from rebut.flows.batch import control
 from rebut.flows.batch.state import duration
 from rebut.flows.jobs import Job
@@ -19,7 +19,9 @@ def console(visit: Visit) -> View:
         batch = control.batch_state(visit.ws, named)
     worker = visit.desk.workers.get(batch.id) if batch else None
     starting = bool(worker and not worker.result.done())
-    return View("tasks.html", {"batch": batch, "batches": batches, "starting": starting, "duration": duration})
+    results = [Step(f"rebut batch status {batch.id}", "shows the findings or the patch")] if batch else []
+    values = {"batch": batch, "batches": batches, "starting": starting, "results": results, "duration": duration}
+    return View("tasks.html", values)
 
 
 def pause(visit: Visit) -> None:
