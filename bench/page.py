@@ -16,6 +16,8 @@ import time
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 from browsing import chromium, serving
@@ -50,13 +52,19 @@ def reviewed(folder):
     return Rebut(repo.root), len(report["findings"])
 
 
-def seconds(browser, address, findings):
-    page = browser.new_page()
+def cpu_so_far():
+    """Of the server, its git commands, the browser and its driver."""
+    return sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+
+
+def seconds(page, address, findings):
+    """By the clock, and of CPU."""
+    page.goto("about:blank")
+    before = cpu_so_far()
     page.goto(address, wait_until="domcontentloaded")
     milliseconds, shown, diffs = page.evaluate(READABLE)
     assert shown == findings and diffs
-    page.close()
-    return milliseconds / 1000
+    return milliseconds / 1000, cpu_so_far() - before
 
 
 def main():
@@ -72,8 +80,11 @@ def main():
         print(f"writing the file: {time.monotonic() - began:.2f} s, {file.stat().st_size / 1e6:.1f} MB")
         with chromium() as browser, serving(rebut) as link:
             for name, address in (("file", file.as_uri()), ("page", link)):
-                first, *later = (seconds(browser, address, findings) for _ in range(repeat + 1))
-                print(f"{name}: first {first:.2f} s, then median {median(later):.2f} s, slowest {max(later):.2f} s")
+                page = browser.new_page()
+                clock, cpu = zip(*(seconds(page, address, findings) for _ in range(repeat)), strict=True)
+                page.close()
+                print(f"{name}: first {clock[0]:.2f} s, median {median(clock):.2f} s, slowest {max(clock):.2f} s")
+                print(f"{name}: median CPU {median(cpu):.2f} s")
     print(f"load: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
 
 
