@@ -77,6 +77,12 @@ def test_a_script_that_fails_only_once_is_no_proof(rebut, branch, model, tmp_pat
     assert not found["proven"] and "not a second time" in found["proof"]["reason"]
 
 
+def test_a_proof_for_new_code_is_shown_without_the_run_that_lacks_that_code(rebut, proven):
+    shown = rebut("show").out
+    assert "With the change it fails" in shown and "With the patch it passes" in shown
+    assert proven["proof"]["base"]["outcome"] == "failed" and "Before the change" not in shown
+
+
 def test_a_script_is_repaired_in_sight_of_its_output(rebut, branch, model):
     branch.write({"app.py": BUGGY})
     model.prove = [

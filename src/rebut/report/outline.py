@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from rebut.core.finding import AUTHOR, PERSON, Finding, Quote, add_once
-from rebut.core.proof import Proof
+from rebut.core.proof import Proof, fails_alike
 from rebut.core.report import Fallback, Report, Usage, Waiver
 from rebut.core.run import Run
 from rebut.core.text import count, listed
@@ -135,8 +135,10 @@ def proof_summary(finding: Finding) -> str:
 
 def runs_of(proof: Proof) -> list[tuple[str, Run]]:
     """Each with a label that says where it ran and how it ended."""
+    # A script for new code fails on the base only for want of that code, which says nothing about the defect.
+    telling = not proof.patched or (proof.base and proof.head and fails_alike(proof.base, proof.head))
     runs = {
-        "Before the change": proof.base,
+        "Before the change": proof.base if telling else None,
         "With the change": proof.head,
         "With the patch": proof.patched,
         "On the latest version": proof.latest,
