@@ -154,7 +154,7 @@ def test_each_probe_that_reads(rebut, repo):
         }
     )
     out = chinese(rebut, "review", code=1)
-    assert {found["kind"] for found in rebut.review()["findings"]} == {p.name for p in PROBES if not p.only_hints}
+    assert {found["kind"] for found in rebut.review()["findings"]} == {p.name for p in PROBES}
     assert "`unknown` 未定义" in out
 
 

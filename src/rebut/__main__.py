@@ -1,3 +1,21 @@
-from rebut.cli.main import main
+"""rebut as a process of its own. What is set here would be rude in another program's."""
 
-main()
+import gc
+import sys
+
+
+def run() -> None:
+    # Modules and syntax trees are many objects that all stay in use: searching them for garbage only costs time.
+    gc.set_threshold(500_000, 2, 2)
+    # httpx does without its own command line, for which it would load click, rich and pygments.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    from rebut.cli.main import main
+
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    run()

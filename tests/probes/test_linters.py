@@ -1,3 +1,5 @@
+import pytest
+
 BEFORE = {
     "pyproject.toml": '[tool.ruff]\nexclude = ["*"]\n[tool.ty.rules]\nall = "ignore"\n',
     "src/app/__init__.py": "",
@@ -24,3 +26,34 @@ def test_the_reviewer_reads_them(rebut, branch, model):
     branch.write({"more.py": "def f(x=[]):\n    return x\n"})
     assert rebut.review()["findings"] == []
     assert "more.py:1: ruff B006" in model.asked("review")[0]["prompt"]
+
+
+TAKES = "def f(x: int) -> int:\n    return x\n"
+
+
+@pytest.mark.parametrize(
+    ("use", "files"),
+    [
+        ("from app.deep.far import f", {}),
+        ("from .deep.far import (\n    # (as ever)\n    f,\n)", {}),
+        ("from app \\\n  .deep import (  # a)\n    far,\n)\nf = far.f", {}),
+        ("import os, \\\n    app.deep.far\nf = app.deep.far.f", {}),
+        (
+            "from app import f",
+            {"app/__init__.py": "from .deep import *\n", "app/deep/__init__.py": "from .far import f"},
+        ),
+        ("from bare.inner.m import f", {"src/bare/inner/m.py": TAKES}),
+        ("from native import f", {"native.pyi": "def f(x: int) -> int: ...\n"}),
+        ("import importlib\nf = importlib.import_module('app.deep.far').f", {}),
+    ],
+)
+def test_ty_sees_whatever_is_imported(probe, use, files):
+    before = {"app/__init__.py": "", "app/deep/__init__.py": "", "app/deep/far.py": TAKES} | files
+    signals = probe(before | {"app/use.py": f"{use}\n"}, {"app/use.py": f"{use}\nf('x')\n"}, hints=True)
+    assert "ty invalid-argument-type" in [signal.title for _, signal in signals]
+
+
+def test_the_base_is_checked_against_its_own_imports(probe):
+    before = {"lib.py": TAKES.replace("x: int", "x: str"), "use.py": "from lib import f\nf('x')\n"}
+    signals = probe(before, {"lib.py": TAKES, "use.py": before["use.py"] + "y = 1\n"}, hints=True)
+    assert [(signal.title, signal.file) for _, signal in signals] == [("ty invalid-argument-type", "use.py")]

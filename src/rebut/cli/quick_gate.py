@@ -4,14 +4,12 @@ import sys
 from pathlib import Path
 from typing import get_args
 
-from rebut.cli.looking import usual_lang
 from rebut.core.language import Language
 from rebut.core.text import to_json
 from rebut.core.verdict import EXIT_CODES
-from rebut.flows.gate import gate
-from rebut.flows.workspace import Workspace
-from rebut.report.data import report_data
-from rebut.report.gate import gate_text
+from rebut.store import folders
+from rebut.target.freeze import freeze_meanwhile
+from rebut.target.repo import Repo
 
 
 def quick_gate(arguments: list[str]) -> int | None:
@@ -28,7 +26,17 @@ def quick_gate(arguments: list[str]) -> int | None:
 
 
 def run_gate(base: str | None, rev: str | None, lang: Language | None, *, as_json: bool) -> int:
-    with Workspace(Path.cwd()) as ws:
-        report, lang = gate(ws, base, rev), lang or usual_lang(ws)
+    repo = Repo(Path.cwd(), folders.state_folder())
+    repo.require_git()
+    # git goes through the work tree while the rest is loaded.
+    frozen = None if rev else freeze_meanwhile(repo)
+    from rebut.cli.looking import usual_lang
+    from rebut.flows.gate import gate
+    from rebut.flows.workspace import Workspace
+    from rebut.report.data import report_data
+    from rebut.report.gate import gate_text
+
+    with Workspace(repo) as ws:
+        report, lang = gate(ws, base, rev, frozen), lang or usual_lang(ws)
     sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report, lang or "en"))
     return EXIT_CODES[report.verdict]

@@ -1,10 +1,10 @@
 """A forge in the user's settings. Only these, and the two that everyone knows, are ever sent a token."""
 
 import os
-from dataclasses import dataclass
 from typing import Literal
 
 from rebut.core.network import Scope
+from rebut.core.record import dataclass
 
 STORE_KEY = "REBUT_STORE_KEY"
 _API_PATHS = {"github": "/api/v3", "gitlab": "/api/v4", "gitea": "/api/v1"}

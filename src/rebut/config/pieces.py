@@ -2,11 +2,12 @@
 
 import json
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from rebut.config import jsonc
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 
 Presence = Literal["absent", "same", "changed"]
 SHEBANG = "#!/bin/sh\n"

@@ -1,10 +1,11 @@
 """A repository's `.rebut.toml`."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from rebut.config.toml import parse
 from rebut.core.plain import MisfitError, digest, plain
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 from rebut.core.text import text_of
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -16,6 +16,7 @@ from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
 from rebut.core.language import Language
 from rebut.core.network import Scope
 from rebut.core.plain import MisfitError, digest
+from rebut.core.record import dataclass
 from rebut.core.routing import Candidate
 
 SMALLEST_PROMPT = 8_000

@@ -1,7 +1,8 @@
 """What differs between two trees, and how much of it was read."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from rebut.core.record import dataclass
 
 LINK, SUBMODULE = "120000", "160000"
 

@@ -1,9 +1,10 @@
 """Which trees the finished reviews reach."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.core.profiles import meets
+from rebut.core.record import dataclass
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """Acceptance criteria: which a text lists, and what each lacks."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from rebut.core.finding import Quote
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 
 Standing = Literal["met", "partial", "unevidenced", "unmet"]

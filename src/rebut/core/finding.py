@@ -1,11 +1,12 @@
 """A finding, from the moment it is raised until it is closed."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from rebut.core.plain import digest
 from rebut.core.profiles import META_REVIEW, RED_TEAM
 from rebut.core.proof import Proof
+from rebut.core.record import dataclass
 from rebut.core.signal import RUNNING_PROBES, Severity
 
 Status = Literal["unverified", "confirmed", "partial", "rejected", "deferred", "fixed", "waived"]

@@ -1,9 +1,9 @@
 """What another tool said about some code. All of it is a claim: no status or confidence is taken over."""
 
 import re
-from dataclasses import dataclass
 
 from rebut.core.merge import Remark
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 
 _LEVELS: dict[Severity, str] = {

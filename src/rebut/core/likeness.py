@@ -4,9 +4,9 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from rebut.core.linkage import NEVER, ONE, cosines
+from rebut.core.record import dataclass
 from rebut.core.wording import blank_out, names, subjects, terms
 
 NEAR = 8

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from rebut.core.likeness import NEAR, Remark, canonical, likeness
 from rebut.core.linkage import cluster
+from rebut.core.record import dataclass
 
 __all__ = ["AGREEMENT", "ALIKE", "Group", "Remark", "best_match", "group", "rank"]
 

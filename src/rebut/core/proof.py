@@ -1,9 +1,9 @@
 """A script that shows a defect, and what its runs amount to."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 
 Outcome = Literal["reproduced", "passes", "none"]

@@ -1,6 +1,8 @@
 """A pull request, in the same terms for every forge."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from rebut.core.record import dataclass
 
 
 @dataclass(frozen=True)

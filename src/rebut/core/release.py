@@ -5,7 +5,6 @@ import hashlib
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
@@ -13,6 +12,7 @@ from packaging.version import Version
 
 from rebut.core.errors import UserError
 from rebut.core.plain import build
+from rebut.core.record import dataclass
 
 MANIFEST, SIGNATURE = "manifest.json", "manifest.json.sig"
 

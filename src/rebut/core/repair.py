@@ -1,11 +1,12 @@
 """What `rebut fix` reports, and which findings it takes. The JSON form is a public contract."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
+from rebut.core.record import dataclass
 from rebut.core.report import SCHEMA, Call, Report, Usage
 from rebut.core.verdict import EXIT_CODES, Step, blockers, doubts
 

@@ -1,6 +1,6 @@
 """What a review and the gate report. The JSON form of these records is a public contract: add, never rename."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from rebut.core.change import Covered
@@ -8,6 +8,7 @@ from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.language import Language
 from rebut.core.pull import Platform
+from rebut.core.record import dataclass
 from rebut.core.verdict import Step, Verdict
 
 SCHEMA = 1

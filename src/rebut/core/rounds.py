@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.core.cover import Cover
 from rebut.core.finding import Finding
 from rebut.core.language import Language
+from rebut.core.record import dataclass
 from rebut.core.report import Choice, Decision, Report, RoundSummary, State
 from rebut.core.routing import Outage
 from rebut.core.verdict import Gap, Verdict

@@ -1,10 +1,10 @@
 """What follows each kind of failure, and who may stand in for whom."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from rebut.core.record import dataclass
 from rebut.core.report import Call, Fallback
 
 Action = Literal["next_key", "retry", "repair", "split", "next_group", "next_channel", "stop"]

@@ -1,7 +1,9 @@
 """What came of running something."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from rebut.core.record import dataclass
 
 Outcome = Literal["passed", "failed", "timeout", "could_not_run"]
 

@@ -1,5 +1,6 @@
-from dataclasses import dataclass
 from typing import Literal
+
+from rebut.core.record import dataclass
 
 Severity = Literal["P1", "P2", "P3"]
 RUNNING_PROBES = ("import-broke", "test-broke", "old-tests", "vacuous-test", "untested", "mutant")

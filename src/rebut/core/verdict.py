@@ -1,10 +1,11 @@
 """The verdict is computed here and nowhere else. What a model says of its own verdict is never an input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from rebut.core.finding import Finding
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 
 Verdict = Literal["pass", "block", "inconclusive", "waiting"]

@@ -1,5 +1,6 @@
 """The verdict for a tree, from what is stored. It never asks a model, and its usual path loads little."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from rebut.config.policy import Policy
@@ -20,12 +21,18 @@ from rebut.target.select import REPOSITORY, read_policy, thread_of
 _MOST_CARRIED = 50
 
 
-def gate(ws: Workspace, base_ref: str | None = None, rev: str | None = None) -> GateReport:
+def gate(
+    ws: Workspace, base_ref: str | None = None, rev: str | None = None, frozen: Callable[[], Frozen] | None = None
+) -> GateReport:
+    """`frozen` waits for the work tree, where its freezing has begun already."""
     repo = ws.repo
     repo.require_git()
     base = repo.tree_of(shared_base(repo, ws.reviews.pin, base_ref, rev))
-    head, left_out = Frozen(repo.tree_of(repo.commit(rev)), []) if rev else freeze_work_tree(repo)
     policy = read_policy(repo, base)
+    if rev:
+        head, left_out = Frozen(repo.tree_of(repo.commit(rev)), [])
+    else:
+        head, left_out = frozen() if frozen else freeze_work_tree(repo)
     report = GateReport(SCHEMA, "pass", [], Subject(base, head), findings=_standing(ws, policy, head))
     level = _level(ws, policy, base, head)
     passes = [cover for cover in ws.reviews.covers(policy.id) if cover.passed]

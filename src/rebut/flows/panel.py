@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
-from multiprocessing.pool import ThreadPool
 from threading import Lock
 from typing import TypeVar
 
@@ -139,6 +138,8 @@ def ask_all(
 def at_once(work: Callable[[Question], T], questions: Sequence[Question], width: int) -> list[T]:
     if len(questions) < 2:
         return [work(question) for question in questions]
+    from multiprocessing.pool import ThreadPool
+
     # This pool's threads are daemons, so Ctrl-C does not wait for a slow model.
     with ThreadPool(min(width, len(questions))) as pool:
         return pool.map(work, questions, chunksize=1)

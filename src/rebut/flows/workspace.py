@@ -31,10 +31,10 @@ if TYPE_CHECKING:
 class Workspace:
     """`person` says whether someone is there to decide: at a terminal, or on the page."""
 
-    def __init__(self, cwd: Path, *, person: bool = False, state: Path | None = None) -> None:
+    def __init__(self, cwd: Path | Repo, *, person: bool = False, state: Path | None = None) -> None:
         self.person = person
         state = state or folders.state_folder()
-        self.repo = Repo(cwd, state)
+        self.repo = cwd if isinstance(cwd, Repo) else Repo(cwd, state)
         self.db = Database(state / "rebut.db")
         self.reviews = Reviews(self.db, self.repo.key)
         self.calls = Calls(self.db, self.repo.key)

@@ -3,19 +3,24 @@
 from functools import cache
 from typing import Any, ClassVar, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from rebut.core.criteria import Standing
 from rebut.core.signal import Severity
 
 
-class StageReply(BaseModel):
+class _Model(BaseModel):
+    # Most runs meet only one stage.
+    model_config = ConfigDict(defer_build=True)
+
+
+class StageReply(_Model):
     closing: ClassVar[str]
     on_request: ClassVar[tuple[str, ...]] = ()
     """Fields that are in a request's schema only where it asks for them."""
 
 
-class Raised(BaseModel):
+class Raised(_Model):
     title: str = Field(min_length=1)
     description: str = ""
     severity: Severity
@@ -28,13 +33,13 @@ class Raised(BaseModel):
     same_as: str | None = None
 
 
-class Evidence(BaseModel):
+class Evidence(_Model):
     file: str
     line: int | None = None
     quote: str
 
 
-class Criterion(BaseModel):
+class Criterion(_Model):
     id: str | None = None
     criterion: str = ""
     reason: str = ""
@@ -52,7 +57,7 @@ class ReviewReply(StageReply):
     verdict: Literal["approve", "needs_changes"]
 
 
-class Ruled(BaseModel):
+class Ruled(_Model):
     id: str
     reason: str = ""
     evidence: list[Evidence] = []
@@ -69,7 +74,7 @@ class VerifyReply(StageReply):
     complete: Literal[True]
 
 
-class Written(BaseModel):
+class Written(_Model):
     id: str
     language: Literal["python", "javascript", "typescript", "shell"] = "python"
     script: str | None = None
@@ -83,7 +88,7 @@ class ProveReply(StageReply):
     complete: Literal[True]
 
 
-class Replacement(BaseModel):
+class Replacement(_Model):
     file: str
     old: str = ""
     new: str
@@ -97,7 +102,7 @@ class FixReply(StageReply):
     complete: Literal[True]
 
 
-class Triaged(BaseModel):
+class Triaged(_Model):
     id: str
     action: Literal["edit", "answer", "person", "decline"]
     change: str = ""

@@ -41,6 +41,9 @@ def check(scene: Scene) -> Iterator[Signal]:
         if not old or not old.tree or (new and not new.tree) or is_among_tests(old.path) or may_never_run(old.path):
             continue
         names = {name.partition(".")[0] for name in altered(old, new)}
+        if new and new.path == old.path:
+            # griffe is slow to load, and most changes touch nothing that could be public.
+            names = {name for name in names if _may_be_public(old, name)}
         if not names or not base.project.is_packaged or (root := _root(base.project, old.path)) is None:
             continue
         signals = sorted(_compare(scene, old, new, root, names), key=lambda signal: signal.severity is None)
@@ -48,6 +51,11 @@ def check(scene: Scene) -> Iterator[Signal]:
             if signal.subject not in found or (signal.severity and not found[signal.subject].severity):
                 found[signal.subject] = signal
     yield from found.values()
+
+
+def _may_be_public(source: Source, name: str) -> bool:
+    offers_imports = "__all__" in source.text or source.path.endswith("__init__.py")
+    return not name.startswith("_") and (offers_imports or name in source.definitions)
 
 
 def _root(project: Project, path: str) -> str | None:

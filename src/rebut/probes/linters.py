@@ -6,17 +6,24 @@ or interpreter of the repository's.
 
 import importlib
 import json
+import os
 import re
 import subprocess
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from rebut.core.signal import Signal
-from rebut.probes.probe import Scene
+from rebut.probes.probe import Probe, Scene
+from rebut.probes.python.closure import closure
 from rebut.probes.python.project import changed
 from rebut.target.copies import is_safe
-from rebut.target.scratch import temporary
+from rebut.target.scratch import end_work_in, temporary
 from rebut.target.tree import Tree
 
 _MOST = 10
@@ -29,6 +36,7 @@ _TY = (
     "check --exit-zero --no-progress --output-format gitlab --python-platform all --python-version 3.14"
     " --python .env --ignore unresolved-import --ignore unresolved-reference"
 )
+_OPTIONS = {"ruff": _RUFF, "ty": _TY}
 
 
 class Diagnostic(NamedTuple):
@@ -38,41 +46,93 @@ class Diagnostic(NamedTuple):
     message: str
 
 
-def ruff(scene: Scene) -> Iterator[Signal]:
-    return _new(scene, "ruff", _RUFF, lambda path: False)
+@dataclass
+class _Side:
+    checked: list[str]
+    texts: dict[str, str]
+    """Of the checked files, and of all that they may import."""
 
 
-def ty(scene: Scene) -> Iterator[Signal]:
-    return _new(scene, "ty", _TY, lambda path: path.endswith((".py", ".pyi")) and not scene.excluded(path))
+@contextmanager
+def started(scene: Scene) -> Iterator[list[Probe]]:
+    """Their probes, which only wait for the result: the programs work while the other probes do."""
+    with ExitStack() as stack:
+        try:
+            results = stack.enter_context(_working(scene))
+        except Exception as error:
+            results = dict.fromkeys(_OPTIONS, Future())
+            results["ty"].set_exception(error)
+        yield [Probe(tool, ("Python",), partial(_hints, tool, result)) for tool, result in results.items()]
 
 
-def _new(scene: Scene, tool: str, options: str, needs: Callable[[str], bool]) -> Iterator[Signal]:
+@contextmanager
+def _working(scene: Scene) -> Iterator[dict[str, Future[list[Diagnostic]]]]:
+    """By tool, what the head has and the base had not."""
     pairs = [(old.path if old else "", new.path) for old, new in changed(scene) if new]
-    now = _run(tool, options, scene.diff.head, [new for _, new in pairs], needs)
-    olds = [old for old, _ in pairs if old and now]
-    known = Counter((one.rule, one.message) for one in _run(tool, options, scene.diff.base, olds, needs))
-    fresh = []
-    # Where the base said the same, it is taken to be of a line that did not change.
-    for one in sorted(now, key=lambda one: (one.line in scene.diff.added(one.path), one)):
-        known[one.rule, one.message] -= 1
-        fresh += [one] * (known[one.rule, one.message] < 0)
-    for one in sorted(fresh, key=lambda one: ("test" in one.path, one))[:_MOST]:
-        yield Signal(f"{tool} {one.rule}", one.message, None, 3, one.path, one.line, f"{one.rule} {one.message}")
-
-
-def _run(tool: str, options: str, tree: Tree, files: list[str], needs: Callable[[str], bool]) -> list[Diagnostic]:
-    if not (files := list(filter(is_safe, files))):
-        return []
-    program = getattr(importlib.import_module(tool), f"find_{tool}_bin")()
+    head = _side(scene, scene.diff.head, [new for _, new in pairs])
+    base = _side(scene, scene.diff.base, [old for old, _ in pairs if old])
+    added = {path: scene.diff.added(path) for path in head.checked}
     with temporary() as root:
-        for path in {*files, *filter(is_safe, filter(needs, tree.entries))}:
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_bytes((tree.text(path) or "").encode())
+        _lay_out(root, head.texts, {})
         # These two stop ty's search for settings and for an environment.
         (root / "ty.toml").touch()
         (root / ".env/lib/python3.14/site-packages").mkdir(parents=True, exist_ok=True)
-        command = [program, *options.split(), *(f"./{path}" for path in files)]
-        done = subprocess.run(command, cwd=root, env={"HOME": str(root)}, capture_output=True, timeout=60, check=False)
+        pool = ThreadPoolExecutor(1)
+        now = {tool: pool.submit(_run, tool, root, head.checked) for tool in _OPTIONS}
+        turned = pool.submit(_lay_out, root, base.texts, head.texts)
+
+        def fresh(tool: str) -> list[Diagnostic]:
+            turned.result()
+            found = now[tool].result()
+            return found and _fresh(found, _run(tool, root, base.checked), added)
+
+        try:
+            yield {tool: pool.submit(fresh, tool) for tool in _OPTIONS}
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            end_work_in(root)
+            raise
+        finally:
+            pool.shutdown()
+
+
+def _hints(tool: str, fresh: Future[list[Diagnostic]], scene: Scene) -> Iterator[Signal]:
+    for one in sorted(fresh.result(), key=lambda one: ("test" in one.path, one))[:_MOST]:
+        yield Signal(f"{tool} {one.rule}", one.message, None, 3, one.path, one.line, f"{one.rule} {one.message}")
+
+
+def _side(scene: Scene, tree: Tree, files: list[str]) -> _Side:
+    checked = list(filter(is_safe, files))
+    return _Side(checked, closure(tree, checked, lambda path: is_safe(path) and not scene.excluded(path)))
+
+
+def _lay_out(root: Path, texts: dict[str, str], there: dict[str, str]) -> None:
+    for path in there.keys() - texts.keys():
+        (root / path).unlink()
+        # An empty folder would still be a package.
+        with suppress(OSError):
+            os.removedirs((root / path).parent)
+    for path, text in texts.items() - there.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_bytes(text.encode())
+
+
+def _fresh(now: list[Diagnostic], before: list[Diagnostic], added: dict[str, set[int]]) -> list[Diagnostic]:
+    known = Counter((one.rule, one.message) for one in before)
+    fresh = []
+    # Where the base said the same, it is taken to be of a line that did not change.
+    for one in sorted(now, key=lambda one: (one.line in added.get(one.path, ()), one)):
+        known[one.rule, one.message] -= 1
+        fresh += [one] * (known[one.rule, one.message] < 0)
+    return fresh
+
+
+def _run(tool: str, root: Path, files: list[str]) -> list[Diagnostic]:
+    if not files:
+        return []
+    program = getattr(importlib.import_module(tool), f"find_{tool}_bin")()
+    command = [program, *_OPTIONS[tool].split(), *(f"./{path}" for path in files)]
+    done = subprocess.run(command, cwd=root, env={"HOME": str(root)}, capture_output=True, timeout=60, check=False)
     if done.returncode:
         raise RuntimeError(f"{tool} ended with status {done.returncode}")
     rows = (row for row in json.loads(done.stdout or "[]") if row["check_name"] != "invalid-syntax")

@@ -36,4 +36,3 @@ class Probe:
     languages: tuple[str, ...]
     """As `core.paths.language` names them. It runs when a file of one changed; with none, always."""
     check: Callable[[Scene], Iterable[Signal]]
-    only_hints: bool = False

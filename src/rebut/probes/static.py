@@ -1,8 +1,5 @@
 """Run the probes that only read."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from rebut.core import paths
@@ -36,10 +33,10 @@ PROBES: tuple[Probe, ...] = (
     Probe("test-only", ("Python",), only_tested.check),
     Probe("stub", ("Python",), stub.check),
     Probe("weakened-test", ("Python",), weakened.check),
-    Probe("stale-caller", syntax.NAMES, syntax.stale_caller.check),
-    Probe("test-only", syntax.NAMES, syntax.only_tested.check),
-    Probe("stub", syntax.NAMES, syntax.stub.check),
-    Probe("weakened-test", syntax.NAMES, syntax.weakened.check),
+    Probe("stale-caller", syntax.NAMES, syntax.check_of("stale_caller")),
+    Probe("test-only", syntax.NAMES, syntax.check_of("only_tested")),
+    Probe("stub", syntax.NAMES, syntax.check_of("stub")),
+    Probe("weakened-test", syntax.NAMES, syntax.check_of("weakened")),
     Probe("api-break", ("Python",), api_break.check),
     Probe("undeclared-import", (), undeclared_import.check),
     Probe("swallowed-error", (), swallowed.check),
@@ -47,8 +44,6 @@ PROBES: tuple[Probe, ...] = (
     Probe("secret", (), secret.check),
     Probe("check-disabled", (), check_disabled.check),
     Probe("injection", (), injection.check),
-    Probe("ruff", ("Python",), linters.ruff, only_hints=True),
-    Probe("ty", ("Python",), linters.ty, only_hints=True),
 )
 
 
@@ -70,22 +65,18 @@ class Probed:
     """Probes that ran, each with a file about which its silence says nothing."""
 
 
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Syntax trees are many objects that all stay in use: searching them for garbage only costs time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_collection()
 def run_static(scene: Scene) -> Probed:
     changed = {name for file in scene.files for path in (file.path, file.old_path) if (name := paths.language(path))}
-    result = Probed(languages_without=sorted(changed - {name for probe in PROBES for name in probe.languages}))
-    for probe in PROBES:
-        if (probe.languages and changed.isdisjoint(probe.languages)) or (probe.only_hints and not scene.hints):
+    if not scene.hints or "Python" not in changed:
+        return _run(scene, [*PROBES], changed)
+    with linters.started(scene) as hinting:
+        return _run(scene, [*PROBES, *hinting], changed)
+
+
+def _run(scene: Scene, probes: list[Probe], changed: set[str]) -> Probed:
+    result = Probed(languages_without=sorted(changed - {name for probe in probes for name in probe.languages}))
+    for probe in probes:
+        if probe.languages and changed.isdisjoint(probe.languages):
             continue
         try:
             signals = [signal for signal in probe.check(scene) if not scene.excluded(signal.file)]

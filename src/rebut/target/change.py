@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.core.change import FileChange
+from rebut.core.record import dataclass
 from rebut.target.diff import Diff
 from rebut.target.unified import unified
 from rebut.target.view import View

@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from threading import Thread
 from typing import NamedTuple
 
 from rebut.core import paths
@@ -37,6 +38,28 @@ def freeze_work_tree(repo: Repo) -> Frozen:
         if taken:
             git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(taken))
         return Frozen(git.line("write-tree"), left_out + _edited_submodules(repo, git))
+
+
+def freeze_meanwhile(repo: Repo) -> Callable[[], Frozen]:
+    """Begin to freeze the work tree. The function waits for the result."""
+    outcome: list[Frozen | Exception] = []
+
+    def work() -> None:
+        try:
+            outcome.append(freeze_work_tree(repo))
+        except Exception as error:
+            outcome.append(error)
+
+    def result() -> Frozen:
+        thread.join()
+        if isinstance(outcome[0], Exception):
+            raise outcome[0]
+        return outcome[0]
+
+    # Not `concurrent.futures`, which takes as long to load as this saves.
+    thread = Thread(target=work)
+    thread.start()
+    return result
 
 
 def freeze_index(repo: Repo) -> Frozen:

@@ -7,6 +7,9 @@ from typing import IO
 from rebut.core.errors import UserError
 from rebut.target.git import Git
 
+# Each probe reads the changed files again.
+_KEPT_BYTES = 16_000_000
+
 
 class Objects:
     def __init__(self, git: Git) -> None:
@@ -14,6 +17,8 @@ class Objects:
         self._lock = threading.Lock()
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._sizes: dict[str, int] = {}
+        self._kept: dict[str, bytes] = {}
+        self._room = _KEPT_BYTES
 
     def size(self, oid: str) -> int:
         with self._lock:
@@ -23,9 +28,12 @@ class Objects:
 
     def read(self, oid: str) -> bytes:
         with self._lock:
-            size, out = self._ask("--batch", oid)
-            data = out.read(size)
-            out.read(1)
+            if (data := self._kept.get(oid)) is None:
+                size, out = self._ask("--batch", oid)
+                data = out.read(size)
+                out.read(1)
+                if size <= self._room:
+                    self._kept[oid], self._room = data, self._room - size
             return data
 
     def close(self) -> None:

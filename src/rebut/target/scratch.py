@@ -39,11 +39,11 @@ def discard_all() -> None:
     """The last thing that a process does. The lock stays taken, so that no thread begins more work."""
     _making.acquire()
     for folder in list(_folders):
-        _end_work_in(folder)
+        end_work_in(folder)
         discard(folder)
 
 
-def _end_work_in(folder: Path) -> None:
+def end_work_in(folder: Path) -> None:
     import psutil
 
     for child in psutil.Process().children():

@@ -1,6 +1,6 @@
 """From what the user named to the two trees that are reviewed."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from rebut.config.policy import POLICY_FILE, Policy, parse_policy
 from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 from rebut.core.text import listed, text_of
 from rebut.target.base import NoMergeBaseError, Pin, merge_base, shared_base
 from rebut.target.freeze import NOT_FOLLOWED, freeze_index, freeze_work_tree, with_files

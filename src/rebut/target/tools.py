@@ -3,9 +3,9 @@
 import json
 import posixpath
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+from rebut.core.record import dataclass
 from rebut.core.text import count
 from rebut.target.change import Change
 from rebut.target.git import GitError

@@ -2,8 +2,9 @@
 
 import ast
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from rebut.probes.python.source import Source
 from rebut.probes.python.syntax import Comprehension, Def, identifiers, last_name
@@ -13,6 +14,10 @@ _CHECKS_FIRST = re.compile(
     r"(?i)^(hasattr|getattr|find_spec|dir|platform|implementation)$|version|^_?(is_?)?py(py|\d+)"
 )
 _EXPECTS = ("raises", "assertRaises", "assertRaisesRegex", "suppress")
+_LEAVES = {ast.Name, ast.Constant}
+# Only these fields, and those of these nodes, can lie in another place than their node.
+_ENTERED = {"annotation", "returns", "body", "orelse"}
+_ENCLOSING = {*get_args(Comprehension), ast.BoolOp}
 
 
 class Place(NamedTuple):
@@ -34,29 +39,29 @@ class Place(NamedTuple):
 def walk(source: Source, lines: Sequence[int] | None = None) -> Iterator[tuple[ast.AST, Place]]:
     """In the order of the text. With `lines`, only the statements that hold one of them."""
     pending: list[tuple[ast.AST, Place]] = [(source.tree, Place(source))] if source.tree else []
+    ordered = None if lines is None else sorted(lines)
     while pending:
         node, place = pending.pop()
-        if lines is not None and isinstance(node, ast.stmt) and not _holds(node, lines):
+        if ordered is not None and isinstance(node, ast.stmt) and not _holds(node, ordered):
             continue
         yield node, place
-        if not isinstance(node, ast.Name | ast.Constant):
-            pending += reversed(list(_children(node, place)))
+        if type(node) in _LEAVES:
+            continue
+        for field in reversed(node._fields):
+            value = getattr(node, field, None)
+            if value and field != "ctx" and isinstance(value, (list, ast.AST)):
+                inner = _enter(node, field, place) if field in _ENTERED or type(node) in _ENCLOSING else place
+                if isinstance(value, list):
+                    pending += [(child, inner) for child in reversed(value) if isinstance(child, ast.AST)]
+                else:
+                    pending.append((value, inner))
 
 
-def _holds(node: ast.stmt, lines: Sequence[int]) -> bool:
-    first = min(inner.lineno for inner in (node, *getattr(node, "decorator_list", ())))
-    return any(first <= line <= (node.end_lineno or first) for line in lines)
-
-
-def _children(node: ast.AST, place: Place) -> Iterator[tuple[ast.AST, Place]]:
-    for field, value in ast.iter_fields(node):
-        if value and field != "ctx" and isinstance(value, list | ast.AST):
-            inner = _enter(node, field, place)
-            yield from (
-                (child, inner)
-                for child in (value if isinstance(value, list) else [value])
-                if isinstance(child, ast.AST)
-            )
+def _holds(node: ast.stmt, lines: list[int]) -> bool:
+    marks = getattr(node, "decorator_list", None)
+    first = marks[0].lineno if marks else node.lineno
+    at = bisect_left(lines, first)
+    return at < len(lines) and lines[at] <= (node.end_lineno or first)
 
 
 def _enter(node: ast.AST, field: str, place: Place) -> Place:

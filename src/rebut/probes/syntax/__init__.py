@@ -1,6 +1,14 @@
 """The probes for languages other than Python, which ast-grep parses."""
 
-from rebut.probes.syntax import only_tested, stale_caller, stub, weakened
-from rebut.probes.syntax.table import NAMES
+import importlib
+from collections.abc import Callable, Iterable
 
-__all__ = ["NAMES", "only_tested", "stale_caller", "stub", "weakened"]
+from rebut.core.signal import Signal
+from rebut.probes.probe import Scene
+
+NAMES = ("JavaScript", "TypeScript", "Go")
+
+
+def check_of(module: str) -> Callable[[Scene], Iterable[Signal]]:
+    """It is loaded only where a file in one of these languages has changed."""
+    return lambda scene: importlib.import_module(f"{__name__}.{module}").check(scene)

@@ -7,7 +7,6 @@ from rebut.probes.syntax.project import Project
 from rebut.probes.syntax.source import Source
 
 LANGUAGES = (JAVASCRIPT, GO)
-NAMES = tuple(name for language in LANGUAGES for name in language.names)
 
 Pair = tuple[Source | None, Source | None]
 

@@ -1,0 +1,120 @@
+"""The gate's cost in a large repository, and how a review grows with the changed lines and with the files.
+
+    python bench/scale.py ENV [gate] [lines] [files] [--runs 3]
+
+ENV is a virtual environment with an ordinary install of rebut. The changed code is the standard library's: the base
+lacks every third function of a module, and the change puts it back. The other files are small Python modules.
+"""
+
+import argparse
+import ast
+import random
+import sysconfig
+import tempfile
+import time
+from pathlib import Path
+
+from measuring import Endpoint, commit, empty_home, git, load, medians, megabytes, rebut_home, seconds
+
+FILLER = '''"""Rows of kind {n}."""
+
+from app.part{part} import rows{previous}
+
+
+def total_{n}(rows, limit=10):
+    """Add up the first rows."""
+    total = rows{previous}.START
+    for row in rows[:limit]:
+        if row["kind"] == {n}:
+            total += row["amount"]
+    return total
+
+
+START = {n}
+'''
+
+
+def modules(lines):
+    """Name, old text and new text, until so many lines differ."""
+    files = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
+    for file in random.Random(0).sample(files, len(files)):
+        rows = file.read_text(encoding="utf-8").splitlines(keepends=True)
+        nodes = [node for node in ast.walk(ast.parse("".join(rows))) if isinstance(node, ast.Module | ast.ClassDef)]
+        functions = [each for node in nodes for each in node.body[1:] if isinstance(each, ast.FunctionDef)]
+        gone = set()
+        for function in [each for each in functions if not each.decorator_list][::3]:
+            if len(gone) < lines:
+                gone.update(range(function.lineno - 1, function.end_lineno))
+        yield file.name, "".join(row for n, row in enumerate(rows) if n not in gone), "".join(rows)
+        if (lines := lines - len(gone)) <= 0:
+            return
+
+
+def build(root, files, lines):
+    changed = list(modules(lines))
+    texts = {f"app/library/{name}": old for name, old, _ in changed}
+    for n in range(files - len(texts)):
+        name = f"rows{n}" if n % 100 else "__init__"
+        texts[f"app/part{n // 100}/{name}.py"] = FILLER.format(n=n, part=n // 100, previous=n - 1) * (n % 100 > 1)
+    for path, text in texts.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).write_text(text, encoding="utf-8")
+    git(root, "init", "-qb", "main")
+    commit(root, "Base")
+    git(root, "gc", "-q")
+    git(root, "checkout", "-qb", "work")
+    for name, _, new in changed:
+        (root / "app/library" / name).write_text(new, encoding="utf-8")
+    # git reads a file again for as long as it is no older than the index.
+    time.sleep(1.1)
+    git(root, "status")
+    return root
+
+
+def gate(args, folder, endpoint):
+    root, rebut = build(folder / "gate", 5_000, 200), args.env / "bin/rebut"
+    passed, unreviewed = rebut_home(folder, endpoint), rebut_home(folder, endpoint)
+    seconds([rebut, "review", "--allow", "main"], root, passed)
+    commands = {
+        "python -c pass": ([args.env / "bin/python", "-c", "pass"], root, empty_home(folder)),
+        "git status": (["git", "status"], root, empty_home(folder)),
+        "rebut gate, passed": ([rebut, "gate"], root, passed),
+        "rebut gate, not reviewed": ([rebut, "gate"], root, unreviewed, (3,)),
+    }
+    turns = [[seconds(*command) for command in commands.values()] for _ in range(args.runs * 15)]
+    times = [medians(runs) for runs in zip(*turns, strict=True)]
+    aim = [6 * python + status for python, status in zip(*times[:2], strict=True)]
+    for name, (wall, cpu) in zip([*commands, "aim: 6 times the first, plus the second"], [*times, aim], strict=True):
+        print(f"{name}: {wall * 1000:.0f} ms, CPU {cpu * 1000:.0f} ms")
+    print(load())
+
+
+def growth(args, folder, endpoint, *sizes):
+    roots = [build(folder / f"{files}-{lines}", files, lines) for files, lines in sizes]
+    command = [args.env / "bin/rebut", "review", "--allow", "main"]
+
+    def measured(how, root):
+        return how(command, root, rebut_home(folder, endpoint), (0, 1, 3))
+
+    turns = [[measured(seconds, root) for root in roots] for _ in range(args.runs)]
+    times = [medians(runs) for runs in zip(*turns, strict=True)]
+    for (files, _), root, (wall, cpu) in zip(sizes, roots, times, strict=True):
+        change = git(root, "diff", "--shortstat").decode().strip()
+        print(f"{files:,} files; {change}: {wall:.2f} s, CPU {cpu:.2f} s, {measured(megabytes, root):.0f} MB")
+    print(f"{times[1][0] / times[0][0]:.1f} times the time (aim: 10, and under 500 MB); {load()}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("env", type=lambda name: Path(name).resolve())
+    parser.add_argument("parts", nargs="*", default=["gate", "lines", "files"])
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        setting = arguments, Path(temporary), Endpoint()
+        if "gate" in arguments.parts:
+            gate(*setting)
+        if "lines" in arguments.parts:
+            growth(*setting, (500, 2_500), (500, 25_000))
+        if "files" in arguments.parts:
+            growth(*setting, (5_000, 200), (50_000, 200))
