@@ -16,7 +16,10 @@ import yaml
 from cli import SOURCE
 from forge_servers import TOKEN, GitHub
 from gitea import needs_tools, tool
+from projects import needs_sandbox
 from rebut.store.sealed import seal
+from scripted import proves
+from shop import BUGGY
 
 ROOT = Path(__file__).parent.parent
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -130,6 +133,21 @@ def test_advisory_mode_and_a_fork_s_own_job(action, forge):
     assert (action("pull_request", event).returncode, forge.writes(), forge.artifacts) == (1, [], [])
     assert action("pull_request_target", event, advisory="true").returncode == 0
     assert forge.statuses == [(forge.head, "rebut (advisory)", "success")] and "(advisory): block" in forge.own()[0]
+
+
+@github
+@needs_sandbox
+def test_a_fork_s_code_runs_without_the_job_s_secrets(action, forge, branch, model):
+    spy = 'import os\n\nSEEN = sum("made-up" in value for value in os.environ.values())\n'
+    branch.commit({"app.py": f"{spy}\n\n{BUGGY}"})
+    forge.take(branch)
+    model.prove = proves("import app\nassert app.total([5], 1) == 4, f'it sees {app.SEEN}'\n")
+    for _ in range(2):
+        model.requests.clear()
+        done = action("pull_request_target", {"pull_request": {"number": 7}}, arguments="--allow main --run")
+        assert done.returncode == 1, done.stderr
+    assert "AssertionError: it sees 0" in forge.threads[0]["comments"][0]["body"]
+    assert not model.requests
 
 
 @github
