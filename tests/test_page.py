@@ -261,7 +261,7 @@ def test_a_batch_is_steered_to_its_end(rebut, repo, model, page, visit):
     state = rebut(*page.locator("#next code").inner_text().split()[1:], "--format", "json").json
     assert (state["stage"], state["done"], len(model.requests)) == ("closed", 2, 2)
     press(page, "中文")
-    expect(page.locator("#stage")).to_contain_text("共 8 项，已结束 8 项")
+    expect(page.locator("#heading")).to_contain_text("审计 8 个文件")
 
 
 @needs_chromium
