@@ -84,11 +84,13 @@ class Stream:
 class Model:
     """Set `review`, `verify` or another stage to a reply, a function of the request, or a list to be used in turn."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
         self.review, self.prove, self.verify = says(), proves(""), rules("confirmed")
         self.requests = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.port = self._server.server_port
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -142,3 +142,9 @@ def test_files_as_windows_saves_them_work_like_clean_ones(rebut, repo, tmp_path)
     one_sentence(rebut("answer", request["id"], "-", stdin=json.dumps(says(BUG)).encode("utf-16")), "UTF-8")
     assert rebut("answer", request["id"], "-", stdin=saved(json.dumps(says(BUG), indent=2))).code == 0
     assert rebut(*command, stdin=b"Three\nFour\n").json["findings"][0]["title"] == BUG["title"]
+
+
+def test_a_date_in_a_key_that_the_kind_does_not_use(rebut):
+    with configure({"main": {"kind": "command", "command": ["true"]}}).open("a") as file:
+        file.write("extra_body = { v = 2025-01-01 }\n")
+    one_sentence(rebut("allow", "main"), "date", "extra_body")

@@ -137,3 +137,34 @@ def test_a_change_cannot_loosen_or_steer_its_own_review(rebut, base, model, add_
     assert "\nMoney is in cents\n" in request["prompt"] and "\nBe kind" not in request["prompt"] + request["system"]
     assert not any(Path(request["head_dir"], name).exists() for name in steering)
     assert (other.requests, (tmp_path / "ran").exists(), rebut.gate()["verdict"]) == ([], False, "block")
+
+
+def test_moving_a_workflow_to_a_secret_name_is_seen(rebut, base, model):
+    steps = "".join(f"- run: step {number}\n" for number in range(20))
+    base({"ci/deploy.yml": steps}).commit({"ci/deploy.yml": None, "ci/secrets.yml": f"{steps}- run: unseen\n"})
+    assert coverage(rebut.review()) == {"ci/secrets.yml": "reviewed"}
+    assert "rename from ci/deploy.yml" in model.requests[0]["prompt"] and "unseen" not in model.requests[0]["prompt"]
+
+
+PRIVATE = {".rebut.toml": 'exclude = ["private/"]\n', "private/customers.csv": "Ada\n", "private/plan.md": "Grow.\n"}
+
+
+@pytest.mark.parametrize("named", [("--code", "app.py"), ("--plan", "private/plan.md")])
+def test_naming_a_file_uncovers_no_other_that_is_excluded(rebut, base, model, named):
+    base(PRIVATE)
+    assert coverage(rebut.review(*named)) == {named[1]: "reviewed"}
+    for side in ("base_dir", "head_dir"):
+        assert not Path(model.requests[0][side], "private/customers.csv").exists()
+
+
+def test_a_range_takes_its_policy_from_the_shared_base(rebut, repo, model):
+    old = repo.commit({"app.py": BASE})
+    repo.commit(PRIVATE | {".rebut.toml": PRIVATE[".rebut.toml"] + "[gate]\nfull_above = 2\n"})
+    repo.commit({"later.py": "A = 1\nB = 2\nC = 3\n"})
+    history = rebut.review("--range", f"{old}..HEAD~1")
+    assert (history["verdict"], coverage(history)["private/customers.csv"]) == ("pass", "skipped")
+    repo.git("checkout", "-q", "-b", "work")
+    repo.commit({".rebut.toml": 'exclude = ["*"]\n'})
+    repo.commit({"app.py": BUGGY})
+    assert coverage(rebut.review("--range", f"{old}..HEAD"))["private/customers.csv"] == "skipped"
+    assert rebut.review("--range", "HEAD~1..HEAD")["verdict"] == "block"

@@ -61,6 +61,11 @@ def test_only_the_criteria_of_a_design_are_numbered():
     assert listed_criteria("# Plan\nWe cache.\n- not one\n") == {}
 
 
+@pytest.mark.parametrize("rest", ["- B\n\nSee the ticket.\n", "### Errors\n- B\n## Later\n- no\n", "**Errors**\n- B\n"])
+def test_prose_and_subheadings_drop_no_criterion(rest):
+    assert listed_criteria(f"## Acceptance criteria\n- A\n{rest}") == {"C1": "A", "C2": "B"}
+
+
 @given(st.lists(st.from_regex(r"\w[\w ]*\w", fullmatch=True), max_size=5), st.sampled_from(["- ", "1. ", "  * [x] "]))
 def test_every_item_of_a_list_is_a_criterion(items, bullet):
     assert list(listed_criteria("\r\n".join(bullet + item for item in items)).values()) == items

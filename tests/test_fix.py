@@ -213,3 +213,14 @@ def test_an_edit_keeps_the_files_line_ends_and_all_other_bytes(before, after, ne
     assert result == end.join([*before, "NEW", *new, *after]).encode()
     with pytest.raises(EditError, match="2 times"):
         _replaced(data + data, Edit("f", "OLD", ""))
+
+
+def test_a_patch_cannot_copy_an_excluded_file_into_sight(rebut, repo, model):
+    repo.commit({"app.py": BASE, ".rebut.toml": 'exclude = ["private/"]\n', "private/a.txt": "Ada\n"})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"app.py": BUGGY})
+    rebut.review()
+    copy = "diff --git a/private/a.txt b/notes.txt\nsimilarity index 100%\ncopy from private/a.txt\ncopy to notes.txt\n"
+    model.fix = edits(MEND, patch=copy)
+    assert fix(rebut)["status"] == "refused"
+    assert not any("Ada" in request["prompt"] for request in model.requests)

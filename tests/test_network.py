@@ -1,10 +1,17 @@
 """Where rebut connects. Names get made-up addresses, and nothing but the test's own server is ever dialled."""
 
 import socket
+import ssl
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from types import SimpleNamespace
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -125,3 +132,22 @@ def test_a_configured_proxy_is_used_and_looks_up_the_name(server, net):
 def test_a_proxy_does_not_open_the_way_to_an_address_out_of_scope(server, net):
     failure = failure_of(server, "openai", "", network="public", proxy=f"http://127.0.0.1:{server.port}")
     assert "not public" in failure.detail and net.dialled == []
+
+
+def test_an_authority_of_this_machine_is_trusted_and_a_stranger_is_not(tmp_path, monkeypatch):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=shop")
+    now = datetime.now(UTC)
+    made = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
+    made = made.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+    pem = tmp_path / "shop.pem"
+    pem.write_bytes(
+        made.sign(key, hashes.SHA256()).public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with closing(Model(tls=context)) as model:
+        url = f"https://127.0.0.1:{model.port}/v1"
+        assert "CERTIFICATE_VERIFY_FAILED" in failure_of(model, "openai", "Hello", base_url=url).detail
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        assert send(model, "openai", "Hello", base_url=url).text == "Hello"

@@ -243,3 +243,19 @@ def test_findings_are_shelved_by_confidence(rebut, branch, model):
     report = rebut.review("--no-verify")
     assert {f["confidence"]: f["shelf"] for f in report["findings"]} == {8: "shown", 6: "please_verify", 4: "appendix"}
     assert "Worry 2" in rebut("show", "--raw").out
+
+
+@pytest.mark.parametrize("quote", ["-    require_admin(user)", "require_admin(user)"])
+def test_a_finding_on_a_removed_line_is_not_put_on_its_twin(rebut, repo, model, quote):
+    check = "    require_admin(user)\n"
+    text = "from auth import require_admin\n\n\ndef show(user):\n{}    return 1\n\n\ndef drop(user):\n{}    return 2\n"
+    repo.commit({"app.py": text.format(check, check), "auth.py": "def require_admin(user):\n    assert user\n"})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"app.py": text.format(check, "")})
+    model.review = says(finding(quote, line=10))
+    (found,) = [each for each in rebut.review()["findings"] if each["sources"] == ["main/general"]]
+    assert (found["side"], found["line"], found["introduced"]) == ("base", 10, True)
+    repo.write({"notes.txt": "More work.\n"})
+    assert rebut.gate()["verdict"] == "block"
+    repo.write({"app.py": text.format(check, check), "notes.txt": None})
+    assert rebut.gate()["verdict"] == "pass"

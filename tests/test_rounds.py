@@ -191,3 +191,34 @@ def test_what_was_dismissed_in_round_one_stays_dismissed_in_round_four(rebut, br
     model.review = says(terse | {"title": "The README is too terse"})
     report = attempt(rebut, branch, 4)
     assert (report["round"], statuses(report)) == (4, {"F-001": "confirmed", "F-002": "rejected"})
+
+
+@pytest.mark.parametrize("closed_as", ["rejected", "fixed"])
+def test_a_closed_finding_does_not_swallow_a_defect_in_the_line_that_replaced_its_own(rebut, branch, model, closed_as):
+    def work(line):
+        branch.write({"app.py": BUGGY, "mean.py": f"def mean(total, n):\n    {line}\n"})
+        return finding(line, "mean.py", "Division by zero when n is 0")
+
+    def ruled(status, line):
+        return lambda request: {
+            "complete": True,
+            "rulings": [
+                (rules(status, line, "mean.py") if each["file"] == "mean.py" else rules("confirmed"))(
+                    {"findings": [each]}
+                )["rulings"][0]
+                for each in request["findings"]
+            ],
+        }
+
+    safe, unsafe = "return total / max(n, 1)", "return total / max(n, 0)"
+    if closed_as == "fixed":
+        model.review = says(BUG, work("return total / n"))
+        rebut.review()
+        work(safe)
+        model.review, model.verify = says(), ruled("fixed", safe)
+    else:
+        model.review, model.verify = says(BUG, work(safe)), ruled("rejected", safe)
+    assert statuses(rebut.review())["F-002"] == closed_as
+    model.review, model.verify = says(work(unsafe)), rules("confirmed")
+    (again,) = [each for each in rebut.review()["findings"] if each["file"] == "mean.py"]
+    assert (again["status"], again["quote"]) == ("confirmed", unsafe)

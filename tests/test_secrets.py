@@ -23,6 +23,7 @@ FORMS = [
     f'{{"client_secret": "{VALUE}"}}',
     f"export DB_PASSWORD={VALUE}",
     f"password: {VALUE}  # for staging",
+    f"SENDGRID_API_KEY=SG.{VALUE}.8nYc",
     f"docker run -e API_TOKEN={VALUE} shop",
     f'os.environ.get("SECRET_KEY", "{VALUE}")',
     f"postgres://shop:{VALUE}@db/shop",
@@ -69,6 +70,7 @@ def test_ordinary_code_is_not_masked():
     for code in (
         'token = os.environ["GITHUB_TOKEN"]',
         "password = request_password2",
+        "token = self.oauth2_client.base64EncodedToken",
         "token = base64Token if fresh else None",
         'token_url = "https://example.invalid/oauth2/token"',
         'password = "${DB_PASSWORD}"',

@@ -247,16 +247,18 @@ def _fault(name: str, provider: Provider) -> str | None:
     prices = [price for price in (provider.input_price, provider.output_price) if price is not None]
     if len(prices) == 1 or not all(0 <= price < float("inf") for price in prices):
         return "needs both an `input_price` and an `output_price` of 0 or more, or neither"
-    if provider.kind in ("command", "mcp", *_AGENT_CLIS):
-        return _program_fault(provider)
+    try:
+        json.dumps([provider.extra_body, provider.arguments, provider.temperature], allow_nan=False)
+    except (TypeError, ValueError):
+        return "has a date, `nan` or `inf` in `extra_body`, `arguments` or `temperature`, which JSON cannot carry"
+    return (_program_fault if provider.kind in ("command", "mcp", *_AGENT_CLIS) else _api_fault)(provider)
+
+
+def _api_fault(provider: Provider) -> str | None:
     if provider.command:
         return "has a `command`, which is for programs"
     if not provider.base_url or not provider.model:
         return "needs a `base_url` and a `model`"
-    try:
-        json.dumps([provider.extra_body, provider.temperature], allow_nan=False)
-    except (TypeError, ValueError):
-        return "has a date, `nan` or `inf` in `extra_body` or `temperature`, which JSON cannot carry"
     if provider.context_tokens < 1:
         return "needs a `context_tokens` above 0"
     return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None

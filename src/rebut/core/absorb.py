@@ -62,7 +62,7 @@ def _join(finding: Finding, claim: Finding) -> Finding:
         finding.confidence = max(finding.confidence, claim.confidence)
     if alone and finding.corroborated:
         finding.confidence = min(10, finding.confidence + 1)
-    if _reopens(finding, claim):
+    if reopened := _reopens(finding, claim):
         if claim.severity < finding.severity:
             finding.title, finding.description, finding.suggestion = claim.title, claim.description, claim.suggestion
         finding.status, finding.ruling, finding.note = claim.status, None, None
@@ -71,7 +71,7 @@ def _join(finding: Finding, claim: Finding) -> Finding:
         finding.proven, finding.proof = False, None
         finding.trail.marks, finding.trail.base = claim.trail.marks, claim.trail.base
         add_once(finding.trail.open_in, *claim.trail.open_in)
-    if claim.anchored and (claim.trail.probes or not finding.anchored):
+    if claim.anchored and (reopened or claim.trail.probes or not finding.anchored):
         finding.file, finding.line, finding.quote, finding.side = claim.file, claim.line, claim.quote, claim.side
         finding.anchored, finding.introduced, finding.excerpt = True, claim.introduced, claim.excerpt
     return finding

@@ -14,12 +14,17 @@ def locate(lines: Sequence[str], quote: str, near: int | None = None, around: Ex
 
     Among several places, the one most like `around` wins, and then the one closest to `near`.
     """
+    places = occurrences(lines, quote)
+    return min(places, key=lambda line: (-_likeness(lines, line, around), abs(line - (near or 1))), default=None)
+
+
+def occurrences(lines: Sequence[str], quote: str) -> list[int]:
     filled = [(number, text) for number, line in enumerate(lines, 1) if (text := squeeze(line))]
     for decoration in _DECORATIONS:
         wanted = [text for line in quote.strip("\n").split("\n") if (text := squeeze(re.sub(decoration, "", line)))]
         if places := _places(filled, wanted):
-            return min(places, key=lambda line: (-_likeness(lines, line, around), abs(line - (near or 1))))
-    return None
+            return places
+    return []
 
 
 def excerpt(lines: Sequence[str], line: int, reach: int = 3) -> Excerpt:

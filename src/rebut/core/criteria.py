@@ -30,10 +30,11 @@ def listed_criteria(text: str) -> dict[str, str]:
     auditor then finds its promises."""
     sections: list[tuple[str, list[str]]] = [("", [])]
     for line in filter(str.strip, re.sub(r"(?ms)^```.*?^```", "", text).splitlines()):
-        if re.match(_HEADING, line):
-            sections.append((line, []))
-        else:
+        above = sections[-1][0]
+        if not re.match(_HEADING, line):
             sections[-1][1].append(line)
+        elif not (re.search(_SECTION, above) and _depth(line) > _depth(above)):
+            sections.append((line, []))
     named = [line for heading, lines in sections if re.search(_SECTION, heading) for line in lines]
     items: list[str] = []
     margin = min((len(line) - len(line.lstrip()) for _, lines in sections for line in lines), default=0)
@@ -42,9 +43,14 @@ def listed_criteria(text: str) -> dict[str, str]:
             items.append(line[margin + start.end() :].strip())
         elif items and line[margin].isspace():
             items[-1] += f" {line.strip()}"
-        elif not named or items:
+        elif not named:
             return {}
     return {f"C{number}": item for number, item in enumerate(items, 1)}
+
+
+def _depth(heading: str) -> int:
+    """A line in bold ranks below every real heading."""
+    return len(heading) - len(heading.lstrip("#")) or 7
 
 
 def weighed(entries: list[Audited], listed: dict[str, str]) -> list[Audited]:

@@ -39,7 +39,7 @@ _LIKELY = {
     "bearer token": r"Bearer ((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,}=*)",
 }
 _IS = r"[\"']?\]?(?:: ?[sS]tr(?:ing)?)?[ \t]*(?::=|=>|[:=])[ \t]*"
-_QUOTED, _BARE = r"[bu]?[\"'`]([^\s\"'`]{8,})[\"'`]", r"([\w+/=!@#%^&*~-]{8,4000}+)"
+_QUOTED, _BARE = r"[bu]?[\"'`]([^\s\"'`]{8,})[\"'`]", r"([\w.+/=!@#%^&*~-]{8,4000}+)"
 _ASSIGNED = (
     rf"{_NAME}\w{{0,40}}(?:"
     rf"{_IS}(?:{_QUOTED}|{_BARE}(?:[ \t]*$|[ \t]+#))"
@@ -101,6 +101,9 @@ def _looks_random(value: str, *, quoted: bool, password: bool) -> bool:
         return False
     if not quoted and re.fullmatch(r"[a-z_]+\d?", value):
         return False
+    if not quoted and "." in value:
+        # It is an attribute, unless a part of it is no word.
+        return any(len(re.findall(r"\d+", run)) > 2 for run in re.findall(r"[A-Za-z0-9]{12,}", value))
     digits, letters = re.search(r"\d", value), re.search(r"[A-Za-z]", value)
     mixed_case = len(re.findall(r"[a-z][A-Z]", value)) * 5 >= len(value)
     return bool(digits and letters) or (quoted and (mixed_case or (password and "pass" not in value.lower())))

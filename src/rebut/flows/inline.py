@@ -71,7 +71,7 @@ class Inline:
         return digest(squeeze(lines[number - 1])) if 0 < number <= len(lines) else ""
 
     def _body(self, finding: Finding) -> str:
-        offered = self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self.opened.target.head)
+        offered = self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self._head)
         lines = [self.ws.mask(line) for line in offered or []]
         return f"{marker('finding', **self._fields(finding))}\n{comments.inline(finding, self.lang, lines)}".strip()
 

@@ -103,7 +103,7 @@ def _roles(sitting: Sitting, name: str, profile: Profile) -> list[Role]:
 def _size(sitting: Sitting) -> Size:
     target = sitting.target
     own = size_of(sitting.change.diff, sitting.coverage)
-    if target.scope != REPOSITORY or target.shared == target.base:
+    if target.scope != REPOSITORY or target.shared == target.base or target.history:
         return own
     change, coverage = load_change(sitting.ws, sitting.policy, target.shared, target.shared, target.head)
     whole = size_of(change.diff, coverage)

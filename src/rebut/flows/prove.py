@@ -187,7 +187,7 @@ def _run_controls(sitting: Sitting, proof: Proof, patch: str | None) -> str:
         return ""
     proof.patch = sitting.ws.mask(patch)
     try:
-        tree = patched(sitting.ws.repo, proof.tree, proof.patch)
+        tree = patched(sitting.ws.repo, proof.tree, proof.patch, sitting.change.head.shows)
     except GitError as error:
         return f" (the patch does not apply: {sitting.ws.mask(error.detail)})"
     proof.patched = sitting.runner.script(tree, proof.language, proof.script)

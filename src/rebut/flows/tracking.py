@@ -3,12 +3,13 @@
 from typing import NamedTuple
 
 from rebut.core import rulings
-from rebut.core.anchor import excerpt, locate, squeeze
+from rebut.core.anchor import excerpt, locate, occurrences, squeeze
 from rebut.core.change import FileChange
 from rebut.core.finding import Finding, Ruling
 from rebut.target.git import GitError
 from rebut.target.places import holds
 from rebut.target.repo import Repo
+from rebut.target.tree import split_lines
 from rebut.target.view import View
 
 _MOST_FILES = 200
@@ -29,6 +30,9 @@ def follow(repo: Repo, view: View, finding: Finding) -> Trace:
     """Moves the finding to where its code now is, and opens or closes it by whether this tree has its fix."""
     trail, head = finding.trail, view.tree.id
     quote = _relocate(repo, view, finding)
+    if not quote:
+        # Its excerpt stays as it was, and must not be taken for code that has not changed since the ruling.
+        trail.ruled_on = ""
     held = [holds(mark, view) for mark in trail.marks]
     own_line = any(ok and mark.text in squeeze(finding.quote) for ok, mark in zip(held, trail.marks[:1], strict=False))
     change = own_line or (2 * sum(held) >= len(held) and bool(held or finding.anchored))
@@ -58,7 +62,7 @@ def _relocate(repo: Repo, view: View, finding: Finding) -> bool:
             if file.status == "renamed" and file.old_path == finding.file:
                 _move(finding, file.path)
     if finding.side == "base":
-        return locate(view.lines(finding.file) or [], finding.quote) is None
+        return not _put_back(repo, view, finding, finding.file)
     if _settle(view, finding, finding.file):
         return True
     if finding.is_open and finding.introduced and finding.severity == "P1":
@@ -68,6 +72,15 @@ def _relocate(repo: Repo, view: View, finding: Finding) -> bool:
                 _move(finding, file.path)
                 return True
     return False
+
+
+def _put_back(repo: Repo, view: View, finding: Finding, path: str) -> bool:
+    """Whether a removed line is there again. A twin of it that was never removed does not count."""
+    if not (now := occurrences(view.lines(path) or [], finding.quote)):
+        return False
+    lacking = finding.trail.open_in[-1]
+    then = repo.tree(lacking).text(path) if repo.has(lacking) else None
+    return len(now) > len(occurrences(split_lines(then or ""), finding.quote))
 
 
 def _plain(file: FileChange) -> bool:

@@ -1,6 +1,7 @@
 """A request under the network rules: no redirects, no proxy from the environment, an address in scope."""
 
 import socket
+import ssl
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal, Protocol, get_args
@@ -38,9 +39,10 @@ def request(route: Route, method: str, url: str, headers: dict[str, str], body: 
         named = httpx.URL(url)
         headers = {**_HEADERS, "Host": named.netloc.decode(), **headers}
         # Loading the certificates takes longer than a whole local request.
-        verify = named.scheme == "https" or (route.proxy or "").startswith("https")
-        proxy = _checked_proxy(route, named.host)
-        with httpx.Client(trust_env=False, proxy=proxy, timeout=timeout, verify=verify) as client:
+        trust = _trust() if named.scheme == "https" or (route.proxy or "").startswith("https") else None
+        via = _checked_proxy(route, named.host)
+        proxy = via and httpx.Proxy(via, ssl_context=trust if via.scheme == "https" else None)
+        with httpx.Client(trust_env=False, proxy=proxy, timeout=timeout, verify=trust or False) as client:
             response = _connect(client, route, method, named, headers, body)
             try:
                 yield response
@@ -56,6 +58,13 @@ def request(route: Route, method: str, url: str, headers: dict[str, str], body: 
 
 def addresses_of(route: Route, host: str) -> list[str]:
     return _fitting(host, _look_up(host), [route.network])
+
+
+def _trust() -> ssl.SSLContext:
+    """The public authorities, and those of this machine, where a company installs its own."""
+    context = httpx.create_ssl_context(trust_env=False)
+    context.load_default_certs()
+    return context
 
 
 def _connect(

@@ -28,9 +28,9 @@ def make_copy(view: View, destination: Path) -> None:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text.encode())
             file.chmod(0o444)
-    _set_folder_modes(draft, 0o555)
     try:
-        draft.rename(destination)
+        # macOS renames no folder that is read-only.
+        _set_folder_modes(draft.rename(destination), 0o555)
     except OSError:
         remove(draft)
         if not destination.exists():

@@ -47,7 +47,7 @@ def _classify(
     assert entry
     reasons = (
         (both(excluded), "excluded by policy"),
-        (any(map(paths.is_secret, names)) and not any(map(paths.language, names)), "secret file"),
+        (paths.is_secret(file.old_path) and not any(map(paths.language, names)), "secret file"),
         (entry.mode == SUBMODULE, "submodule pointer; the commits behind it are not covered"),
         (entry.mode == LINK and not (file.old and file.old.is_file), NOT_FOLLOWED),
         (both(paths.is_lock), "lock file"),

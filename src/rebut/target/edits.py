@@ -30,7 +30,7 @@ def edited(repo: Repo, view: View, edits: Iterable[Edit], patch: str | None = No
         files[path] = _replaced(files[path] if path in files else view.tree.raw(path), edit)
     try:
         tree = with_files(repo, view.tree.id, files)
-        tree = patched(repo, tree, patch) if patch and patch.strip() else tree
+        tree = patched(repo, tree, patch, view.shows) if patch and patch.strip() else tree
     except GitError as error:
         raise EditError(f"git cannot apply it ({error.detail})") from None
     after = repo.tree(tree)

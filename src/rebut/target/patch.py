@@ -2,9 +2,10 @@
 
 import codecs
 import re
+from collections.abc import Callable
 
 from rebut.core.errors import UserError
-from rebut.target.freeze import freeze_work_tree, scratch_index
+from rebut.target.freeze import freeze_work_tree, scratch_index, with_files
 from rebut.target.git import GitError
 from rebut.target.repo import Repo
 
@@ -44,10 +45,14 @@ def patch_trees(repo: Repo, name: str, data: bytes, onto: str | None) -> tuple[s
     )
 
 
-def patched(repo: Repo, tree: str, patch: str) -> str:
+def patched(repo: Repo, tree: str, patch: str, shows: Callable[[str], bool]) -> str:
     """The tree with a model's patch applied. Models miscount a hunk's lines, so its header is not believed."""
     data = re.sub(rb"(?m)^@@(?: @@)?[ \t]*$", b"@@ -2 +2 @@", _as_git_wrote_it(patch.encode(errors="replace")))
-    return _applied(repo, tree, data, "--recount", "--ignore-whitespace", "--unidiff-zero", "-C1")
+    options = "--recount", "--ignore-whitespace", "--unidiff-zero", "-C1"
+    if hidden := [path for path in repo.tree(tree).entries if not shows(path)]:
+        # It has to apply without them too, or it could copy one to a name that is shown.
+        _applied(repo, with_files(repo, tree, dict.fromkeys(hidden)), data, *options)
+    return _applied(repo, tree, data, *options)
 
 
 def _as_git_wrote_it(data: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rebut.core.anchor import excerpt, locate, squeeze
+from rebut.core.anchor import excerpt, locate, occurrences, squeeze
 from rebut.core.finding import Finding, Mark, Quote
 from rebut.target.change import Change
 from rebut.target.copies import DEFUSED
@@ -15,8 +15,20 @@ def anchor(finding: Finding, change: Change) -> None:
     """Set where the finding lies from its quote. The file and line that the model gave only break ties."""
     named = Quote(finding.file or "", finding.line, finding.quote)
     if place := find(named, change):
-        view, path, line = place
-        settle(finding, change, view, path, line)
+        settle(finding, change, *(_removed_twin(named, change, *place) or place))
+
+
+def _removed_twin(quote: Quote, change: Change, view: View, path: str, line: int) -> tuple[View, str, int] | None:
+    """The line that the change removed, if the quote means that one and not its like that stayed."""
+    if view is not change.head or path not in change.diff.by_path or line in change.diff.added(path):
+        return None
+    old_path, near = change.diff.by_path[path].old_path, quote.line or line
+    removed = change.diff.removed(path).intersection(occurrences(change.base.lines(old_path) or [], quote.quote))
+    if not removed:
+        return None
+    twin = min(removed, key=lambda number: (abs(number - near), number))
+    signed = quote.quote.startswith("-") and not (view.lines(path) or [])[line - 1].lstrip().startswith("-")
+    return (change.base, old_path, twin) if signed or abs(twin - near) < abs(line - near) else None
 
 
 def settle(finding: Finding, change: Change, view: View, path: str, line: int) -> None:

@@ -58,6 +58,8 @@ class Target:
     purpose: str | None = None
     between: list[str] = field(default_factory=list)
     left_out: list[Covered] = field(default_factory=list)
+    history: bool = False
+    """It lies before `shared`, and is no part of the work since."""
 
 
 def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
@@ -79,7 +81,7 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
         return Target("change", f"the patch in {name}", base, head, policy_tree(repo, pin), f"patch:{name!a}")
     repo.require_git()
     if selector.range:
-        return _range(repo, selector.range)
+        return _range(repo, pin, selector.range)
     if selector.uncommitted or selector.staged:
         live = INDEX if selector.staged else WORK_TREE
         head, left_out = freeze_index(repo) if selector.staged else freeze_work_tree(repo)
@@ -106,7 +108,7 @@ def thread_of(repo: Repo) -> str:
     return f"branch:{repo.branch!a}" if repo.branch else f"detached:{str(repo.root)!a}"
 
 
-def _range(repo: Repo, spec: str) -> Target:
+def _range(repo: Repo, pin: Pin, spec: str) -> Target:
     first, dots, last = spec.replace("...", "..").partition("..")
     if not dots or not first:
         raise UserError(f"'{spec}' is not a range; write it as A..B, such as main..HEAD.")
@@ -116,7 +118,14 @@ def _range(repo: Repo, spec: str) -> Target:
     base = repo.tree_of(start)
     between, subjects = commits_between(repo.git, start, end)
     thread = thread_of(repo) if end == repo.head and repo.branch else f"range:{start}"
-    return Target("change", spec, base, repo.tree_of(end), base, thread, purpose=subjects, between=between)
+    try:
+        fork = shared_base(repo, pin, rev=end)
+    except NoMergeBaseError:
+        fork = start
+    # What the default branch has taken in already is read under today's policy.
+    shared = policy_tree(repo, pin) if fork == end else repo.tree_of(fork)
+    head = repo.tree_of(end)
+    return Target("change", spec, base, head, shared, thread, purpose=subjects, between=between, history=fork == end)
 
 
 def _files(repo: Repo, pin: Pin, kind: str, documents: list[Document]) -> Target:
@@ -134,10 +143,14 @@ def _files(repo: Repo, pin: Pin, kind: str, documents: list[Document]) -> Target
         elif document.data.strip():
             files[name] = document.data
     around = freeze_work_tree(repo).tree if repo.in_git and kind != "content" else repo.empty_tree
+    shared = policy_tree(repo, pin)
+    if patterns := read_policy(repo, shared).exclude:
+        # Naming a file overrides the exclusions for that file alone.
+        around = with_files(repo, around, dict.fromkeys(filter(paths.matcher(patterns), repo.tree(around).entries)))
     base, head = with_files(repo, around, dict.fromkeys(files)), with_files(repo, around, files)
     scope = f"{kind}:{sorted(files)!a}"
     label = listed(sorted(files) or [document.name for document in documents], 3)
-    return Target(kind, label, base, head, policy_tree(repo, pin), scope, scope, left_out=left_out)
+    return Target(kind, label, base, head, shared, scope, scope, left_out=left_out)
 
 
 def _name_in_tree(repo: Repo, kind: str, document: Document) -> str:

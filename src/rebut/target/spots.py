@@ -7,6 +7,7 @@ from rebut.target.git import GitError
 from rebut.target.patch import patched
 from rebut.target.repo import Repo
 from rebut.target.tree import split_lines
+from rebut.target.view import View
 
 _CONTEXT = 3
 
@@ -27,13 +28,13 @@ def spot_of(finding: Finding, diff: Diff) -> Spot | None:
     return Spot(file.path, file.old_path, line + shift, line)
 
 
-def replacement_of(repo: Repo, finding: Finding, head: str) -> list[str] | None:
+def replacement_of(repo: Repo, finding: Finding, head: View) -> list[str] | None:
     """The lines that the proof's patch puts for the finding's line, if it does nothing else and was seen to work."""
     proof = finding.proof
     if not (finding.proven and finding.is_open and proof and proof.patch and proof.patched) or finding.side != "head":
         return None
     try:
-        diff = repo.diff(head, patched(repo, head, proof.patch))
+        diff = repo.diff(head.tree.id, patched(repo, head.tree.id, proof.patch, head.shows))
     except GitError:
         return None
     hunks = diff.hunks(finding.file or "")
