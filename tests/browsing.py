@@ -20,9 +20,9 @@ def chromium():
 
 
 @contextmanager
-def serving(rebut, *options):
+def serving(rebut, *options, **streams):
     """Yields the link."""
-    with rebut.start("serve", *options) as server:
+    with rebut.start("serve", *options, **streams) as server:
         try:
             yield server.stdout.readline().strip()
         finally:

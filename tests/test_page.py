@@ -1,3 +1,4 @@
+import os
 import re
 import runpy
 import socket
@@ -85,6 +86,26 @@ def test_only_the_link_opens_it_and_only_the_page_acts(rebut, branch, model):
         assert statuses(shown(rebut)) == {"F-001": "confirmed"}
         assert client.post(f"{link}do/waive", data=waiver, headers={"Origin": origin}).is_success
         assert statuses(shown(rebut)) == {"F-001": "waived"}
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
+def test_an_agent_cannot_waive_through_a_page_of_its_own(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    model.review = when_present(BUG)
+    assert rebut.review()["verdict"] == "block"
+    configure().write_text(configure().read_text().replace("unattended = true", ""))
+
+    def waive(**streams):
+        with serving(rebut, **streams) as link:
+            origin = {"Origin": link.rsplit("/", 2)[0]}
+            return httpx.post(f"{link}do/waive", data={"id": "F-001", "why": "Fine."}, headers=origin, trust_env=False)
+
+    assert "Only a person can waive" in waive().text
+    assert rebut.gate()["verdict"] == "block"
+    leader, follower = os.openpty()
+    with os.fdopen(leader), os.fdopen(follower) as terminal:
+        assert waive(stdin=terminal).status_code == 204
+    assert rebut.gate()["verdict"] == "pass"
 
 
 def test_a_port_that_is_taken_is_named(rebut):

@@ -83,6 +83,10 @@ def test_a_server_may_say_whether_to_try_again():
     assert classify(500, {"x-should-retry": "false"}, "", NOW).kind == "error"
 
 
+def test_an_error_with_no_body_says_so():
+    assert classify(400, {}, "", NOW).detail == "HTTP 400: no message"
+
+
 KEYS = st.sampled_from(["error", "code", "message", "type", "details", "retryDelay", "status"])
 DATA = st.recursive(
     st.none() | st.integers() | st.text(), lambda x: st.lists(x) | st.dictionaries(KEYS, x), max_leaves=6

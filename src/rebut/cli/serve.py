@@ -17,5 +17,5 @@ def serve(
     from rebut.web.server import serve
 
     with common.workspace() as ws:
-        desk = Desk(ws.repo.cwd, RunOptions(python, mount or []), lang)
+        desk = Desk(ws.repo.cwd, RunOptions(python, mount or []), ws.person, lang)
     serve(desk, port)

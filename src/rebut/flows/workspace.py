@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """`person` says whether someone is there to decide: at a terminal, or on the page."""
+    """`person` says whether someone is there to decide: at a terminal, or on a page that was started at one."""
 
     def __init__(self, cwd: Path | Repo, *, person: bool = False, state: Path | None = None) -> None:
         self.person = person
@@ -85,7 +85,7 @@ class Workspace:
     def require_person(self, what: str) -> None:
         if not self.person and not self.settings.unattended:
             raise UserError(
-                f"Only a person can {what}: run this at a terminal, or for CI set `unattended = true` in "
+                f"Only a person can {what}: run rebut at a terminal, or for CI set `unattended = true` in "
                 f"{folders.settings_file()}."
             )
 

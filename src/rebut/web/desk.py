@@ -50,6 +50,8 @@ class Activity(NamedTuple):
 class Desk:
     folder: Path
     run: RunOptions
+    person: bool
+    """Whether the page was started at a terminal. An agent could otherwise start one, and waive through it."""
     lang: Language | None = None
     offer: Offer | None = None
     workers: dict[str, Job[None]] = field(default_factory=dict)
@@ -59,7 +61,7 @@ class Desk:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def workspace(self) -> Workspace:
-        return Workspace(self.folder, person=True)
+        return Workspace(self.folder, person=self.person)
 
     def begin(self, name: str, work: Callable[[Workspace, Progress], Said]) -> None:
         """A refusal that comes at once is raised, so that it shows in the form that was sent."""

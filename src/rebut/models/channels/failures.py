@@ -45,7 +45,9 @@ def classify(status: int, headers: Mapping[str, str], body: str, now: float) -> 
     elif (kind, headers.get("x-should-retry")) in (("error", "true"), ("overload", "false")):
         kind = "overload" if kind == "error" else "error"
     where = "an error in its stream" if status == 200 else f"HTTP {status}"
-    return Failure(cast(FailureKind, kind), f"{where}: {_short(message)}", wait=wait, reset=_short(reset))
+    return Failure(
+        cast(FailureKind, kind), f"{where}: {_short(message) or 'no message'}", wait=wait, reset=_short(reset)
+    )
 
 
 def bad_ending(marker: str) -> Failure:
