@@ -156,6 +156,16 @@ def test_a_command_s_spent_quota_is_told_from_a_review_that_speaks_of_it(stand_i
     assert stand_in("command", out, err, code)[0]["calls"][0]["outcome"] == outcome
 
 
+def test_a_shim_gets_no_argument_that_its_shell_would_obey(rebut, branch, tmp_path):
+    (shim := tmp_path / "agent.cmd").write_text(f"#!/bin/sh\necho '{json.dumps(says())}'\n")
+    shim.chmod(0o755)
+    branch.write({"app.py": BUGGY})
+    configure({name: {"kind": "command", "command": [str(shim), word]} for name, word in (("a", "x&y"), ("b", "x"))})
+    refused = rebut.review("--reviewer", "a", "--allow", "a")
+    assert refused["verdict"] == "inconclusive" and "'&'" in refused["reasons"][0]
+    assert rebut.review("--reviewer", "b", "--allow", "b")["verdict"] == "pass"
+
+
 def test_another_codex_home_is_another_destination(stand_in, rebut, home, monkeypatch):
     report, seen = stand_in("codex-cli", output("codex-cli", json.dumps(says())), codex_home="~/second")
     assert report["verdict"] == "pass" and Path(seen["env"]["CODEX_HOME"]) == home / "second"

@@ -1,6 +1,7 @@
 """rebut as a process of its own. What is set here would be rude in another program's."""
 
 import gc
+import os
 import sys
 
 
@@ -9,6 +10,9 @@ def run() -> None:
     gc.set_threshold(500_000, 2, 2)
     # httpx does without its own command line, for which it would load click, rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
+    if sys.platform == "win32":
+        # Or a `git.exe` in the reviewed repository would be the one that runs.
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     from rebut.cli.main import main
 
     try:

@@ -58,7 +58,8 @@ NoSandboxOption = Annotated[bool, typer.Option("--no-sandbox", help="Run code wi
 
 
 def at_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
+    # To Windows, NUL is a terminal too.
+    return bool(sys.stdin and sys.stdin.isatty() and (sys.platform != "win32" or sys.stderr.isatty()))
 
 
 def workspace() -> Workspace:

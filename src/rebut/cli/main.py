@@ -16,7 +16,7 @@ from rebut.core.verdict import EXIT_CODES, USAGE_EXIT_CODE
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     received = [signal.SIGINT.value]
     try:
         with _stoppable(received):

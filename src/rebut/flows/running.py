@@ -1,9 +1,11 @@
 """The sandbox for this project, as the user's options describe it."""
 
+import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
+from rebut.core.errors import UserError
 from rebut.flows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ def runner_for(ws: Workspace, policy: Policy, options: RunOptions, *, recorded: 
     from rebut.sandbox.runner import Runner
 
     if options.no_sandbox:
+        if sys.platform == "win32":
+            raise UserError("rebut runs no code on Windows, with or without a sandbox; use WSL2.")
         ws.require_person("run code without a sandbox")
     environment = find_environment(ws.repo, options.python, options.mounts)
     runs = ws.runs if recorded else None

@@ -132,7 +132,8 @@ def _run(tool: str, root: Path, files: list[str]) -> list[Diagnostic]:
         return []
     program = getattr(importlib.import_module(tool), f"find_{tool}_bin")()
     command = [program, *_OPTIONS[tool].split(), *(f"./{path}" for path in files)]
-    done = subprocess.run(command, cwd=root, env={"HOME": str(root)}, capture_output=True, timeout=60, check=False)
+    env = {"HOME": str(root), "SYSTEMROOT": os.environ.get("SYSTEMROOT", "")}
+    done = subprocess.run(command, cwd=root, env=env, capture_output=True, timeout=60, check=False)
     if done.returncode:
         raise RuntimeError(f"{tool} ended with status {done.returncode}")
     rows = (row for row in json.loads(done.stdout or "[]") if row["check_name"] != "invalid-syntax")

@@ -20,7 +20,7 @@ def wire(envelope: Envelope) -> bytes:
 def send(envelope: Envelope) -> Reply:
     import anyio
 
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         try:
             text, failed = anyio.run(_call, envelope, log)
         except Exception as error:

@@ -3,15 +3,18 @@
 import atexit
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from rebut.models.request import MAX_REPLY_CHARS, Envelope, Failure
 
+_SHIMS = (".cmd", ".bat")
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -26,7 +29,9 @@ def program_of(envelope: Envelope) -> str:
     name = envelope.provider.command[0]
     if os.path.dirname(name):  # noqa: PTH120 (pathlib drops a leading "./")
         return str(envelope.settings_folder / name)
-    return shutil.which(name) or name
+    # `which` also finds the `.cmd` shim of a program from npm, and Windows makes it look in the current folder first.
+    found = shutil.which(name)
+    return found if found and Path(found).is_absolute() else name
 
 
 def environment_of(envelope: Envelope, key_variable: str | None = None) -> dict[str, str]:
@@ -46,6 +51,8 @@ def timed_out(envelope: Envelope) -> Failure:
 def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, env: Mapping[str, str]) -> Ended:
     """`arguments` follow the provider's `command`."""
     words, pipe = [program_of(envelope), *envelope.provider.command[1:], *arguments], subprocess.PIPE
+    if words[0].lower().endswith(_SHIMS) and (sign := re.search(r"[&|<>^%\n]", " ".join(words[1:]))):
+        raise Failure("error", f"cmd.exe would obey the {sign[0]!r} in its arguments; name the program, not its shim")
     try:
         process = subprocess.Popen(
             words, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
@@ -71,7 +78,9 @@ def bounded(text: str) -> str:
 def _end(process: "subprocess.Popen[bytes]") -> None:
     _running.discard(process)
     with contextlib.suppress(OSError):
-        if hasattr(os, "killpg"):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True, check=False)
+        else:
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()
     process.wait()
