@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.models.channels.registry import channel_of
 from rebut.models.request import Envelope, Failure, Request
 

@@ -10,7 +10,8 @@ from cli import configure, one_sentence
 from dialects import DIALECTS
 from direct import envelope, failure_of
 from rebut.config.presets import presets
-from rebut.config.settings import Provider, parse_settings
+from rebut.config.provider import Provider
+from rebut.config.settings import parse_settings
 from rebut.models.channels.registry import channel_of
 from service_failures import coded
 from shop import BUGGY

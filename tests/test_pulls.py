@@ -19,7 +19,7 @@ from projects import needs_sandbox
 from rebut.config.forges import KNOWN
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding, Quote, Ruling
-from rebut.flows.pulls import pull_with_threads
+from rebut.flows.pulls.pinning import pull_with_threads
 from rebut.flows.workspace import Workspace
 from rebut.forges import api
 from rebut.forges.address import address_of

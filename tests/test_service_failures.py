@@ -105,7 +105,7 @@ def test_a_stream_counts_only_once_its_end_marker_is_there(server, kind):
     text = DIALECTS[kind].stream(Stream("好\u2028.", tools=[("list", {"path": "a"})]))
     complete = send(server, kind, Stream(text.replace("\n", "\r\n"), raw=True))
     assert (complete.text, complete.tool_calls[0].arguments) == ("好\u2028.", '{"path": "a"}')
-    assert (complete.input_tokens, complete.cached_tokens) == (100, None if kind == "ollama" else 60)
+    assert complete.input_tokens == 100
     marker = {"openai": '"tool_calls"}', "anthropic": '"message_stop"', "gemini": "STOP"}.get(kind, "}")
     cuts = {at + step for at, char in enumerate(text) if char == "\n" for step in (-2, 1)}
     for cut in sorted(at for at in cuts if at <= text.rindex(marker)):

@@ -5,7 +5,7 @@ import typer
 from rebut.cli import common
 from rebut.cli.common import Format, FormatOption
 from rebut.cli.progress import progress_display
-from rebut.flows import fix as flow
+from rebut.flows.fixing import fix as flow
 from rebut.flows.running import RunOptions
 from rebut.flows.sitting import Options
 from rebut.report.repair import print_repair, repair_data

@@ -108,7 +108,7 @@ def review(
         lang = lang or ws.settings.lang
         options.again = common.command_again(ws)
         if pr is not None:
-            from rebut.flows import posting, pull_review
+            from rebut.flows.pulls import posting, pull_review
 
             opened = pull_review.prepare(ws, options, pr, import_comments or [])
         if preview:

@@ -1,139 +1,17 @@
 """The user's `config.toml`: the only place that names providers."""
 
-import json
-import os
-import re
 from dataclasses import field, replace
-from pathlib import Path
-from typing import Any, Literal
-from urllib.parse import urlsplit
+from typing import Any
 
 from rebut.config import presets
-from rebut.config.forges import Site
+from rebut.config.forges import Site, site_fault
+from rebut.config.provider import Provider, completed, provider_fault
 from rebut.config.toml import parse
 from rebut.core.errors import UserError
-from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
+from rebut.core.finding import HOST
 from rebut.core.language import Language
-from rebut.core.network import Scope
-from rebut.core.plain import MisfitError, digest
+from rebut.core.plain import MisfitError
 from rebut.core.record import dataclass
-from rebut.core.routing import Candidate
-
-SMALLEST_PROMPT = 8_000
-# The variables that decide which account an agent CLI uses, and where it sends.
-_AGENT_CLIS = {
-    "codex-cli": ("CODEX_HOME", "OPENAI_BASE_URL"),
-    "claude-cli": ("CLAUDE_CONFIG_DIR", "ANTHROPIC_BASE_URL"),
-    "gemini-cli": ("GEMINI_CLI_HOME", "GOOGLE_GEMINI_BASE_URL"),
-}
-
-
-@dataclass(frozen=True)
-class Provider:
-    kind: Literal[
-        "openai",
-        "responses",
-        "anthropic",
-        "gemini",
-        "ollama",
-        "codex-cli",
-        "claude-cli",
-        "gemini-cli",
-        "mcp",
-        "command",
-        "host",
-    ]
-    base_url: str | None = None
-    model: str | None = None
-    api_key_env: str | None = None
-    spare_key_envs: list[str] = field(default_factory=list)
-    network: Scope = "public"
-    proxy: str | None = None
-    command: list[str] = field(default_factory=list)
-    codex_home: str | None = None
-    tool: str | None = None
-    prompt_argument: str = "prompt"
-    arguments: dict[str, Any] = field(default_factory=dict)
-    access: Literal["tools", "packet"] = "tools"
-    roles: list[str] | None = None
-    max_prompt_chars: int = 300_000
-    max_output_tokens: int | None = None
-    structured_output: bool = True
-    preset: str | None = None
-    endpoint: Literal["general", "coding", "custom"] = "general"
-    region: Literal["global", "china"] = "global"
-    temperature: float | None = None
-    thinking: bool | None = None
-    effort: str | None = None
-    context_tokens: int = 32_768
-    max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
-    extra_body: dict[str, Any] = field(default_factory=dict)
-    timeout: float = 600
-    quality: int | None = None
-    billing_group: str | None = None
-    input_price: float | None = None
-    output_price: float | None = None
-    name: str = ""
-
-    @property
-    def destination(self) -> str:
-        """Consent and stored replies bind to this."""
-        program = self.command, self.account, self.tool, self.prompt_argument, self.arguments
-        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.extra_body, *program)
-
-    @property
-    def account(self) -> dict[str, str]:
-        found = {name: os.environ.get(name, "") for name in _AGENT_CLIS.get(self.kind, ())}
-        if home := self.codex_home or found.get("CODEX_HOME"):
-            # However it is spelt, the usual folder is the usual account.
-            folder = Path(os.path.expanduser(home))  # noqa: PTH111 (pathlib raises for an unknown user)
-            found["CODEX_HOME"] = "" if folder == Path.home() / ".codex" else str(folder)
-        return found
-
-    @property
-    def where(self) -> str:
-        if self.kind == HOST:
-            return "the agent that runs rebut"
-        if self.command:
-            given = [self.tool, self.model, self.account.get("CODEX_HOME")]
-            return ", ".join([f"the program `{' '.join(self.command)}`", *filter(None, given)])
-        through = f" through {urlsplit(self.proxy).hostname}" if self.proxy else ""
-        return f"{self.model} at {self.base_url}{through}"
-
-    @property
-    def notice(self) -> str | None:
-        said = presets.notice(self.endpoint, self.base_url)
-        return said and f"{self.name} {said}."
-
-    @property
-    def identity(self) -> str:
-        return f"{self.name}:{self.destination}"
-
-    @property
-    def key_variables(self) -> list[str]:
-        return [self.api_key_env, *self.spare_key_envs] if self.api_key_env else []
-
-    @property
-    def candidate(self) -> Candidate:
-        if self.base_url:
-            account = urlsplit(self.base_url).netloc.lower()
-        else:
-            account = digest(self.kind, self.account if self.kind in _AGENT_CLIS else self.command)
-        quality = (1 if self.kind == "ollama" else 2) if self.quality is None else self.quality
-        usual = self.kind if self.kind in _AGENT_CLIS else self.destination
-        return Candidate(self.name, quality, self.billing_group, account, _bare(self.model or usual))
-
-    def is_model(self, name: str | None) -> bool:
-        """`name` is a provider's or a model's."""
-        return bool(name and (name == self.name or _bare(name) == self.candidate.model))
-
-    def cost(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
-        if input_tokens is None or output_tokens is None or self.input_price is None or self.output_price is None:
-            return None
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1_000_000
-
-    def serves(self, role: str) -> bool:
-        return self.roles is None or role in self.roles
 
 
 @dataclass(frozen=True)
@@ -193,99 +71,19 @@ class Settings:
 def parse_settings(text: str, path: str) -> Settings:
     settings = parse(Settings, text, path, "correct that file", _with_presets)
     for name, provider in settings.providers.items():
-        if fault := _fault(name, provider):
+        if fault := provider_fault(name, provider):
             raise UserError(f"In {path}, the provider '{name}' {fault}; correct that file.")
     for name, site in settings.forges.items():
-        if fault := _site_fault(site):
+        if fault := site_fault(site):
             raise UserError(f"In {path}, the forge '{name}' {fault}; correct that file.")
     chosen = {"reviewer": settings.reviewer} | {f"tiers.{tier}": name for tier, name in settings.tiers.items()}
     for key, value in chosen.items():
         if value is not None and value not in (*settings.providers, HOST):
             raise UserError(f"In {path}, `{key}` names '{value}', which is no provider; correct that file.")
-    return replace(settings, providers={name: _completed(name, p) for name, p in settings.providers.items()})
-
-
-def _bare(model: str) -> str:
-    """Gateways put the maker's name before a model's."""
-    return model.rpartition("/")[2].lower()
-
-
-def _completed(name: str, provider: Provider) -> Provider:
-    usual = [provider.kind.removesuffix("-cli")] if provider.kind in _AGENT_CLIS else []
-    return replace(provider, name=name, command=provider.command or usual)
-
-
-def _program_fault(provider: Provider) -> str | None:
-    if provider.base_url or provider.proxy:
-        return "is a program, which takes `base_url` and `proxy` from its own settings; remove them here"
-    if provider.codex_home and provider.kind != "codex-cli":
-        return "has a `codex_home`, which is for the kind `codex-cli`"
-    if provider.kind == "mcp" and not provider.tool:
-        return "needs a `command` that starts the server, and the name of its `tool`"
-    if not all(isinstance(value, str | int | float) for value in provider.arguments.values()):
-        return "needs text, numbers or booleans as its `arguments`"
-    return None if provider.command or provider.kind in _AGENT_CLIS else "needs a `command`"
+    return replace(settings, providers={name: completed(name, p) for name, p in settings.providers.items()})
 
 
 def _with_presets(data: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(tables := data.get("providers"), dict):
         return data
     return data | {"providers": {name: presets.filled(name, table) for name, table in tables.items()}}
-
-
-def _fault(name: str, provider: Provider) -> str | None:
-    if name in (HOST, IMPORT, PROBE, AUTHOR, PERSON) or provider.kind == HOST:
-        return "takes a name or kind that is built in"
-    if not re.fullmatch(r"\w[\w.-]*", name):
-        return "needs a name of letters, digits, dots and dashes"
-    if provider.max_prompt_chars < SMALLEST_PROMPT or not 0 < provider.timeout < float("inf"):
-        return f"needs a `max_prompt_chars` of {SMALLEST_PROMPT} or more and a `timeout` above 0"
-    if provider.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", provider.api_key_env):
-        return "needs the name of a variable in `api_key_env`, not the key itself"
-    if provider.spare_key_envs and not (provider.api_key_env and all(map(str.isidentifier, provider.spare_key_envs))):
-        return "needs an `api_key_env`, and in `spare_key_envs` the names of variables, not the keys themselves"
-    prices = [price for price in (provider.input_price, provider.output_price) if price is not None]
-    if len(prices) == 1 or not all(0 <= price < float("inf") for price in prices):
-        return "needs both an `input_price` and an `output_price` of 0 or more, or neither"
-    try:
-        json.dumps([provider.extra_body, provider.arguments, provider.temperature], allow_nan=False)
-    except (TypeError, ValueError):
-        return "has a date, `nan` or `inf` in `extra_body`, `arguments` or `temperature`, which JSON cannot carry"
-    return (_program_fault if provider.kind in ("command", "mcp", *_AGENT_CLIS) else _api_fault)(provider)
-
-
-def _api_fault(provider: Provider) -> str | None:
-    if provider.command:
-        return "has a `command`, which is for programs"
-    if not provider.base_url or not provider.model:
-        return "needs a `base_url` and a `model`"
-    if provider.context_tokens < 1:
-        return "needs a `context_tokens` above 0"
-    return _url_fault("base_url", provider.base_url) or (provider.proxy and _url_fault("proxy", provider.proxy)) or None
-
-
-def _site_fault(site: Site) -> str | None:
-    if site.token_env and not site.token_env.isidentifier():
-        return "needs the name of a variable in `token_env`, not the token itself"
-    if not 0 < site.timeout < float("inf"):
-        return "needs a `timeout` above 0"
-    if set("@?#") & set(site.url + (site.api_url or "")):
-        return "has credentials, a query or a fragment in its address"
-    given = {"url": site.url, "api_url": site.api_url, "proxy": site.proxy}
-    if fault := next(filter(None, (_url_fault(key, url) for key, url in given.items() if url is not None)), None):
-        return fault
-    plain = any(urlsplit(url).scheme == "http" for url in (site.url, site.api))
-    return "needs https, or a `network` that is private or loopback" if plain and site.network == "public" else None
-
-
-def _url_fault(key: str, url: str) -> str | None:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid:
-        return f"needs an http or https address as `{key}`"
-    if key == "base_url" and ("@" in parts.netloc or parts.query or parts.fragment):
-        return "has credentials, a query or a fragment in `base_url` (a key goes in the variable `api_key_env` names)"
-    return None

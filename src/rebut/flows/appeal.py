@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST, Finding, Ruling
 from rebut.core.plain import digest, plain
 from rebut.core.verdict import Gap, Step
-from rebut.flows import cases, panel, verify
+from rebut.flows import panel
 from rebut.flows.fallback import ask_each, single
-from rebut.flows.missing import gap_of
-from rebut.flows.seating import Seat, seats_for, verifier_for
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import cases, verify
+from rebut.flows.stages.missing import gap_of
+from rebut.flows.stages.seating import Seat, seats_for, verifier_for
 from rebut.models.consent import Permit
 from rebut.models.replies import VerifyReply
 from rebut.roles.prompts import Material

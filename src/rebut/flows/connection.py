@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.flows.workspace import Workspace
 from rebut.models.consent import Permit
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import getproxies_environment
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.flows.workspace import Workspace
 from rebut.models.ask import ask
 from rebut.models.channels.registry import reads_folders

@@ -1,6 +1,6 @@
 """Give and take back consent."""
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.flows.workspace import Workspace

@@ -6,10 +6,11 @@ from functools import partial
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
-from rebut.flows import briefing, panel
+from rebut.flows import panel
 from rebut.flows.opinions import Speech, Table, Views, table, work_at_hand
-from rebut.flows.seating import Seat
 from rebut.flows.sitting import Options, Progress
+from rebut.flows.stages import briefing
+from rebut.flows.stages.seating import Seat
 from rebut.flows.workspace import Workspace
 from rebut.roles.prompts import Material
 

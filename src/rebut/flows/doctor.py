@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from rebut.config.policy import POLICY_FILE, Policy
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.core.text import count, listed

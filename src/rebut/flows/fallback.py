@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core import routing
 from rebut.core.finding import HOST
 from rebut.core.report import Call, Fallback
 from rebut.core.routing import Outage
 from rebut.flows import panel
 from rebut.flows.panel import Question
-from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages.seating import Seat
 from rebut.models.ask import Answer
 from rebut.models.consent import Permit
 from rebut.models.parse import R

@@ -11,10 +11,10 @@ from rebut.core.plain import digest
 from rebut.core.text import to_json
 from rebut.flows import panel
 from rebut.flows.fallback import ask_each, single
-from rebut.flows.missing import gap_of
 from rebut.flows.opinions import Table, Views, table, work_at_hand
-from rebut.flows.seating import Seat
 from rebut.flows.sitting import Options, Progress
+from rebut.flows.stages.missing import gap_of
+from rebut.flows.stages.seating import Seat
 from rebut.flows.workspace import Workspace
 from rebut.models.parse import json_in
 from rebut.models.replies import Output

@@ -10,12 +10,14 @@ from rebut.core.finding import Finding
 from rebut.core.plain import digest
 from rebut.core.report import SCHEMA, Call, Fallback, Usage
 from rebut.core.verdict import Step
-from rebut.flows import cases, covering, panel
+from rebut.flows import panel
 from rebut.flows.fallback import Job, ask_each, single
-from rebut.flows.missing import gap_of
-from rebut.flows.seating import Seat, seats_for
+from rebut.flows.opening import open_sitting, target_of
 from rebut.flows.shown import last_round
-from rebut.flows.sitting import Options, Progress, Sitting, open_sitting, target_of
+from rebut.flows.sitting import Options, Progress, Sitting
+from rebut.flows.stages import cases, covering
+from rebut.flows.stages.missing import gap_of
+from rebut.flows.stages.seating import Seat, seats_for
 from rebut.flows.workspace import Workspace
 from rebut.models.recorder import Recorder
 from rebut.models.replies import Prose

@@ -7,7 +7,7 @@ from functools import partial
 from threading import Lock
 from typing import TypeVar
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.plain import digest
 from rebut.core.routing import Outage
 from rebut.flows.sitting import Options, Sitting

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.rounds import Round
-from rebut.flows.sitting import policy_for
+from rebut.flows.opening import policy_for
 from rebut.flows.workspace import Workspace
 from rebut.target.diff import Diff
 from rebut.target.unified import rows_of

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from rebut.core.text import count
-from rebut.flows.assigning import Task, questions_for
 from rebut.flows.fallback import known_outages, stand_ins
 from rebut.flows.panel import tools_of
 from rebut.flows.review import sit
 from rebut.flows.sitting import Options
+from rebut.flows.stages.assigning import Task, questions_for
 from rebut.flows.workspace import Workspace
 from rebut.models.ask import with_tools
 from rebut.models.channels.registry import channel_of

@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import NamedTuple
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.flows.workspace import Workspace
 from rebut.models.consent import Permit
 

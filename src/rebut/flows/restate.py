@@ -8,10 +8,10 @@ from rebut.core.errors import UserError
 from rebut.core.finding import HOST, Finding
 from rebut.core.report import Report
 from rebut.core.rounds import Round
-from rebut.flows import covering
-from rebut.flows.conclude import settle
+from rebut.flows.opening import policy_for
 from rebut.flows.shown import last_round
-from rebut.flows.sitting import policy_for
+from rebut.flows.stages import covering
+from rebut.flows.stages.conclude import settle
 from rebut.flows.tracking import follow
 from rebut.flows.waivers import excuse
 from rebut.flows.workspace import Workspace, unread

@@ -7,17 +7,19 @@ from dataclasses import replace
 from rebut.core.errors import UserError
 from rebut.core.profiles import ALIASES, LEVELS, PROFILES, SMALL
 from rebut.core.report import Call, Report
-from rebut.flows import covering, panel, prove, verify
-from rebut.flows.conclude import conclude
+from rebut.flows import panel
 from rebut.flows.fallback import fallbacks_of
 from rebut.flows.halting import HaltedError, refuse_if_halted
-from rebut.flows.importing import take_in
-from rebut.flows.planning import Plan, choose_verifier, plan_review
-from rebut.flows.probing import probe
-from rebut.flows.reading import read
-from rebut.flows.recall import recall
+from rebut.flows.opening import open_sitting
 from rebut.flows.shown import as_it_stands
-from rebut.flows.sitting import Options, Progress, Sitting, open_sitting
+from rebut.flows.sitting import Options, Progress, Sitting
+from rebut.flows.stages import covering, prove, verify
+from rebut.flows.stages.conclude import conclude
+from rebut.flows.stages.importing import take_in
+from rebut.flows.stages.planning import Plan, choose_verifier, plan_review
+from rebut.flows.stages.probing import probe
+from rebut.flows.stages.reading import read
+from rebut.flows.stages.recall import recall
 from rebut.flows.workspace import Workspace, unread
 from rebut.models.recorder import Recorder
 from rebut.report.outline import stood_in

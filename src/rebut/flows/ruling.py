@@ -12,9 +12,10 @@ from rebut.core.verdict import Gap, Step
 from rebut.flows import tracking
 from rebut.flows.appeal import appeal
 from rebut.flows.halting import refuse_if_halted
+from rebut.flows.opening import reopen
 from rebut.flows.restate import locked, restate, round_with
 from rebut.flows.shown import as_it_stands, tree_now
-from rebut.flows.sitting import Options, Progress, Sitting, reopen
+from rebut.flows.sitting import Options, Progress, Sitting
 from rebut.flows.workspace import Workspace
 
 

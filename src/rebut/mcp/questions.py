@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.report import Report
 from rebut.core.text import one_line
 from rebut.flows import deciding, halting

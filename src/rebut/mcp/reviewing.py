@@ -8,7 +8,8 @@ from rebut.core.errors import UserError
 from rebut.core.interchange import parse_findings
 from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
-from rebut.flows import handing, pull_review, review, ruling, trying
+from rebut.flows import handing, review, ruling, trying
+from rebut.flows.pulls import pull_review
 from rebut.mcp.tool import Desk, Evidence, Lang, Outcome, Reviewers, Stdin, Tool
 from rebut.report.data import finding_data, report_data
 from rebut.target.select import Selector

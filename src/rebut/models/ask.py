@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.report import Call
 from rebut.core.routing import Outage
 from rebut.models.channels.registry import reads_folders

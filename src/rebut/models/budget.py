@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from rebut.config.settings import Limits, Provider
+from rebut.config.provider import Provider
+from rebut.config.settings import Limits
 from rebut.core.report import Usage
 from rebut.models.request import Envelope, Failure, Reply
 from rebut.store.calls import Attempt, Calls

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.finding import HOST
 from rebut.store.consents import Consent, Consents
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.plain import digest
 from rebut.core.routing import RULES
 from rebut.core.secrets import MASK, SHORTEST_KEY

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
-from rebut.config.settings import Limits, Provider
+from rebut.config.provider import Provider
+from rebut.config.settings import Limits
 from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.core.report import Call, Usage

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.plain import digest, plain
 
 MAX_REPLY_CHARS = 4_000_000
@@ -44,7 +44,6 @@ class Reply:
     """The turn in the service's own form, signed thoughts included, to go back with the tools' results."""
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cached_tokens: int | None = None
     """Those of `input_tokens` that came from the service's prompt cache."""
 
 

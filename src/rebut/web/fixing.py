@@ -3,7 +3,7 @@
 import shlex
 
 from rebut.core.errors import UserError
-from rebut.flows.fix import fix as fix_findings
+from rebut.flows.fixing.fix import fix as fix_findings
 from rebut.flows.shown import last_round
 from rebut.flows.sitting import Options, Progress
 from rebut.flows.workspace import Workspace

@@ -8,13 +8,13 @@ from rebut.core.absorb import remark
 from rebut.core.change import Covered
 from rebut.core.finding import Finding, Trail, add_once
 from rebut.core.profiles import Profile, Size
-from rebut.flows import verify
 from rebut.flows.batch.desk import Desk, unanswered
 from rebut.flows.batch.records import Entry, Item, Result
 from rebut.flows.opinions import Table
-from rebut.flows.planning import Plan, choose_verifier
-from rebut.flows.reading import read
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import verify
+from rebut.flows.stages.planning import Plan, choose_verifier
+from rebut.flows.stages.reading import read
 
 _PURPOSE = "Nothing has changed: this is an audit of code that is in use, one file at a time."
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core import merge
 from rebut.core.errors import UserError
 from rebut.core.markers import is_closed, shown_text
@@ -14,8 +14,8 @@ from rebut.flows.batch.desk import Desk, unanswered
 from rebut.flows.batch.records import Item, Response, Result, Spec
 from rebut.flows.batch.sources import Source, own_policy
 from rebut.flows.fallback import ask_each, single
-from rebut.flows.missing import gap_of
 from rebut.flows.opinions import Table
+from rebut.flows.stages.missing import gap_of
 from rebut.flows.workspace import Workspace
 from rebut.models.replies import Triaged, TriageReply
 from rebut.roles.prompts import Material
@@ -27,7 +27,7 @@ _GRAVE = ("secur", "inject", "leak", "crash", "data loss", "race", "bug", "wrong
 
 
 def from_comments(ws: Workspace, ref: str, oracle: str) -> Source:
-    from rebut.flows.pulls import pull_with_threads
+    from rebut.flows.pulls.pinning import pull_with_threads
 
     opened, threads = pull_with_threads(ws, ref)
     view = ws.view(opened.target.head, own_policy(ws))

@@ -12,9 +12,10 @@ from rebut.core.finding import HOST
 from rebut.flows import panel
 from rebut.flows.batch.records import Result, Spec, Spend
 from rebut.flows.batch.sources import sandbox_for
+from rebut.flows.opening import open_sitting
 from rebut.flows.opinions import Table
 from rebut.flows.running import RunOptions
-from rebut.flows.sitting import Options, Sitting, open_sitting
+from rebut.flows.sitting import Options, Sitting
 from rebut.flows.workspace import Workspace
 from rebut.models.consent import Permit
 from rebut.models.recorder import Recorder

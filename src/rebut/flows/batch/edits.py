@@ -12,8 +12,8 @@ from rebut.flows.batch.logs import Failure
 from rebut.flows.batch.oracle import FILE, Oracle, why_not_better
 from rebut.flows.batch.records import Entry, Item, Result
 from rebut.flows.batch.sources import sandbox_for
-from rebut.flows.editing import edit
-from rebut.flows.guarding import silencing, tampering
+from rebut.flows.fixing.editing import edit
+from rebut.flows.fixing.guarding import silencing, tampering
 from rebut.flows.opinions import Table
 from rebut.roles.prompts import Material
 from rebut.target.freeze import scratch_index

@@ -12,7 +12,6 @@ from rebut.core.plain import digest, plain
 from rebut.core.text import count
 from rebut.core.verdict import Verdict
 from rebut.flows import panel
-from rebut.flows.applying import ConflictError, apply, write_patch
 from rebut.flows.batch import audit, control, edits, rules
 from rebut.flows.batch.admitting import admit
 from rebut.flows.batch.board import Board
@@ -25,6 +24,7 @@ from rebut.flows.batch.records import Plan, Spec, Switches
 from rebut.flows.batch.sources import Source, own_policy, sandbox_for
 from rebut.flows.batch.state import BatchState, state_of
 from rebut.flows.batch.worker import Worker
+from rebut.flows.fixing.applying import ConflictError, apply, write_patch
 from rebut.flows.running import RunOptions
 from rebut.flows.sitting import Options
 from rebut.flows.workspace import Workspace

@@ -67,7 +67,7 @@ def _read(events: Iterator[Frame], reply: Reply) -> list[str]:
         if counted := given(**(event.get("message", event).get("usage") or {})):
             usage |= counted
             reply.input_tokens = sum(usage.get(name, 0) for name in _INPUT) if "input_tokens" in usage else None
-            reply.output_tokens, reply.cached_tokens = usage.get("output_tokens"), usage.get("cache_read_input_tokens")
+            reply.output_tokens = usage.get("output_tokens")
         if reason := (delta or event).get("stop_reason"):
             ends.append(reason)
         if kind == "content_block_start":

@@ -54,7 +54,6 @@ def _read(chunks: Iterator[Frame], reply: Reply) -> list[str]:
         if usage := chunk.get("usageMetadata"):
             written = [usage[name] for name in ("candidatesTokenCount", "thoughtsTokenCount") if name in usage]
             reply.input_tokens, reply.output_tokens = usage.get("promptTokenCount"), sum(written) if written else None
-            reply.cached_tokens = usage.get("cachedContentTokenCount")
         candidate = (chunk.get("candidates") or [{}])[0]
         for part in (candidate.get("content") or {}).get("parts") or []:
             # Each goes back as it came: a signature belongs to the very part that carries it.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.models.request import Failure
 from rebut.net.http import NetError, request
 

@@ -48,8 +48,6 @@ def _read(chunks: Iterator[Frame], reply: Reply) -> list[str]:
         choice = (chunk.get("choices") or [{}])[0]
         if usage := chunk.get("usage") or choice.get("usage"):
             reply.input_tokens, reply.output_tokens = usage.get("prompt_tokens"), usage.get("completion_tokens")
-            cached = usage.get("prompt_cache_hit_tokens", usage.get("cached_tokens"))
-            reply.cached_tokens = (usage.get("prompt_tokens_details") or {}).get("cached_tokens", cached)
         delta = choice.get("delta") or choice.get("message") or {}
         reply.text += delta.get("content") or ""
         reply.reasoning += delta.get("reasoning_content") or ""

@@ -3,7 +3,7 @@
 import importlib
 from typing import Protocol, cast
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.models.request import Envelope, Reply
 
 _PROGRAMS = {

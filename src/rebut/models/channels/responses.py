@@ -58,7 +58,6 @@ def _read(events: Iterator[Frame], reply: Reply) -> list[str]:
 def _finish(response: Frame, items: list[Frame], reply: Reply, end: str) -> list[str]:
     usage = response.get("usage") or {}
     reply.input_tokens, reply.output_tokens = usage.get("input_tokens"), usage.get("output_tokens")
-    reply.cached_tokens = (usage.get("input_tokens_details") or {}).get("cached_tokens")
     items = response.get("output") or items
     parts = [part for item in items if item["type"] == "message" for part in item["content"]]
     reply.text = "".join(part.get("text", "") for part in parts) or reply.text

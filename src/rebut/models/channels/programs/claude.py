@@ -40,7 +40,6 @@ def _reply(ended: process.Ended) -> Reply:
     reply = Reply(
         input_tokens=agent.tokens(result.get("usage"), *_INPUT),
         output_tokens=agent.tokens(result.get("usage"), "output_tokens"),
-        cached_tokens=agent.tokens(result.get("usage"), "cache_read_input_tokens"),
     )
     if ended.code or result.get("is_error") or result.get("subtype") != "success":
         message = result.get("result") or " ".join(result.get("errors") or [result["subtype"]])

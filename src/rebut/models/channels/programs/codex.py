@@ -96,7 +96,6 @@ def _reply(ended: process.Ended) -> Reply:
             completed = True
             reply.input_tokens = agent.tokens(event.get("usage"), "input_tokens")
             reply.output_tokens = agent.tokens(event.get("usage"), "output_tokens")
-            reply.cached_tokens = agent.tokens(event.get("usage"), "cached_input_tokens")
         elif kind == "turn.failed":
             raise failure_in(event["error"]["message"], reply)
         elif kind == "error":

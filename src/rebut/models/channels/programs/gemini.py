@@ -50,7 +50,6 @@ def _reply(ended: process.Ended) -> Reply:
             status, failed = event["status"], event.get("error", {}).get("message", failed)
             reply.input_tokens = agent.tokens(event.get("stats"), "input_tokens")
             reply.output_tokens = agent.tokens(event.get("stats"), "output_tokens")
-            reply.cached_tokens = agent.tokens(event.get("stats"), "cached")
     if status == "success" and not ended.code:
         return reply
     failure = failure_in(failed, reply) if failed else exited(ended)

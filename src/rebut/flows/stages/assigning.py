@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rebut.core.profiles import CRITERIA_AUDIT
-from rebut.flows import briefing, panel
-from rebut.flows.planning import Plan
-from rebut.flows.seating import Seat
+from rebut.flows import panel
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import briefing
+from rebut.flows.stages.planning import Plan
+from rebut.flows.stages.seating import Seat
 from rebut.roles.prompts import Material
 from rebut.target.change import Part
 

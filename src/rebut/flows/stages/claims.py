@@ -4,8 +4,8 @@ from rebut.core.absorb import Raised
 from rebut.core.criteria import SEVERITIES, Audited, listed_criteria, weighed
 from rebut.core.finding import Finding, Quote
 from rebut.core.profiles import CRITERIA_AUDIT
-from rebut.flows.recall import stamp
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages.recall import stamp
 from rebut.models import replies
 from rebut.models.ask import Answer
 from rebut.target import places

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.finding import Finding
 from rebut.core.text import to_json
-from rebut.flows import cases, panel
+from rebut.flows import panel
 from rebut.flows.fallback import ask_each, single
-from rebut.flows.missing import gap_of
 from rebut.flows.opinions import Table
-from rebut.flows.seating import Seat
+from rebut.flows.stages import cases
+from rebut.flows.stages.missing import gap_of
+from rebut.flows.stages.seating import Seat
 from rebut.models.replies import FixReply
 from rebut.roles.prompts import Material
 from rebut.target.edits import Edit, EditError, edited

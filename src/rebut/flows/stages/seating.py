@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rebut.config.settings import Provider, Settings
+from rebut.config.provider import Provider
+from rebut.config.settings import Settings
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.flows.sitting import Options

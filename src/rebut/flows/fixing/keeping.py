@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rebut.core import paths
 from rebut.core.finding import Finding
-from rebut.flows import guarding
+from rebut.flows.fixing import guarding
 from rebut.flows.sitting import Sitting
 from rebut.probes.python.source import is_specimen, is_test_module
 from rebut.report import regression

@@ -2,18 +2,19 @@
 
 from functools import partial
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core import rulings
 from rebut.core.anchor import locate
 from rebut.core.finding import Finding, Quote, Ruling, add_once
 from rebut.core.text import count
-from rebut.flows import cases, panel, tracking
-from rebut.flows.claims import UNPARSED, claimed
+from rebut.flows import panel, tracking
 from rebut.flows.fallback import ask_each, single
-from rebut.flows.missing import gap_of
-from rebut.flows.recall import admit
-from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import cases
+from rebut.flows.stages.claims import UNPARSED, claimed
+from rebut.flows.stages.missing import gap_of
+from rebut.flows.stages.recall import admit
+from rebut.flows.stages.seating import Seat
 from rebut.models import replies
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder

@@ -8,8 +8,8 @@ from rebut.core.signal import RUNNING_PROBES, Signal
 from rebut.core.text import listed
 from rebut.flows import tracking
 from rebut.flows.changes import probe_change, signal_key
-from rebut.flows.recall import admit, stamp
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages.recall import admit, stamp
 from rebut.flows.workspace import excluded_by
 from rebut.probes.injection import steering
 from rebut.probes.probe import Scene

@@ -9,8 +9,8 @@ from rebut.core.finding import IMPORT, Finding
 from rebut.core.foreign import Foreign, same_file
 from rebut.core.plain import digest, plain
 from rebut.core.text import count, listed
-from rebut.flows.recall import admit, stamp
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages.recall import admit, stamp
 from rebut.target import places
 
 CONFIDENCE = 5

@@ -12,16 +12,18 @@ from rebut.core.report import Report
 from rebut.core.rounds import Round
 from rebut.core.text import listed
 from rebut.core.verdict import Step
-from rebut.flows import applying, cases, guarding, refresh
 from rebut.flows.changes import probe_change, signal_key
-from rebut.flows.editing import Edited, edit
+from rebut.flows.fixing import applying, guarding, refresh
+from rebut.flows.fixing.editing import Edited, edit
+from rebut.flows.fixing.keeping import with_kept_proofs
 from rebut.flows.halting import refuse_if_halted
-from rebut.flows.keeping import with_kept_proofs
-from rebut.flows.missing import again_with
+from rebut.flows.opening import target_of
 from rebut.flows.opinions import table
 from rebut.flows.running import RunOptions
 from rebut.flows.shown import last_round
-from rebut.flows.sitting import Options, Progress, Sitting, target_of
+from rebut.flows.sitting import Options, Progress, Sitting
+from rebut.flows.stages import cases
+from rebut.flows.stages.missing import again_with
 from rebut.flows.workspace import Workspace
 from rebut.roles.prompts import Material
 from rebut.target.tree import decode

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core import paths
 from rebut.core.errors import UserError
 from rebut.core.profiles import CRITERIA_AUDIT, PROFILES, Profile, Size, checked_claim
-from rebut.flows import covering
 from rebut.flows.changes import load_change
-from rebut.flows.seating import Seat, seats_for, verifier_for
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import covering
+from rebut.flows.stages.seating import Seat, seats_for, verifier_for
 from rebut.models.consent import Permit
 from rebut.roles.role import Role
 from rebut.target.change import Change

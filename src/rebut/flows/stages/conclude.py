@@ -9,11 +9,12 @@ from rebut.core.profiles import meets, required_level
 from rebut.core.report import SCHEMA, Report, Subject, Usage
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap, Step, blockers, decide, doubts
-from rebut.flows import covering, waivers
-from rebut.flows.missing import step_again
-from rebut.flows.planning import Plan
+from rebut.flows import waivers
 from rebut.flows.sitting import Sitting
-from rebut.flows.trend import appraise
+from rebut.flows.stages import covering
+from rebut.flows.stages.missing import step_again
+from rebut.flows.stages.planning import Plan
+from rebut.flows.stages.trend import appraise
 from rebut.flows.workspace import Workspace, unread
 from rebut.target.select import REPOSITORY
 

@@ -4,9 +4,9 @@ from rebut.core.language import Language
 from rebut.core.markers import fields_of, marker
 from rebut.core.report import Report
 from rebut.core.text import count, one_line
-from rebut.flows.inline import Inline
-from rebut.flows.pull_review import ADVISORY_STATUS, STATUS
-from rebut.flows.pulls import Opened
+from rebut.flows.pulls.inline import Inline
+from rebut.flows.pulls.pinning import Opened
+from rebut.flows.pulls.pull_review import ADVISORY_STATUS, STATUS
 from rebut.flows.workspace import Workspace
 from rebut.forges.api import understood
 from rebut.report import comments

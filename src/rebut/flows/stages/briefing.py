@@ -1,6 +1,6 @@
 """What a reviewer is given: the change, its purpose, the base's notes and the probes' hints. Nothing else."""
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.criteria import listed_criteria
 from rebut.core.errors import UserError
 from rebut.core.text import listed

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from rebut.config.settings import SMALLEST_PROMPT, Provider
+from rebut.config.provider import SMALLEST_PROMPT, Provider
 from rebut.core import merge
 from rebut.core.absorb import remark
 from rebut.core.finding import Finding
 from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
 from rebut.core.text import count, one_line
-from rebut.flows.assigning import Task, questions_for
-from rebut.flows.claims import audited, raised_in
 from rebut.flows.fallback import Job, ask_jobs
-from rebut.flows.missing import gap_of, step_again
 from rebut.flows.panel import Question
-from rebut.flows.planning import Plan
-from rebut.flows.recall import admit
-from rebut.flows.seating import Seat
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages.assigning import Task, questions_for
+from rebut.flows.stages.claims import audited, raised_in
+from rebut.flows.stages.missing import gap_of, step_again
+from rebut.flows.stages.planning import Plan
+from rebut.flows.stages.recall import admit
+from rebut.flows.stages.seating import Seat
 from rebut.models.ask import Answer
 from rebut.models.recorder import Recorder
 from rebut.models.replies import ReviewReply

@@ -10,8 +10,8 @@ from rebut.core.markers import fields_of, marker
 from rebut.core.plain import digest
 from rebut.core.pull import Thread
 from rebut.core.report import Report
-from rebut.flows.pulls import Opened
-from rebut.flows.sitting import policy_for
+from rebut.flows.opening import policy_for
+from rebut.flows.pulls.pinning import Opened
 from rebut.flows.workspace import Workspace
 from rebut.forges.api import ForgeError
 from rebut.report import comments, outline

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.finding import Finding, add_once
 from rebut.core.proof import Proof
 from rebut.core.text import to_json
-from rebut.flows import briefing, panel
+from rebut.flows import panel
 from rebut.flows.sitting import Sitting
+from rebut.flows.stages import briefing
 from rebut.report.data import finding_data
 from rebut.report.outline import runs_of
 from rebut.roles.prompts import Material

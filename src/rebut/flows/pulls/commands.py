@@ -8,7 +8,7 @@ from rebut.core.pull import Comment
 from rebut.core.report import Choice
 from rebut.core.rounds import Round
 from rebut.flows import deciding, waiving
-from rebut.flows.pulls import Opened
+from rebut.flows.pulls.pinning import Opened
 from rebut.flows.sitting import Progress
 from rebut.flows.workspace import Workspace
 from rebut.forges.api import ForgeError

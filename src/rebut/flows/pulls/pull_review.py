@@ -8,8 +8,8 @@ from rebut.core.foreign import Foreign, severity_of
 from rebut.core.markers import is_marked, shown_text
 from rebut.core.pull import Platform, Thread
 from rebut.core.report import Report
-from rebut.flows.commands import obey
-from rebut.flows.pulls import Opened, open_pull, threads_of
+from rebut.flows.pulls.commands import obey
+from rebut.flows.pulls.pinning import Opened, open_pull, threads_of
 from rebut.flows.review import review
 from rebut.flows.shown import as_it_stands
 from rebut.flows.sitting import Options, Progress

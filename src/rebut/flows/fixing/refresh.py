@@ -8,8 +8,9 @@ from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
 from rebut.flows import review as flow
 from rebut.flows.changes import load_change
+from rebut.flows.opening import policy_for, target_of
 from rebut.flows.shown import last_round
-from rebut.flows.sitting import Options, Progress, policy_for, target_of
+from rebut.flows.sitting import Options, Progress
 from rebut.flows.workspace import Workspace
 from rebut.target import places
 

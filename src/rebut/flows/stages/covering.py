@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rebut.config.policy import Policy
-from rebut.config.settings import Provider
+from rebut.config.provider import Provider
 from rebut.core.cover import Cover, acceptable, ways
 from rebut.core.finding import HOST
 from rebut.core.plain import digest

@@ -1,0 +1,1 @@
+"""Fixing findings in a copy, and bringing the result into the work tree."""

@@ -1,0 +1,1 @@
+"""Reviewing a pull request, and talking back on it."""

@@ -1,0 +1,1 @@
+"""The stages of a review, which `flows/review.py` calls in order."""
