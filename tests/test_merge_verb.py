@@ -110,7 +110,7 @@ def test_the_text_is_inert_and_nothing_is_an_answer(merge):
         ('{"text": "a"}\n\n{"source": "b"}', ["line 3", "`text`"]),
         ('[{"text": "a", "line": "top"}]', ["item 1", "`line`"]),
         ('{"runs": [{"results": [{}]}]}', ["message"]),
-        pytest.param("[" * 100_000, ["not JSON"], id="deep"),
+        pytest.param("[" * 100_000, ["100 levels"], id="deep"),
     ],
 )
 def test_bad_input_is_named(merge, content, words):

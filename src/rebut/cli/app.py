@@ -14,7 +14,7 @@ VERBS = {
     "Answer a review": ("fix", "rule", "waive", "decide"),
     "Answer for host": ("pending", "answer"),
     "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
-    "Install": ("install", "uninstall", "update", "hook"),
+    "Install": ("install", "uninstall", "prune", "update", "hook"),
 }
 
 

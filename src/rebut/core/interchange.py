@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from rebut.core.errors import UserError
 from rebut.core.foreign import Foreign, severity_of
+from rebut.core.nesting import TooDeepError, value_at
 from rebut.core.plain import MisfitError
 
 _FORMATS = "give SARIF, rdjson, a rebut report, or JSON Lines of {source, text, file, line}"
@@ -35,8 +36,10 @@ def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
     decoder, end = json.JSONDecoder(), 0
     while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
         try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
+            value, end = value_at(decoder, text, start)
+        except TooDeepError as error:
+            raise UserError(f"{name} cannot be read, as {error}; {_FORMATS}.") from None
+        except ValueError as error:
             where = f" at line {error.lineno} ({error.msg})" if isinstance(error, json.JSONDecodeError) else ""
             raise UserError(f"{name} is not JSON{where}; {_FORMATS}.") from None
         yield start, value

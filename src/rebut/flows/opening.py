@@ -45,6 +45,7 @@ def reopen(ws: Workspace, options: Options, current: Round, head: str, progress:
 def open_sitting(ws: Workspace, options: Options, target: Target, progress: Progress) -> Sitting:
     policy = policy_for(ws, target.shared, target.scope)
     change, coverage = _change(ws, policy, target)
+    change.require_bounded()
     current = _round(ws, options, target, policy)
     current.live, current.profile, current.again = target.live, options.profile, options.again
     current.shared, current.scope = target.shared, target.scope

@@ -10,7 +10,7 @@ from rebut.core.plain import plain
 from rebut.core.text import to_json
 from rebut.models.parse import CutOff, Malformed, parse_reply
 from rebut.models.replies import STAGES, Prose
-from rebut.models.request import Reply
+from rebut.models.request import MAX_REPLY_CHARS, Reply
 from rebut.store.calls import Attempt, Calls
 
 
@@ -30,6 +30,8 @@ def take_answer(calls: Calls, request: str, text: str) -> None:
     asked = calls.asked(request)
     if asked is None or asked.provider != HOST:
         raise UserError(f"No host request has the id '{request}'; `rebut pending` lists those that wait.")
+    if len(text) > MAX_REPLY_CHARS:
+        raise UserError(f"This reply is longer than {MAX_REPLY_CHARS:,} characters, so it was not stored; shorten it.")
     try:
         parse_reply(text, STAGES[asked.stage])
     except (CutOff, Malformed) as fault:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from rebut.core.nesting import TooDeepError, shallow, value_at
 from rebut.models.replies import Output, Prose, StageReply
 
 END_MARKER = "=== END OF REVIEW ==="
@@ -50,10 +51,8 @@ def json_in(text: str) -> Any:
     def refuse(name: str) -> None:
         raise ValueError(f"{name} is no JSON value")
 
-    try:
-        return json.loads(re.sub(r"(?s)\A```\w*\n(.*)\n```\Z", r"\1", text.strip()), parse_constant=refuse)
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+    bare = re.sub(r"(?s)\A```\w*\n(.*)\n```\Z", r"\1", text.strip())
+    return shallow(lambda: json.loads(bare, parse_constant=refuse))
 
 
 def _prose(text: str, *, or_json: bool) -> str:
@@ -85,11 +84,13 @@ def _scan(text: str) -> tuple[list[dict[str, Any] | None], str]:
             start = start if objects else at
         else:
             try:
-                found, at = decoder.raw_decode(text, match.start())
+                found, at = value_at(decoder, text, match.start())
             except json.JSONDecodeError as error:
                 # What follows a broken object's start is its inside, and no answer of its own.
                 found, at = None, max(at, error.pos)
-            except (RecursionError, ValueError):
+            except TooDeepError as error:
+                raise Malformed(str(error)) from None
+            except ValueError:
                 return [None], text[start:]
             objects.append(found)
     return objects, text[start:]

@@ -9,6 +9,7 @@ from typing import Literal
 import yaml
 
 from rebut.core.errors import UserError
+from rebut.core.nesting import TooDeepError, shallow
 from rebut.core.plain import MisfitError, build
 from rebut.core.profiles import PROFILES
 
@@ -37,9 +38,9 @@ def parse_role(source: str, name: str) -> Role:
     if not match or not match[2].strip():
         raise UserError(f"{name} needs front matter between two `---` lines, and then the role's text; correct it.")
     try:
-        front = yaml.safe_load(match[1])
+        front = shallow(lambda: yaml.safe_load(match[1]))
         role = build(Role, {**(front if isinstance(front, dict) else {}), "text": match[2].strip(), "source": source})
-    except (yaml.YAMLError, MisfitError) as error:
+    except (yaml.YAMLError, MisfitError, TooDeepError) as error:
         raise UserError(
             f"The front matter of {name} is not valid ({' '.join(str(error).split())}); correct it."
         ) from None

@@ -1,6 +1,7 @@
 """One project's rounds, findings and passes."""
 
 import json
+import time
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -33,6 +34,10 @@ class Reviews:
         sql = f"SELECT data FROM rounds WHERE project = ?{where} ORDER BY touched DESC LIMIT ?"
         return self._load(Round, self.db.rows(sql, self.project, *equal.values(), limit))
 
+    def all_rounds(self) -> list[Round]:
+        """Those of fixes too."""
+        return self.rounds(project=self.project)
+
     def last_round(self, **equal: str) -> Round | None:
         return next(iter(self.rounds(limit=1, **equal)), None)
 
@@ -47,8 +52,8 @@ class Reviews:
 
     def save_round(self, current: Round) -> None:
         self.db.rows(
-            "REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, (SELECT coalesce(max(touched), 0) + 1 FROM rounds), ?)",
-            *(self.project, current.id, current.thread, current.review, current.head, _dump(current)),
+            "REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, (SELECT coalesce(max(touched), 0) + 1 FROM rounds), ?, ?)",
+            *(self.project, current.id, current.thread, current.review, current.head, _dump(current), time.time()),
         )
 
     def findings(self, scope: str, down_to: str = "P3") -> list[Finding]:

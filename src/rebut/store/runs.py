@@ -1,6 +1,7 @@
 """One project's sandbox runs, by the hash of what was run."""
 
 import json
+import time
 
 from rebut.core.plain import build, plain
 from rebut.core.run import Run
@@ -26,5 +27,6 @@ class Runs:
 
     def add(self, key: str, run: Run) -> Run:
         """The first to be stored stands, so that all who quote a run quote the same."""
-        self.db.rows("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)", self.project, key, json.dumps(plain(run)))
+        values = self.project, key, json.dumps(plain(run)), time.time()
+        self.db.rows("INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?)", *values)
         return self.stored(key) or run

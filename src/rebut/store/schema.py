@@ -31,4 +31,10 @@ MIGRATIONS: list[tuple[str, ...]] = [
             project TEXT NOT NULL, id TEXT NOT NULL, policy TEXT NOT NULL, data TEXT NOT NULL, contents TEXT NOT NULL,
             PRIMARY KEY (project, id))""",
     ),
+    (
+        "ALTER TABLE rounds ADD COLUMN saved REAL",
+        "ALTER TABLE runs ADD COLUMN saved REAL",
+        "UPDATE rounds SET saved = strftime('%s')",
+        "UPDATE runs SET saved = strftime('%s')",
+    ),
 ]

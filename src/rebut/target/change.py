@@ -1,14 +1,18 @@
 """A change as reviewers see it, and its split into parts that fit a model."""
 
+import math
 import posixpath
 import re
 from dataclasses import field
 
 from rebut.core.change import FileChange
+from rebut.core.errors import UserError
 from rebut.core.record import dataclass
 from rebut.target.diff import Diff
 from rebut.target.unified import unified
 from rebut.target.view import View
+
+MAX_FILES, MAX_LINES, MAX_MEGABYTES = 10_000, 250_000, 50
 
 
 @dataclass
@@ -24,6 +28,15 @@ class Change:
     head: View
     files: list[FileChange]
     """Those to be read."""
+
+    def require_bounded(self) -> None:
+        _at_most(len(self.files), MAX_FILES, "files to read")
+        blobs = (entry for file in self.files if (entry := file.new or file.old) and entry.is_file)
+        _at_most(
+            math.ceil(sum(self.diff.head.objects.size(each.oid) for each in blobs) / 1e6), MAX_MEGABYTES, "MB to read"
+        )
+        hunks = (hunk for file in self.files for hunk in self.diff.hunks(file.path))
+        _at_most(sum(len(hunk.old) + len(hunk.new) for hunk in hunks), MAX_LINES, "changed lines")
 
     def pieces(self, file: FileChange, limit: int) -> list[str]:
         return unified(file, self.diff, self.base, self.head, limit)
@@ -47,6 +60,14 @@ class Change:
                 if path not in parts[-1].paths[-1:]:
                     parts[-1].paths.append(path)
         return parts
+
+
+def _at_most(size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise UserError(
+            f"This has {size:,} {what}, and one review takes {limit:,}; review it in pieces with --range, or leave "
+            "out what is not yours, through .gitignore or `exclude` in the base's .rebut.toml."
+        )
 
 
 def _stem(path: str, *, as_named: bool = False) -> str:

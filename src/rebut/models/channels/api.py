@@ -51,15 +51,14 @@ def exchange(
             if response.status_code != 200:
                 raise _refused(response, envelope)
             try:
-                ends = read(_sound_frames(response, envelope), reply)
+                ends = read(_sound_frames(response, envelope, reply), reply)
                 build(Reply, plain(reply))
                 bad = next((bad_ending(end) for end in ends if end not in good_ends), None)
             except _JUNK:
                 raise Failure("cut_off", f"its stream is broken, or not of the kind `{provider.kind}`") from None
         if bad or not ends:
             raise bad or Failure("cut_off", "its stream has no end marker")
-        if len(reply.text) + len(reply.reasoning) + sum(len(c.arguments) for c in reply.tool_calls) > MAX_REPLY_CHARS:
-            raise Failure("error", f"its reply is longer than {MAX_REPLY_CHARS:,} characters")
+        _require_bounded(reply)
     except Failure as failure:
         failure.reply = _remains(reply)
         if failure.kind in ("auth", "quota") and (cause := mix_up(provider.preset, provider.base_url)):
@@ -70,13 +69,18 @@ def exchange(
     return reply
 
 
+def _require_bounded(reply: Reply) -> None:
+    if len(reply.text) + len(reply.reasoning) + sum(len(call.arguments) for call in reply.tool_calls) > MAX_REPLY_CHARS:
+        raise Failure("error", f"its reply is longer than {MAX_REPLY_CHARS:,} characters")
+
+
 def _remains(reply: Reply) -> Reply | None:
     """What the log keeps of a failed attempt: its text, and what it cost."""
     counts = {name: value for name, value in vars(reply).items() if name.endswith("_tokens") and type(value) is int}
     return Reply(reply.text[:MAX_REPLY_CHARS], **counts) if reply.text or counts else None  # type: ignore[arg-type]
 
 
-def _sound_frames(response: httpx.Response, envelope: Envelope) -> Iterator[Frame]:
+def _sound_frames(response: httpx.Response, envelope: Envelope, reply: Reply) -> Iterator[Frame]:
     for frame in frames(response.headers.get("content-type", ""), response.iter_bytes()):
         # Responses wraps its error in the response, and OpenRouter may put it in a choice.
         holders = [frame, frame.get("response") or {}, *(frame.get("choices") or [])]
@@ -84,6 +88,7 @@ def _sound_frames(response: httpx.Response, envelope: Envelope) -> Iterator[Fram
             fields = {key: failed.get(key) for key in ("error", "error_type", "code", "message")}
             raise _failure(response, envelope, json.dumps(fields, ensure_ascii=False))
         yield frame
+        _require_bounded(reply)
 
 
 def _refused(response: httpx.Response, envelope: Envelope) -> Failure:
