@@ -151,6 +151,13 @@ def test_a_module_that_no_longer_imports_needs_no_tests(repo, review):
     assert any("--test-command" in sentence for sentence in report["not_checked"])
 
 
+def test_a_module_in_src_does_not_hide_the_standard_library(start, review):
+    start({"src/random.py": "", "src/draw.py": "", "tests/test_draw.py": "def test_draw(): import draw\n"})
+    report = review({"src/draw.py": "from random import choice\n\nWINNER = choice('a')\n"})
+    assert "Imported without an error: 1 changed module." in report["checked"]
+    assert not [row for row in found(report) if "broke" in row[0]]
+
+
 def test_one_fault_that_several_probes_meet_is_one_finding(start, review):
     start({"tests/conftest.py": "import shop\n"})
     report = review({"shop.py": CODE + "    RATE = rate\n"})

@@ -1,6 +1,9 @@
 """What the stages that run code rely on."""
 
 import json
+import os
+import re
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,7 +17,7 @@ from rebut.flows.running import RunOptions, runner_for
 from rebut.flows.trying import try_tool
 from rebut.flows.workspace import Workspace
 from rebut.sandbox.job import SCRATCH, Job
-from rebut.sandbox.output import MOST_CHARS, tidy, without_paths
+from rebut.sandbox.output import MOST_CHARS, cleared, tidy, without_paths
 from rebut.target.select import read_policy
 from rebut.target.tools import ToolError
 
@@ -39,6 +42,19 @@ def test_a_run_is_replayed_until_the_attempt_or_the_environment_changes(repo, ne
     assert first.outcome == "passed" and new_runner().run(job) == first
     assert new_runner().run(replace(job, attempt=1)).output != first.output
     (packages / "installed.py").touch()
+    assert new_runner().run(job).output != first.output
+
+
+@needs_sandbox
+@pytest.mark.parametrize("folder", ["local/lib/python3.11/dist-packages", "lib64/python3.12/site-packages"])
+def test_a_run_is_not_replayed_after_pip_changed_a_system_python(repo, new_runner, home, monkeypatch, folder):
+    for name in (folder, "bin"):
+        (home / "usr" / name).mkdir(parents=True)
+    (home / "usr/bin/python3").symlink_to(os.path.realpath(sys.executable))
+    monkeypatch.setenv("PATH", f"{home}/usr/bin:{os.environ['PATH']}")
+    first = new_runner().run(job := shell(repo, RANDOM))
+    assert new_runner().run(job) == first
+    (home / "usr" / folder / "installed.py").touch()
     assert new_runner().run(job).output != first.output
 
 
@@ -83,6 +99,11 @@ def test_only_whole_paths_are_replaced():
     text = "/app/a.py /app /apple /x/app/b file:///app/c.js <s>/app</s> /app/.venv/lib /app.bak"
     expected = "a.py . /apple /x/app/b c.js <s>.</s> <python>/lib /app.bak"
     assert without_paths(text, {"/app": ".", "/app/.venv": "<python>"}) == expected
+
+
+def test_a_coloured_secret_is_masked_in_a_report_file():
+    text = json.dumps("\x1b[31mkey\x1b[0m \\u001b[0m") + "<a>#x1B[31mkey#x1B[0m</a>"
+    assert cleared(text, {"/app": "."}, lambda text: re.sub(r"\bkey", "*", text)) == '"* \\\\u001b[0m"<a>*</a>'
 
 
 @given(st.floats(0, 500), st.binary(), st.integers(0, 400))

@@ -115,6 +115,13 @@ def test_a_script_sees_no_secret_and_no_excluded_file(project, attempt):
     assert not any(word in output for word in ("canary", token, token[::-1]))
 
 
+@pytest.mark.parametrize("on, off", [("[31m", "[0m"), ("[38:5:1m", "(B\x1b[m"), ("[?25l", "[?25h")])
+def test_a_coloured_secret_is_masked(project, attempt, on, off):
+    project()
+    coloured = f"\x1b{on}sk-{'a1B2' * 6}\x1b{off}"
+    assert attempt(f"print({coloured[::-1]!r}[::-1])")["head"]["output"] == "[masked]\n"
+
+
 @pytest.mark.parametrize("bwrap, words", [(None, "apt install bubblewrap"), ("echo denied >&2; exit 1", "(denied)")])
 def test_with_no_sandbox_nothing_runs(project, rebut, tmp_path, monkeypatch, bwrap, words):
     project()

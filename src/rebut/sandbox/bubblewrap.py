@@ -22,8 +22,12 @@ _MADE_UP = {
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
 }
 _NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
+# bubblewrap takes 9,000 arguments.
+_MOST_MOUNTS = 2_000
 # Behind the watch on a run, for what grows faster than it looks.
 _LIMITS = ("prlimit", "--nproc=4096", "--core=0", f"--fsize={2**31}")
+
+Words = list[str | Path]
 
 
 class Bubblewrap:
@@ -33,6 +37,7 @@ class Bubblewrap:
     def __init__(self, root: Path, environment: Environment) -> None:
         self._root, self._environment = root, environment
         self._program = shutil.which("bwrap")
+        self._overlays: dict[Path, bool] = {}
 
     def obstacle(self) -> str | None:
         if not self._program:
@@ -57,18 +62,57 @@ class Bubblewrap:
         words += ["--bind", room.own / "shm", "/dev/shm", "--bind", room.tmp, seen.tmp, "--bind", room.own, seen.own]
         words += ["--bind", room.copy, seen.copy]
         for path in sorted({*self._environment.readable, *self._environment.node_modules}):
-            inside = path.is_relative_to(self._root)
-            if not inside or is_direct(room.copy / path.relative_to(self._root)):
-                words += ["--ro-bind", path, path]
-        for cache in (folder / name for folder in self._environment.node_modules for name in _NODE_CACHES):
-            if cache.is_dir() and is_direct(cache) and is_direct(room.copy / cache.relative_to(self._root)):
-                (own := room.own / f"cache-{len(words)}").mkdir()
-                words += ["--bind", own, cache]
+            if not path.is_relative_to(self._root) or is_direct(room.copy / path.relative_to(self._root)):
+                is_node = path in self._environment.node_modules
+                words += self._with_caches(path, room.own / f"caches-{len(words)}") if is_node else _read_only(path)
         return [*map(str, words), "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(seen.copy), *_LIMITS]
 
-    def _system(self) -> list[str | Path]:
-        words: list[str | Path] = [str(self._program), *_ISOLATION.split(), "--hostname", "sandbox"]
+    def _with_caches(self, packages: Path, caches: Path) -> Words:
+        """A cache is mounted on a folder, which a fresh install lacks and a read-only mount cannot be given."""
+        names = [name for name in _NODE_CACHES if _may_be_folder(packages / name)]
+        for name in names:
+            (caches / "places" / name).mkdir(parents=True)
+            (caches / name).mkdir()
+        present, words = [name for name in names if (packages / name).exists()], _read_only(packages)
+        if present != names:
+            overlay: Words = ["--overlay-src", packages, "--overlay-src", caches / "places", "--ro-overlay", packages]
+            if self._accepts(packages, overlay):
+                present, words = names, overlay
+            elif _stops_vite(packages) and len(entries := sorted(packages.iterdir())) <= _MOST_MOUNTS:
+                present, words = names, _one_by_one(packages, entries, names)
+        return [*words, *(word for name in present for word in ("--bind", caches / name, packages / name))]
+
+    def _accepts(self, packages: Path, overlay: Words) -> bool:
+        """That takes bubblewrap 0.11, Linux 5.11 and a file system that allows it."""
+        if packages not in self._overlays:
+            tried = subprocess.run([*self._system(), *overlay, "true"], env={}, capture_output=True)
+            self._overlays[packages] = not tried.returncode
+        return self._overlays[packages]
+
+    def _system(self) -> Words:
+        words: Words = [str(self._program), *_ISOLATION.split(), "--hostname", "sandbox"]
         for path in [*map(Path, SYSTEM), *(Path("/etc", name) for name in _ETC.split())]:
             merged = path.is_symlink() and str(path) in SYSTEM
             words += ["--symlink", path.readlink(), path] if merged else ["--ro-bind-try", path, path]
         return [*words, "--proc", "/proc", "--dev", "/dev"]
+
+
+def _read_only(path: Path) -> Words:
+    return ["--ro-bind", path, path]
+
+
+def _may_be_folder(path: Path) -> bool:
+    return not path.is_symlink() and (path.is_dir() or not path.exists())
+
+
+def _stops_vite(packages: Path) -> bool:
+    """A mount for each package takes seconds, so it is kept for the tool that cannot start without its cache."""
+    has_vite = any((packages / name).exists() for name in ("vite", "vitest"))
+    return has_vite and not (packages / ".vite-temp").exists()
+
+
+def _one_by_one(packages: Path, entries: list[Path], folders: list[str]) -> Words:
+    words: Words = ["--tmpfs", packages]
+    for entry in entries:
+        words += ["--symlink", entry.readlink(), entry] if entry.is_symlink() else _read_only(entry)
+    return [*words, *(word for name in folders for word in ("--dir", packages / name)), "--remount-ro", packages]

@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,11 +11,15 @@ from pathlib import Path
 
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
+from rebut.sandbox.shims import unshimmed
 from rebut.target.repo import Repo
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
-_SIGNS = ("pyvenv.cfg", "conda-meta", "lib/p*/os.py", "include/node", "pkg/tool")
+_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
+_SIGNS = (*_ENVIRONMENT_SIGNS, "lib/p*/os.py", "include/node", "pkg/tool")
+# For a distribution's Python, pip installs under /usr/local.
+_PACKAGES = ("lib*/py*/*-packages", "local/lib*/py*/*-packages")
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,9 @@ class Environment:
     @property
     def id(self) -> str:
         """Installing or removing a package changes it."""
-        packages = self.python.parent.parent.glob("lib/python*/*-packages")
-        watched = [self.python, *self.readable, *self.node_modules, *packages]
+        packages = {path for prefix in _prefixes(self.python) for place in _PACKAGES for path in prefix.glob(place)}
+        programs = [Path(folder) for folder in self.variables["PATH"].split(os.pathsep) if folder.startswith("/")]
+        watched = [self.python, *self.readable, *self.node_modules, *sorted(packages), *programs]
         locks = [folder / name for folder in self.node_modules for name in (".package-lock.json", ".modules.yaml")]
         return digest(self.variables, [(str(p), p.stat().st_mtime_ns) for p in watched + locks if p.exists()])
 
@@ -40,21 +44,33 @@ def find_environment(repo: Repo, python: str | None, mounts: list[str]) -> Envir
     tracked = set(repo.git.fields("ls-files", "-z")) if repo.in_git else set()
     interpreter = _named(repo, python) if python else _found(repo, tracked)
     readable = {path: "<python>" for prefix in _prefixes(interpreter) for path in _installed(prefix, repo)}
-    folders = [str(interpreter.parent), "node_modules/.bin"]
-    programs, variables = [], {}
-    for name in ("node", "go"):
-        if (found := shutil.which(name)) and not (program := Path(found).resolve()).is_relative_to(repo.root):
-            readable |= {path: f"<{name}>" for path in _installed(program.parent.parent, repo) if path not in readable}
-            programs.append(str(program.parent))
+    programs = _programs(repo)
+    for name, program in programs.items():
+        readable |= {path: f"<{name}>" for path in _installed(program.parent.parent, repo) if path not in readable}
+    mounted, variables = [], {}
     if (cache := _go_modules()).is_dir() and any(posixpath.basename(path) == "go.mod" for path in tracked):
         readable[cache] = "<go modules>"
         variables = {"GOMODCACHE": str(cache), "GOPROXY": "off", "GOTOOLCHAIN": "local"}
     for name in mounts:
         path = _mount(repo, name)
         readable[path] = f"<{path.name}>"
-        folders += [str(path / "bin")] * (path / "bin").is_dir()
-    variables["PATH"] = os.pathsep.join(dict.fromkeys([*folders, *sorted(programs, key=_PATH.__contains__), *_PATH]))
+        mounted += [path / "bin"] * (path / "bin").is_dir()
+    variables["PATH"] = _search_path(interpreter, mounted, list(programs.values()))
     return Environment(interpreter, readable, _node_modules(repo, tracked), variables)
+
+
+def _programs(repo: Repo) -> dict[str, Path]:
+    found = {name: path for name in ("node", "go") if (path := shutil.which(name))}
+    programs = {name: unshimmed(name, Path(path), repo.root).resolve() for name, path in found.items()}
+    return {name: program for name, program in programs.items() if not program.is_relative_to(repo.root)}
+
+
+def _search_path(interpreter: Path, mounted: list[Path], programs: list[Path]) -> str:
+    """Only an environment's folder leads. Another Python's may hold much else, such as an older `node`."""
+    own = [interpreter.parent] * any((interpreter.parent.parent / sign).exists() for sign in _ENVIRONMENT_SIGNS)
+    found = [str(program.parent) for program in (*programs, interpreter)]
+    found.sort(key=lambda folder: _PATH.index(folder) if folder in _PATH else -1)
+    return os.pathsep.join(dict.fromkeys(map(str, [*own, "node_modules/.bin", *mounted, *found, *_PATH])))
 
 
 def _named(repo: Repo, name: str) -> Path:
@@ -62,7 +78,7 @@ def _named(repo: Repo, name: str) -> Path:
     found = shutil.which(path / "bin/python" if path.is_dir() else path) or shutil.which(name)
     if not found:
         raise UserError(f"--python {name} is no interpreter; name one, or the folder of a virtual environment.")
-    return _unshimmed(repo, Path(found))
+    return unshimmed("python", Path(found), repo.root)
 
 
 def _found(repo: Repo, tracked: set[str]) -> Path:
@@ -72,15 +88,7 @@ def _found(repo: Repo, tracked: set[str]) -> Path:
     for folder in own + active:
         if shutil.which(folder / "bin/python"):
             return folder / "bin/python"
-    return _unshimmed(repo, Path(shutil.which("python3") or sys.executable))
-
-
-def _unshimmed(repo: Repo, program: Path) -> Path:
-    """pyenv and its like put a script on the PATH in place of the interpreter."""
-    if program.parent.name != "shims" or program.is_relative_to(repo.root):
-        return program.absolute()
-    ask = [str(program), "-I", "-S", "-c", "import sys; print(sys.executable)"]
-    return Path(subprocess.run(ask, cwd="/", capture_output=True, text=True).stdout.strip() or program)
+    return unshimmed("python", Path(shutil.which("python3") or sys.executable), repo.root)
 
 
 def _prefixes(interpreter: Path) -> Iterator[Path]:
@@ -97,7 +105,9 @@ def _prefixes(interpreter: Path) -> Iterator[Path]:
 
 
 def _installed(prefix: Path, repo: Repo) -> list[Path]:
-    if prefix == prefix.parent or any(prefix.is_relative_to(folder) for folder in SYSTEM):
+    # The copy covers all that lies in the project, also where that is in /usr.
+    visible = any(prefix.is_relative_to(folder) for folder in SYSTEM) and not prefix.is_relative_to(repo.root)
+    if visible or prefix == prefix.parent:
         return []
     # A program may also lie, or be linked, in the `bin` of a folder that holds much else.
     shared = _private(prefix, repo) or prefix.name == ".local" or not any(any(prefix.glob(s)) for s in _SIGNS)

@@ -12,8 +12,9 @@ from rebut.core.run import Run
 from rebut.sandbox.copy import encoded, is_direct, put
 from rebut.sandbox.environment import Environment
 from rebut.sandbox.job import SCRATCH, Job
-from rebut.sandbox.output import tidy, without_paths
+from rebut.sandbox.output import cleared, tidy
 from rebut.sandbox.room import Room, Walls
+from rebut.sandbox.sources import import_path
 from rebut.sandbox.watch import Ended, watch
 
 _MOST_COLLECTED_BYTES = 50_000_000
@@ -55,7 +56,7 @@ class Launcher:
         files = {name: found for name in job.collect if (found := _read(scratch / name)) is not None}
         # Angle brackets would break collected XML.
         names = {path: name.replace("<", "[").replace(">", "]") for path, name in names.items()}
-        collected = {name: self.mask(without_paths(text, names)) for name, text in files.items()}
+        collected = {name: cleared(text, names, self.mask) for name, text in files.items()}
         if ended.late:
             return Run("timeout", None, output, f"it was stopped after {seconds:g} s", collected, took)
         return Run("failed" if ended.code else "passed", ended.code, output, None, collected, took)
@@ -65,8 +66,7 @@ class Launcher:
         # In the copy, so that what `setup` compiles serves every run.
         own["GOCACHE"] = str(seen.copy / ".rebut-go-cache")
         variables = _STEADY | own | self.environment.variables | self.policy.env | job.env
-        sources = [name for name in ("src", "lib") if _holds_modules(room.copy / name)]
-        imports = [self.policy.env.get("PYTHONPATH", ""), *sources, ".", job.env.get("PYTHONPATH", "")]
+        imports = [*import_path(room, seen, self.policy.env.get("PYTHONPATH", "")), job.env.get("PYTHONPATH", "")]
         programs = [self.policy.env.get("PATH", ""), job.env.get("PATH", ""), self.environment.variables["PATH"]]
         for name, lists in (("PYTHONPATH", imports), ("PATH", programs)):
             folders = [folder for listed in lists for folder in listed.split(os.pathsep) if folder]
@@ -97,10 +97,6 @@ def _obstacle(ended: Ended, not_run: str | None) -> str | None:
     if ended.code < 0 and not ended.late:
         return "it was killed"
     return not_run and not_run.strip()
-
-
-def _holds_modules(folder: Path) -> bool:
-    return is_direct(folder) and not (folder / "__init__.py").exists() and any(folder.rglob("*.py"))
 
 
 def _read(file: Path) -> str | None:

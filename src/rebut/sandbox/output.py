@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 
 MOST_CHARS = 12_000
+# Also as JSON and pytest's XML spell them.
+_ESCAPES = re.compile(r"(?:\x1b|(?<!\\)\\u001b|#x1B)(?:\[[0-9:;?]*[A-Za-z]|\(B)")
 _VARYING = {
-    r"\x1b\[[0-9;]*[A-Za-z]": "",
     r"(?<= at 0x)[0-9a-f]{6,16}\b": "...",
     r"(?<=/tmp/tmp)[a-z0-9_]{8}\b|(?<=/tmp/tmp\.)\w{10}\b": "...",
     # The timings of pytest, unittest, node and go.
@@ -25,9 +26,14 @@ def without_paths(text: str, names: dict[str, str]) -> str:
     return re.sub(rf"(?:file://|(?<![\w./-]))({known})(?![\w-]|\.\w)(/(?=[\w.@]))?", named, text)
 
 
+def cleared(text: str, names: dict[str, str], mask: Callable[[str], str]) -> str:
+    """Colours go first: beside one, neither a path nor a secret is recognised."""
+    return mask(without_paths(_ESCAPES.sub("", text), names))
+
+
 def tidy(data: bytes, names: dict[str, str], mask: Callable[[str], str]) -> str:
     # Cut widely first, as masking is slow, and narrowly last, as a secret that is cut in two is not recognised.
-    text = mask(without_paths(_cut(data.decode(errors="replace"), 10 * MOST_CHARS), names))
+    text = cleared(_cut(data.decode(errors="replace"), 10 * MOST_CHARS), names, mask)
     for pattern, constant in _VARYING.items():
         text = re.sub(pattern, constant, text)
     return _cut(text, MOST_CHARS)

@@ -83,7 +83,7 @@ class Runner:
         frozen, changed = self.repo.tree(tree), list(paths)
         if found := loading.installed_package(frozen, changed, self.repo.root, self._environment.node_modules):
             return f"{found}, not from the reviewed code; link it as a workspace"
-        job = loading.python_check(frozen, changed, self.python)
+        job = loading.python_check(frozen, changed, self.python, self.repo.root)
         if not job or (run := self.run(job)).outcome == "passed":
             return None
         if not run.ended:

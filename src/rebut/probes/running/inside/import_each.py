@@ -16,7 +16,9 @@ _SECONDS = 30
 
 def _import(log: str, path: str, folder: str, module: str) -> None:
     root = f"{Path.cwd().resolve()}/"
-    sys.path.insert(0, root + folder)
+    # A folder that stands behind the standard library stays there.
+    if (root + folder).rstrip("/") not in sys.path[sys.path.index(str(Path(os.__file__).parent)) :]:
+        sys.path.insert(0, root + folder)
     sys.argv[:] = [path]
     row: dict[str, object] = {"test": path, "outcome": "passed"}
     try:
