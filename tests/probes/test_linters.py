@@ -18,6 +18,10 @@ def test_only_new_diagnostics_are_hints_whatever_the_repository_configures(probe
     assert "hush" not in repr(signals)
 
 
+def test_nothing_is_said_of_our_own_options_or_of_installed_packages(probe):
+    assert probe({"README.md": ""}, {"a.py": "import numpy\n"}, hints=True) == []
+
+
 def test_they_do_not_run_when_no_model_reads_them(probe):
     assert probe(BEFORE, AFTER) == []
 

@@ -10,6 +10,13 @@ P1 = "missing-name P1 a.py:{}".format
         ("from b import *\nx = there\ny = absent\n", [P1(3)]),
         ("def f():\n    try:\n        return nope()\n    except Exception as e:\n        return e\n", [P1(3)]),
         ("def f(x: Nope):\n    return x\n", [P1(1)]),
+        ("class A:\n    x: Nope\n", [P1(2)]),
+        ("x: list[Nope] = []\n", [P1(1)]),
+        ("class A:\n    x: 'Nope'\n", ["missing-name P3 a.py:2"]),
+        ("class A:\n    def f(self):\n        self.x: Nope = 1\n", ["missing-name P3 a.py:3"]),
+        ("conversion_rate = 1\nif conversion_rate:\n    nope()\n", [P1(3)]),
+        ("def f(args):\n    if args.version:\n        return nope\n", [P1(3)]),
+        ("def f(version):\n    if version > 1:\n        return nope\n", [P1(3)]),
         ("def f(x: 'Nope'):\n    return x\n", ["missing-name P3 a.py:1"]),
         ("from __future__ import annotations\ndef f(x: Nope):\n    return x\n", ["missing-name P3 a.py:2"]),
         ("def f(:\n    return 1\n", [P1(1)]),
@@ -28,6 +35,10 @@ def test_reported(found, code, expected):
         "from tkinter import *\nTk()\n",
         "try:\n    text = unicode\nexcept NameError:\n    text = str\n",
         "import sys\nif sys.version_info < (3,):\n    text = unicode\n",
+        "import sys\nversion = sys.version_info[0]\nif version == 2:\n    text = unicode\n",
+        "def f():\n    import sys\n    if sys.version.startswith('2'):\n        return unicode\n",
+        "def f(env):\n    if env.python_version < (3,):\n        return unicode\n",
+        "import lib\nif lib.get_version() < 2:\n    text = unicode\n",
         "globals()['made'] = 1\nprint(made)\n",
         "print(given)  # noqa: F821\n",
         "print(PythonFinalizationError, WindowsError, _('hello'))\n",
@@ -43,6 +54,26 @@ def test_reported(found, code, expected):
 )
 def test_sound_code(found, code):
     assert found({"b.py": ""}, {"a.py": code}) == []
+
+
+def test_python_3_14_evaluates_no_annotation(found):
+    before = {"pyproject.toml": '[project]\nrequires-python = ">=3.14"\n'}
+    assert found(before, {"a.py": "class A:\n    x: Nope\n"}) == ["missing-name P3 a.py:2"]
+
+
+@pytest.mark.parametrize(
+    ("imports", "expected"),
+    [
+        ("from .core import *", []),
+        ("from pkg.core import SIZE", []),
+        ("import pkg.core as _core", []),
+        ("from typing import TYPE_CHECKING\nfrom .core import SIZE\nif TYPE_CHECKING:\n    from . import core", []),
+        ("from .other import SIZE", ["missing-name P2 pkg/__init__.py:2"]),
+    ],
+)
+def test_importing_a_submodule_binds_its_name_in_the_package(found, imports, expected):
+    before = {"pkg/__init__.py": "", "pkg/core.py": "SIZE = 1\n", "pkg/other.py": "from .core import SIZE\n"}
+    assert found(before, {"pkg/__init__.py": f"{imports}\nsize = core.SIZE\n"}) == expected
 
 
 @pytest.mark.parametrize("path", ["tests/fixtures/a.py", "tests/broken.py", "{{name}}/a.py", "templates/a.py"])
@@ -97,6 +128,11 @@ FOR_TYPES = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from decim
         (OPTIONAL.replace("pass", "raise SystemExit"), "x = yaml\n", []),
         (OPTIONAL + "x = yaml\n", "y = yaml\n", []),
         (FOR_TYPES, "def f(x):\n    return Decimal(x)\n", [("P1", 5)]),
+        (FOR_TYPES, "def f(x):\n    if isinstance(x, Decimal):\n        return x\n", [("P1", 5)]),
+        (FOR_TYPES, "def f(x):\n    return x and [Decimal(y) for y in x]\n", [("P1", 5)]),
+        (FOR_TYPES, "if not TYPE_CHECKING:\n    Number = float\nelse:\n    Number = Decimal\n", []),
+        (FOR_TYPES, "def f(x):\n    if TYPE_CHECKING and x:\n        assert isinstance(x, Decimal)\n", []),
+        (FOR_TYPES, "if __name__:\n    type Number = Decimal\n", []),
         (FOR_TYPES, "def f(x: 'Decimal'):\n    y: Decimal = x\n    return y\n", []),
         (FOR_TYPES, "def f(x):\n    from decimal import Decimal\n    return Decimal(x)\n", []),
         ("", "def f(x):\n    if x:\n        y = 1\n    return y\n", [(None, 4)]),
@@ -105,3 +141,9 @@ FOR_TYPES = "from typing import TYPE_CHECKING\nif TYPE_CHECKING:\n    from decim
 )
 def test_a_name_that_only_some_paths_define(probe, old, more, expected):
     assert [(signal.severity, signal.line) for _, signal in probe({"a.py": old}, {"a.py": old + more})] == expected
+
+
+@pytest.mark.parametrize("start", ["", FOR_TYPES])
+def test_a_name_that_another_module_sets(found, start):
+    before = {"a.py": start, "b.py": "import a\na.Decimal = float\n"}
+    assert found(before, {"a.py": start + "def f(x):\n    return x and Decimal(x)\n"}) == []

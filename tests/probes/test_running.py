@@ -84,6 +84,17 @@ def test_old_and_flaky_failures_and_missing_packages_are_not_checked(start, revi
     assert "now and then: tests/test_others.py::test_flaky" in unchecked and "need pkg9" in unchecked
 
 
+def test_a_new_test_is_excused_by_an_old_error_but_not_by_an_old_assertion(start, review):
+    tests = "def test_sum():\n    assert 500 == 200\ndef test_net():\n    raise OSError('no network')\n"
+    start({"tests/test_old.py": tests})
+    report = review({"tests/test_new.py": tests})
+    assert found(report) == [("test-broke", "P2", "tests/test_new.py", 2)]
+    assert (
+        "New tests that fail as old ones do: tests/test_new.py::test_net (OSError: no network)."
+        in report["not_checked"]
+    )
+
+
 def test_a_test_that_an_earlier_one_now_spoils_is_broken(start, review):
     start()
     code = "    SEEN = []\n" + CODE.replace("sum(prices)", "SEEN.append(1) or 3").replace(
@@ -109,6 +120,13 @@ def test_a_test_that_was_edited_to_match_is_run_as_it_was(start, review):
     start()
     report = review({"shop.py": WRONG, "tests/test_shop.py": TESTS.replace("== 3", "== 2")})
     assert report["verdict"] == "pass" and found(report) == [("old-tests", "P2", "shop.py", 2)]
+
+
+def test_a_fixture_that_was_edited_to_match_is_run_as_it_was(start, review):
+    fixture = "import pytest\n@pytest.fixture\ndef due():\n    return 3\n"
+    start({"tests/conftest.py": fixture, "tests/test_shop.py": TESTS.replace("l():", "l(due):").replace("3", "due")})
+    report = review({"shop.py": WRONG, "tests/conftest.py": fixture.replace("3", "2")})
+    assert found(report) == [("old-tests", "P2", "shop.py", 2)]
 
 
 def test_a_new_test_that_misses_the_new_code(start, review):
@@ -158,6 +176,21 @@ def test_a_module_in_src_does_not_hide_the_standard_library(start, review):
     assert not [row for row in found(report) if "broke" in row[0]]
 
 
+def test_the_modules_of_a_namespace_package_are_imported_as_part_of_it(repo, review):
+    after = {
+        "app/a.py": "from .b import B\n",
+        "app/c.py": "from .b import B\nC = 1 / B\n",
+        "app/email.py": "import email.utils\n",
+        "app/deep/__init__.py": "from ..b import B\n",
+        "a-plugin/__init__.py": "from . import part\n",
+    }
+    repo.commit({".rebut.toml": POLICY, "app/b.py": "B = 0\n", "a-plugin/part.py": ""} | dict.fromkeys(after, ""))
+    report = review(after, "--uncommitted")
+    assert found(report) == [("import-broke", "P1", "app/c.py", 2)]
+    assert "ZeroDivisionError" in report["findings"][0]["description"]
+    assert "Imported without an error: 3 changed modules." in report["checked"]
+
+
 def test_one_fault_that_several_probes_meet_is_one_finding(start, review):
     start({"tests/conftest.py": "import shop\n"})
     report = review({"shop.py": CODE + "    RATE = rate\n"})
@@ -173,6 +206,25 @@ def test_tests_that_can_no_longer_be_loaded(start, review):
 def test_a_command_that_gives_only_an_exit_code(start, review):
     start(policy='test = "grep -q sum shop.py"\n')
     assert found(review({"shop.py": WRONG})) == [("test-broke", "P1", "shop.py", 2)]
+
+
+@pytest.mark.parametrize(
+    ("message", "broke"),
+    [
+        ("Cannot find package '@/rates' imported from 'shop.js'", True),
+        ("Failed to load url @app/rates (resolved id: @app/rates) in shop.js", True),
+        ("Cannot find package '@app/generated/client' imported from 'shop.js'", False),
+        ('Failed to resolve import "uuid" from "shop.js"', False),
+    ],
+)
+def test_a_file_of_vitest_that_no_longer_loads(start, review, message, broke):
+    suite = '<testsuite name="a.test.js"><testcase classname="a.test.js" name="{}">{}</testcase></testsuite>'.format
+    files = {"shop.js": "", "report": suite("adds", ""), ".gitignore": "generated/\n"}
+    files["jsconfig.json"] = '{"compilerOptions": {"paths": {"@app/*": ["src/*"]}}}'
+    start(files, 'test = "sleep 0.1; cat report > junit.xml; ! grep -q failure report"\n')
+    report = review({"shop.js": "load();\n", "report": suite("a.test.js", f"<failure>{message}</failure>")})
+    assert found(report) == [("test-broke", "P1", "shop.js", 1)] * broke
+    assert any("the environment lacks" in sentence for sentence in report["not_checked"]) != broke
 
 
 @needs_node

@@ -35,6 +35,19 @@ def test_an_old_secret_on_a_changed_line(found):
     assert found({"a.py": f"T = '{TOKEN}'\n"}, {"a.py": f"TOKEN = '{TOKEN}'\n"}) == []
 
 
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        (KEY.replace(BODY[64:], BODY[:63:-1]), ["secret P1 b.yml:1"]),
+        (KEY.replace("\n", "\\n"), []),
+        (KEY.replace(f"{BODY[40:64]}\n", f"\n{BODY[40:64]}"), []),
+    ],
+    ids=["same first line", "escaped", "wrapped"],
+)
+def test_a_key_is_old_if_all_of_it_is(found, key, expected):
+    assert found({"a.yml": KEY, "b.yml": ""}, {"a.yml": "", "b.yml": key}) == expected
+
+
 @pytest.mark.parametrize("form", ["text", "json"])
 def test_the_value_is_never_shown_or_stored_as_text(branch, rebut, home, form):
     branch.commit({"a.py": f"T = '{TOKEN}'\n", ".env": f"T={TOKEN[:-1]}\n"})

@@ -27,8 +27,14 @@ _CHECKERS = {
     "type": r"mypy|pyright|ty check|pyrefly|tsc",
     "security": r"bandit|semgrep|codeql|pip-audit|npm audit|gitleaks|trivy",
 }
-_NO_RUN = re.compile(r"^\s*(#|//|-? *(name|repo|description):|\"[@\w/-]+\": *\"[~^\d])|\binstall\b|\b(rm|echo) ")
-_TOLERATED = re.compile(r"\|\| *(true|:|exit 0|echo)(?!\w)|; *(true|exit 0)\b|--exit-zero|^\t@?-")
+_NO_RUN = re.compile(r"^\s*(#|//|-? *(name|repo|description):|\"[@\w/-]+\": *\"[~^\d])")
+# A command that may name a checker and does not run it.
+_ONLY_NAMES = re.compile(r"""((?<![\w-])(rm|echo) |[\w-]*\binstall\b)("[^"]*"|'[^']*'|(?!&&|\|\|)[^;])*""")
+# An `echo` may go on to fail, or write the failure down for a later step.
+_TOLERATED = re.compile(
+    r"\|\| *(true|:|exit 0|echo(?!.*(\bexit [1-9$]|[;&] *false\b| >[> ]*[\"$\w./]+\W*$)))(?!\w)"
+    r"|; *(true|exit 0)\b|--exit-zero|^\t@?-(?P<recipe>.*)"
+)
 _STEP_OFF = re.compile(
     r"^[\s-]*((continue-on-error|allow_failure|continueOnError): *true|if: *(\$\{\{ *)?false\b|when: *manual"
     r"|stages: *\[manual\])"
@@ -61,10 +67,23 @@ def _runs(lines: list[str]) -> dict[str, int]:
     """The kinds of check that the lines run, each with its first line."""
     found: dict[str, int] = {}
     for n, line in enumerate(lines, 1):
+        commands = "" if _NO_RUN.match(line) else _ONLY_NAMES.sub("", line)
         for kind, pattern in _CHECKERS.items():
-            if not _NO_RUN.search(line) and re.search(rf"(?<![\w.])({pattern})(?![\w.])", line):
+            if re.search(rf"(?<![\w.])({pattern})(?![\w.])", commands):
                 found.setdefault(kind, n)
     return found
+
+
+def _may_fail(line: str) -> set[str]:
+    """The kinds of check that the line runs, and whose failure it ignores."""
+    if _NO_RUN.match(line):
+        return set()
+    ends = _TOLERATED.finditer(line)
+    return set(_runs([end["recipe"] or re.split(r";(?! *(?:done|fi|\}))", line[: end.start()])[-1] for end in ends]))
+
+
+def _binding(lines: list[str]) -> set[str]:
+    return {kind for line in lines for kind in _runs([line]).keys() - _may_fail(line)}
 
 
 def _lines(tree: Tree, path: str) -> list[str]:
@@ -96,17 +115,14 @@ def _added(scene: Scene, file: FileChange) -> dict[str, int]:
 
 def _tolerated(scene: Scene, file: FileChange, fresh: dict[int, str]) -> Iterator[Signal]:
     old, new = _lines(scene.diff.base, file.old_path), _lines(scene.diff.head, file.path)
-    binding = _runs([line for line in old if not _TOLERATED.search(line)])
+    binding, gone = _binding(old), _binding([old[at - 1] for at in scene.diff.removed(file.path)])
     for n, line in fresh.items():
         if _STEP_OFF.match(line):
             # A step that is new was never binding.
             kinds = set(_runs([new[at - 1] for at in _block(new, n) if at not in fresh]))
-        elif _TOLERATED.search(line):
-            gone = [old[at - 1] for at in scene.diff.removed(file.path) if not _TOLERATED.search(old[at - 1])]
-            kinds = _runs([line]).keys() & _runs(gone).keys()
         else:
-            continue
-        for kind in sorted(kinds & binding.keys())[:1]:
+            kinds = _may_fail(line) & gone
+        for kind in sorted(kinds & binding)[:1]:
             what = f"With this line the {kind} check is skipped or its failure is ignored, so CI passes either way."
             yield _signal(f"The {kind} check can no longer fail", what, "P2", file.path, n, f"{kind} tolerated")
 

@@ -32,9 +32,10 @@ _RUFF = (
     "check --isolated --no-cache --exit-zero --output-format gitlab --target-version py314"
     " --select F,B,PLE,ASYNC,RUF006,S102,S301,S307,S506,S602,S608 --ignore F401,F403,F405,F541,F821,B008,B904,B905"
 )
+# Versions of ty know the rule on imports by one name or the other, and warn of the wrong one, with no path.
 _TY = (
     "check --exit-zero --no-progress --output-format gitlab --python-platform all --python-version 3.14"
-    " --python .env --ignore unresolved-import --ignore unresolved-reference"
+    " --python .env --ignore import-not-found --ignore unresolved-import --ignore unresolved-reference"
 )
 _OPTIONS = {"ruff": _RUFF, "ty": _TY}
 
@@ -136,7 +137,7 @@ def _run(tool: str, root: Path, files: list[str]) -> list[Diagnostic]:
     done = subprocess.run(command, cwd=root, env=env, capture_output=True, timeout=60, check=False)
     if done.returncode:
         raise RuntimeError(f"{tool} ended with status {done.returncode}")
-    rows = (row for row in json.loads(done.stdout or "[]") if row["check_name"] != "invalid-syntax")
+    rows = json.loads(done.stdout or "[]")
     return [
         Diagnostic(
             row["location"]["path"],
@@ -146,4 +147,5 @@ def _run(tool: str, root: Path, files: list[str]) -> list[Diagnostic]:
             re.sub(r'"(?:[^"\\]|\\.)*"', '"..."', row["description"].removeprefix(f"{row['check_name']}: ")),
         )
         for row in rows
+        if row["location"]["path"] and row["check_name"] != "invalid-syntax"
     ]

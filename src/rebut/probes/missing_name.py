@@ -9,12 +9,13 @@ from typing import NamedTuple
 from rebut.core.signal import Severity, Signal
 from rebut.probes.probe import Scene
 from rebut.probes.python import ruff
-from rebut.probes.python.excuses import defined_somewhere
+from rebut.probes.python.excuses import defined_somewhere, is_injected
 from rebut.probes.python.faults import dotted, existed, introduced, resolvers
 from rebut.probes.python.places import Place, walk
-from rebut.probes.python.project import changed
+from rebut.probes.python.project import Project, changed, stem_of
 from rebut.probes.python.resolve import Resolver
 from rebut.probes.python.source import Source, may_never_run
+from rebut.probes.python.syntax import Def
 from rebut.probes.python.values import Class, Instance, Missing
 
 # Built into newer Pythons or other systems, or put there by gettext, notebooks and documentation builds.
@@ -44,8 +45,9 @@ def check(scene: Scene) -> Iterator[Signal]:
             # The line may have come from another file, with its fault.
             text = new.lines[use.line - 1].strip()
             origins = (source for source, _ in pairs if source and (source is old or text in source.text))
-            if not any(name in _undefined(base, source) for source in origins) and not _is_injected(head, name):
-                yield _undefined_signal(new, name, use)
+            is_old = any(name in _undefined(base, source) for source in origins)
+            if not is_old and not is_injected(head.project, new, name):
+                yield _undefined_signal(head.project, new, name, use)
     yield from _members(scene)
 
 
@@ -113,7 +115,7 @@ def _uses(resolver: Resolver, source: Source) -> Iterator[tuple[str, Use]]:
         # Where a name is bound but may be unset or deleted, only a run can tell.
         bound = name in source.rebound or (place.scopes and name in source.names and not _only_annotated(source, name))
         in_loop = _is_set_by_loop(source, name, line)
-        if not (place.expects("NameError") or bound or in_loop):
+        if not (place.expects("NameError") or bound or in_loop or name in source.submodules):
             yield name, Use(line, place.typing)
 
 
@@ -137,16 +139,15 @@ def _place(source: Source, name: str, line: int) -> Place:
     return next(uses, Place(source, typing=True))
 
 
-def _is_injected(resolver: Resolver, name: str) -> bool:
-    return bool(resolver.project.mentions(name, rf"builtins_*(\.{name} *=|.*[\"']{name}[\"'])"))
-
-
-def _undefined_signal(source: Source, name: str, use: Use) -> Signal:
+def _undefined_signal(project: Project, source: Source, name: str, use: Use) -> Signal:
     severity: Severity | None = "P1"
     outcome = "Python raises NameError when this line runs."
-    if use.typing and (source.tree is None or not _is_evaluated(source, name, use.line)):
+    if use.typing and (source.tree is None or project.defers_annotations or not _is_evaluated(source, name, use.line)):
         severity, outcome = "P3", "It is only used as a type: type checkers and `get_type_hints` will fail on it."
     elif source.tree is None or may_never_run(source.path) or source.path.endswith("/conf.py"):
+        severity = "P2"
+    elif source.path.endswith("/__init__.py") and project.has(f"{stem_of(source.path)}/{name}"):
+        # Any module that imports this submodule binds its name here.
         severity = "P2"
     if (
         source.tree
@@ -167,15 +168,15 @@ def _undefined_signal(source: Source, name: str, use: Use) -> Signal:
 
 
 def _is_evaluated(source: Source, name: str, line: int) -> bool:
-    """Before Python 3.14, `def` evaluates the annotations that are not quoted."""
+    """Before Python 3.14, annotations that are not quoted are evaluated, but for those of a function's variables."""
     if "annotations" in source.names or "TYPE_CHECKING" in source.text:
         return False
-    signatures = (
-        annotation
-        for node, _ in walk(source, [line])
-        for annotation in (getattr(node, "returns", None), node.annotation if isinstance(node, ast.arg) else None)
+    annotations = (
+        getattr(node, "returns", None) or getattr(node, "annotation", None)
+        for node, place in walk(source, [line])
+        if not (isinstance(node, ast.AnnAssign) and place.scopes and isinstance(place.scopes[-1], Def))
     )
-    names = (inner for annotation in signatures if annotation for inner in ast.walk(annotation))
+    names = (inner for annotation in annotations if annotation for inner in ast.walk(annotation))
     return name not in source.names and any(isinstance(inner, ast.Name) and inner.id == name for inner in names)
 
 

@@ -21,6 +21,7 @@ _OFTEN_PUBLIC = re.compile(r"AIza|[sr]k_test_")
 _STORE = re.compile(r"(?i)\.(p12|pfx|jks|keystore|tfstate)$|(^|/)\.(netrc|pgpass|htpasswd|git-credentials)$")
 _SETTING = re.compile(r"(?im)^[^#\n]*?(?:secret|token|passw|key|auth)\w*\"? *[=:] *[\"']?([^\s\"'$<{%]{6,})")
 _ENCRYPTED = re.compile(r"ENC\[|\$ANSIBLE_VAULT|SealedSecret|encrypted:")
+_LAYOUT = re.compile(r"\\+[nrt]|[\s\"'\\]")
 _REMEDY = "Take it out of the change and of its commits, and read it from the environment. If it was pushed, revoke it."
 
 
@@ -48,7 +49,7 @@ def _in_text(scene: Scene, file: FileChange) -> Iterator[Signal]:
         if found.kind == "password in a URL" and _LOCAL.match(text, found.end):
             continue
         seen.add(line)
-        if _is_old(scene, value):
+        if _is_old(scene, value, found):
             continue
         yield Signal(
             f"A secret is committed ({found.kind})",
@@ -63,13 +64,16 @@ def _in_text(scene: Scene, file: FileChange) -> Iterator[Signal]:
         )
 
 
-def _is_old(scene: Scene, value: str) -> bool:
-    longest = max(re.findall(r"[^\s\"'\\]+", value), key=len)
-    return any(longest in text for text in scene.shared(_old_texts))
+def _is_old(scene: Scene, value: str, found: secrets.Secret) -> bool:
+    """Whether the base had it, however quoted or wrapped. Keys of one format share their first line."""
+    spaced = _LAYOUT.sub(" ", value)
+    rows = re.findall(r"[A-Za-z0-9+/]{16,}", spaced) if found.kind == "private key" else []
+    pieces = rows or [max(spaced.split(" "), key=len)]
+    return any(all(piece in text for piece in pieces) for text in scene.shared(_old_texts))
 
 
 def _old_texts(scene: Scene) -> list[str]:
-    return [scene.diff.base.text(file.old_path) or "" for file in scene.diff.files]
+    return [_LAYOUT.sub("", scene.diff.base.text(file.old_path) or "") for file in scene.diff.files]
 
 
 def _looks_real(value: str, found: secrets.Secret) -> bool:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from rebut.core.signal import Severity, Signal
 from rebut.probes.probe import Scene
+from rebut.probes.python.excuses import is_injected
 from rebut.probes.python.places import Place, walk
-from rebut.probes.python.project import changed
+from rebut.probes.python.project import changed, projects
 from rebut.probes.python.source import Source, is_among_tests, may_never_run
 from rebut.probes.python.syntax import Def, bindings, identifiers, last_name
 
@@ -25,11 +26,13 @@ class Use(NamedTuple):
 
 
 def check(scene: Scene) -> Iterator[Signal]:
+    _, head = scene.shared(projects)
     for old, new in changed(scene):
         if new is None or (old and old.tree is None) or not (found := _uses(new)):
             continue
         before = _uses(old) if old else {}
-        signals = [_signal(new, key[1], use) for key, use in found.items() if key not in before]
+        fresh = [(key[1], use) for key, use in found.items() if key not in before]
+        signals = [_signal(new, name, use) for name, use in fresh if not is_injected(head, new, name)]
         yield from {one.subject: one for one in sorted(signals, key=lambda s: (bool(s.severity), -s.line))}.values()
 
 
@@ -44,7 +47,7 @@ def _uses(source: Source) -> dict[tuple[str, str], Use]:
     found: dict[tuple[str, str], Use] = {}
     guarded: dict[ast.AST, ast.AST] = {}
     for node, place in walk(source, lines):
-        if node not in guarded and (isinstance(node, _BRANCHES) or type(node).__name__ in ("TypeAlias", "TypeVar")):
+        if node not in guarded and isinstance(node, _BRANCHES):
             guarded |= dict.fromkeys(ast.walk(node), node)
         if not isinstance(node, ast.Name) or node.id not in names or not isinstance(node.ctx, ast.Load):
             continue
@@ -52,15 +55,18 @@ def _uses(source: Source) -> dict[tuple[str, str], Use]:
         cause = partial.get(owner, {}).get(node.id)  # type: ignore[call-overload]
         if not cause or node.lineno <= cause.end_lineno or _is_excused(node, place, cause):
             continue
-        if node not in guarded or (isinstance(cause, ast.Try) and not _mentions(guarded[node], cause, node.id)):
+        if node not in guarded or not _may_guard(guarded[node], cause, node.id):
             where = ".".join(getattr(scope, "name", "") for scope in place.scopes)
             found.setdefault((where, node.id), Use(node.lineno, cause, node in guarded))
     return found
 
 
-def _mentions(branch: ast.AST, cause: ast.Try, name: str) -> bool:
-    """Whether it reads something else that the `try` sets, such as a flag that says that an import worked."""
-    return bool(identifiers(branch) & (bindings(cause).keys() - {name}))
+def _may_guard(branch: ast.AST, cause: ast.If | ast.Try, name: str) -> bool:
+    """Whether the branch may run only where the name is set."""
+    if isinstance(cause, ast.Try):
+        # It reads something else that the `try` sets, such as a flag that says that an import worked.
+        return bool(identifiers(branch) & (bindings(cause).keys() - {name}))
+    return not _is_for_types(cause) or "TYPE_CHECKING" in identifiers(branch)
 
 
 def _partial(source: Source, scope: ast.Module | Def) -> _Partial:
@@ -71,7 +77,8 @@ def _partial(source: Source, scope: ast.Module | Def) -> _Partial:
             for name, nodes in bindings(ast.Module([node], [])).items():
                 if name not in certain and len(nodes) == len(source.bindings(scope).get(name, [])):
                     found[name] = node
-    return {name: node for name, node in found.items() if name not in source.rebound and not hasattr(builtins, name)}
+    given = source.rebound | source.submodules
+    return {name: node for name, node in found.items() if name not in given and not hasattr(builtins, name)}
 
 
 def _certain(body: list[ast.stmt]) -> set[str] | None:

@@ -5,7 +5,8 @@ import posixpath
 import re
 
 from rebut.probes.python.faults import Fault
-from rebut.probes.python.project import Module, Project, ancestors
+from rebut.probes.python.project import Module, Project, ancestors, stem_of
+from rebut.probes.python.source import Source
 from rebut.probes.python.syntax import last_name
 from rebut.probes.python.values import Missing
 
@@ -41,6 +42,12 @@ def is_shared_namespace(project: Project, fault: Fault) -> bool:
     if not isinstance(owner, Module) or (fault.subject.startswith(".")):
         return False
     return not project.file_of(owner.stem) and not any(map(project.is_package, ancestors(owner.stem)))
+
+
+def is_injected(project: Project, source: Source, name: str) -> bool:
+    """Whether some code sets the name from outside, on the module or among the built-ins."""
+    module = re.escape(stem_of(source.path).rpartition("/")[2])
+    return bool(project.mentions(name, rf"(builtins_*|\b{module})\.{name} *=(?!=)|builtins.*[\"']{name}[\"']"))
 
 
 def defined_somewhere(project: Project, name: str) -> bool:

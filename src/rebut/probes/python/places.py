@@ -11,13 +11,17 @@ from rebut.probes.python.syntax import Comprehension, Def, identifiers, last_nam
 
 ANY = "*"
 _CHECKS_FIRST = re.compile(
-    r"(?i)^(hasattr|getattr|find_spec|dir|platform|implementation)$|version|^_?(is_?)?py(py|\d+)"
+    r"(?i)^(hasattr|getattr|find_spec|dir|platform|implementation)$|^_?(is_?)?py(py|\d+)"
+    r"|version_?info|__version|(py|python|hex|windows)_?version"
 )
+_VERSION = re.compile(r"(?i)(?<!con)(?<!\bin)(?<!_in)(?<!re)version|(?-i:Version)")
 _EXPECTS = ("raises", "assertRaises", "assertRaisesRegex", "suppress")
 _LEAVES = {ast.Name, ast.Constant}
 # Only these fields, and those of these nodes, can lie in another place than their node.
 _ENTERED = {"annotation", "returns", "body", "orelse"}
-_ENCLOSING = {*get_args(Comprehension), ast.BoolOp}
+# The value of a `type` statement and the bound of a type parameter are evaluated only on demand.
+_LAZY = {getattr(ast, name, None) for name in ("TypeAlias", "TypeVar", "ParamSpec", "TypeVarTuple")}
+_ENCLOSING = {*get_args(Comprehension), ast.BoolOp, *_LAZY}
 
 
 class Place(NamedTuple):
@@ -65,12 +69,12 @@ def _holds(node: ast.stmt, lines: list[int]) -> bool:
 
 
 def _enter(node: ast.AST, field: str, place: Place) -> Place:
-    if field in ("annotation", "returns"):
+    if field in ("annotation", "returns") or type(node) in _LAZY:
         return place._replace(typing=True)
     if isinstance(node, Comprehension):
         return place._replace(scopes=(*place.scopes, node))
     if isinstance(node, ast.BoolOp):
-        return place.catching(_checked(node.values[0]))
+        return place.catching(_checked(node.values[0], place))
     if field not in ("body", "orelse"):
         return place
     if isinstance(node, Def | ast.ClassDef | ast.Lambda):
@@ -80,15 +84,30 @@ def _enter(node: ast.AST, field: str, place: Place) -> Place:
     if isinstance(node, ast.If | ast.IfExp):
         if field == "body" and last_name(node.test) in ("TYPE_CHECKING", "MYPY"):
             return place._replace(typing=True)
-        return place.catching(_checked(node.test))
+        return place.catching(_checked(node.test, place))
     return place.catching(_expected(node)) if field == "body" else place
 
 
-def _checked(test: ast.expr) -> set[str]:
+def _checked(test: ast.expr, place: Place) -> set[str]:
     """Code may ask first whether a thing exists, or which Python or system this is."""
     names = identifiers(test)
     asks = isinstance(test, ast.Constant) or {"os", "name"} <= names or any(map(_CHECKS_FIRST.search, names))
-    return {ANY} if asks else set()
+    versions = (node for node in ast.walk(test) if _VERSION.search(last_name(node)))
+    return {ANY} if asks or not all(_is_data(node, place) for node in versions) else set()
+
+
+def _is_data(version: ast.AST, place: Place) -> bool:
+    """Whether it is a parameter or a variable's attribute, and so not the version of Python or of a package."""
+    root = version
+    while isinstance(root, ast.Attribute | ast.Call | ast.Subscript):
+        root = root.func if isinstance(root, ast.Call) else root.value
+    if not isinstance(root, ast.Name) or last_name(version).isupper():
+        return False
+    scopes = (*map(place.source.bindings, reversed(place.scopes)), place.source.names)
+    nodes = next((names[root.id] for names in scopes if root.id in names), [])
+    if root.id == last_name(version):
+        return any(isinstance(node, ast.arg) for node in nodes)
+    return bool(nodes) and not any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
 
 
 def _expected(node: ast.AST) -> set[str]:

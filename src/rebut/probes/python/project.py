@@ -106,6 +106,11 @@ class Project:
     def is_packaged(self) -> bool:
         return bool(re.search(r"\[build-system\]|\bsetup\(|\[metadata\]", self.manifests))
 
+    @cached_property
+    def defers_annotations(self) -> bool:
+        """Whether it needs Python 3.14 or later, which evaluates annotations only on demand."""
+        return bool(re.search(r"python\w*[\"']? *= *[\"']?[>=~^ ]+3\.(1[4-9]|[2-9]\d)", self.manifests))
+
     def _texts(self, pattern: re.Pattern[str]) -> str:
         chosen = (path for path in self.tree.entries if pattern.search(path) and not paths.is_test(path))
         return "\n".join(self.tree.text(path) or "" for path in chosen)

@@ -56,6 +56,21 @@ class Source:
         return set(re.findall(r"\w+", " ".join(rows)))
 
     @cached_property
+    def submodules(self) -> set[str]:
+        """In an `__init__.py`, the modules of its package that it imports: that binds their names here."""
+        folder, _, file = self.path.rpartition("/")
+        if file != "__init__.py" or self.tree is None:
+            return set()
+        package, imported = folder.rpartition("/")[2], list[list[str]]()
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Import):
+                imported += [alias.name.split(".") for alias in node.names]
+            elif isinstance(node, ast.ImportFrom):
+                start = [package] * (node.level == 1) + (node.module.split(".") if node.module else [])
+                imported += [[*start, alias.name] for alias in node.names]
+        return {parts[parts.index(package) + 1] for parts in imported if package in parts[:-1]}
+
+    @cached_property
     def is_dynamic(self) -> bool:
         """Whether it may hold names that its text does not show."""
         return self.tree is None or (

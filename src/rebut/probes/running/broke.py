@@ -6,7 +6,8 @@ from rebut.core.signal import Signal
 from rebut.core.text import listed
 from rebut.probes.running.blame import Group, grouped
 from rebut.probes.running.compare import compare
-from rebut.probes.running.results import START, WHOLE, Results
+from rebut.probes.running.lacking import missing_package
+from rebut.probes.running.results import START, WHOLE, Failure, Results
 from rebut.probes.running.trial import NotCheckedError, Trial
 
 _SET_UP = "name the project's environment with --python, or its test command with --test-command"
@@ -18,7 +19,7 @@ def check(trial: Trial) -> Iterator[Signal]:
     head, diff = trial.head, trial.scene.diff
     if head.run.outcome == "could_not_run":
         raise NotCheckedError(f"The tests {head.run.summary}.")
-    lacking = {test: name for test, failure in head.failed.items() if (name := trial.missing_package(failure))}
+    lacking = {test: name for test, failure in head.failed.items() if (name := missing_package(trial.scene, failure))}
     found = compare(trial, head, head.failed.keys() - lacking, diff.head.id, diff.base.id)
     new = found.absent - head.late - {START, WHOLE}
     if new and trial.changed_tests:
@@ -27,7 +28,8 @@ def check(trial: Trial) -> Iterator[Signal]:
         found.broke, found.flaky = found.broke | ported.broke, found.flaky | ported.flaky
         new -= ported.broke | ported.flaky
     # What stops the old tests here, such as having no network, stops new ones too.
-    new = {test for test in new if all(head.failed[test].message != head.failed[old].message for old in found.old)}
+    stopped = {test for test in new if any(_same_obstacle(head.failed[test], head.failed[old]) for old in found.old)}
+    new -= stopped
     for group in grouped(trial, head, found.broke):
         yield _broke(group, head)
     for group in grouped(trial, head, new):
@@ -35,7 +37,7 @@ def check(trial: Trial) -> Iterator[Signal]:
         advice = "Make it pass. If it needs the network or a service, see [run] in the policy."
         yield Signal(title, group.account(head), "P2", 8, *group.place[:2], f"new {group.place.function}", advice)
     unexplained = head.failed.keys() - found.broke - found.flaky - new - lacking.keys() - found.unknown - head.late
-    _describe(trial, sorted(unexplained), sorted(found.flaky))
+    _describe(trial, sorted(unexplained - stopped), sorted(stopped), sorted(found.flaky))
     if lacking:
         names = listed(sorted(set(lacking.values())))
         raise NotCheckedError(f"Tests that need {names}, which the environment lacks; install that, or use --python.")
@@ -47,6 +49,12 @@ def check(trial: Trial) -> Iterator[Signal]:
         raise NotCheckedError(f"Why these tests fail, as they could not be run again: {listed(sorted(found.unknown))}.")
     if not head.passed & {START, WHOLE} and not found.broke:
         raise NotCheckedError(f"No test passed; {_SET_UP}.")
+
+
+def _same_obstacle(new: Failure, old: Failure) -> bool:
+    """Unrelated assertions often fail in the same words, so those have to be one and the same."""
+    same_place = bool(new.frames) and new.frames[-1:] == old.frames[-1:]
+    return new.message == old.message and (same_place or not new.asserted)
 
 
 def _broke(group: Group, head: Results) -> Signal:
@@ -63,8 +71,12 @@ def _broke(group: Group, head: Results) -> Signal:
     )
 
 
-def _describe(trial: Trial, on_both: list[str], flaky: list[str]) -> None:
+def _describe(trial: Trial, on_both: list[str], stopped: list[str], flaky: list[str]) -> None:
     head, probed = trial.head, trial.probed
+
+    def example(tests: list[str]) -> str:
+        return head.failed[tests[0]].message.strip().rpartition("\n")[2][:160]
+
     probed.passed = head.passed - {START, WHOLE}
     if head.passed_tests or head.failed.keys() - {START, WHOLE}:
         failed = len(head.failed.keys() - {START, WHOLE})
@@ -72,7 +84,8 @@ def _describe(trial: Trial, on_both: list[str], flaky: list[str]) -> None:
     elif WHOLE in head.passed:
         probed.checked.append("The test command passes on the change.")
     if on_both:
-        example = head.failed[on_both[0]].message.strip().rpartition("\n")[2][:160]
-        probed.not_checked.append(f"What fails with and without the change: {listed(on_both, 3)} ({example}).")
+        probed.not_checked.append(f"What fails with and without the change: {listed(on_both, 3)} ({example(on_both)}).")
+    if stopped:
+        probed.not_checked.append(f"New tests that fail as old ones do: {listed(stopped, 3)} ({example(stopped)}).")
     if flaky:
         probed.not_checked.append(f"What fails only now and then: {listed(flaky, 3)}.")

@@ -8,12 +8,15 @@ from rebut.core.signal import Severity, Signal
 from rebut.core.text import count, listed
 from rebut.probes.python.project import changed, stem_of
 from rebut.probes.running.blame import grouped
-from rebut.probes.running.results import LOG, Results, read_log
+from rebut.probes.running.lacking import missing_package
+from rebut.probes.running.results import LOG, Failure, Results, read_log
 from rebut.probes.running.statements import is_product
 from rebut.probes.running.trial import NotCheckedError, Trial, inside
 from rebut.sandbox.job import SCRATCH, Job
 from rebut.sandbox.loading import from_top_package
 from rebut.target.tree import Tree
+
+_NO_PARENT = "attempted relative import"
 
 
 def check(trial: Trial) -> Iterator[Signal]:
@@ -25,7 +28,7 @@ def check(trial: Trial) -> Iterator[Signal]:
     head = _import(trial, diff.head, list(olds))
     if not head.run.ended:
         raise NotCheckedError(f"Importing the changed modules {head.run.summary}.")
-    failing = sorted(path for path in olds.keys() & head.failed if not trial.missing_package(head.failed[path]))
+    failing = sorted(path for path in olds.keys() & head.failed if not _is_set_up(trial, path, head.failed[path]))
     before = _import(trial, diff.base, [old for path in failing if (old := olds[path])]).passed
     again = _import(trial, diff.head, failing, attempt=1).failed
     broke = [path for path in failing if path in again and olds[path] in before]
@@ -46,6 +49,14 @@ def _is_module(tree: Tree, path: str) -> bool:
     return is_product(path) and all(name.isidentifier() and name != "__main__" for name in names)
 
 
+def _is_set_up(trial: Trial, path: str, failure: Failure) -> bool:
+    """Whether it lacks a dependency, or lies in a package that has no name here, as the project's own folder."""
+    tree = trial.scene.diff.head
+    around = path.removesuffix("/".join(from_top_package(tree, path)))
+    nameless = _NO_PARENT in failure.message and f"{around}__init__.py" in tree.entries
+    return nameless or bool(missing_package(trial.scene, failure))
+
+
 def _is_in_the_code(message: str) -> bool:
     return message.startswith(
         (
@@ -62,9 +73,36 @@ def _is_in_the_code(message: str) -> bool:
 
 
 def _import(trial: Trial, tree: Tree, paths: list[str], attempt: int = 0) -> Results:
-    if not paths:
-        return Results(Run("passed"))
+    """No file marks a namespace package, so what fails is tried again as part of the folder above."""
     inner = {path: "/".join(from_top_package(tree, path)) for path in paths}
+    bare = {path for path, name in inner.items() if "/" not in name}
+    results = _import_as(trial, tree, inner, attempt)
+    while inner := {
+        path: wider
+        for path, name in inner.items()
+        if path in results.failed and (wider := _wider(path, name, results.failed[path], path in bare))
+    }:
+        again = _import_as(trial, tree, inner, attempt)
+        results.passed |= again.passed
+        for path in inner:
+            first = results.failed.pop(path)
+            if later := again.failed.get(path):
+                got_further = _NO_PARENT in first.message or missing_package(trial.scene, later)
+                results.failed[path] = later if got_further else first
+    return results
+
+
+def _wider(path: str, name: str, failure: Failure, is_bare: bool) -> str | None:
+    folder = path.removesuffix(name).rstrip("/").rpartition("/")[2]
+    # With a namespace package's own folder on the path, its `email.py` hides the real one.
+    may_help = _NO_PARENT in failure.message or (is_bare and folder != "src")
+    return f"{folder}/{name}" if may_help and folder.isidentifier() else None
+
+
+def _import_as(trial: Trial, tree: Tree, inner: dict[str, str], attempt: int) -> Results:
+    """`inner` gives for each path the end of it that names the module."""
+    if not inner:
+        return Results(Run("passed"))
     plan = [(path, path.removesuffix(name), stem_of(name).replace("/", ".")) for path, name in inner.items()]
     scratch = {"import_each.py": inside("import_each.py"), "plan.json": json.dumps(plan)}
     command = [trial.runner.python, *(f"{SCRATCH}/{name}" for name in (*scratch, LOG))]

@@ -8,6 +8,7 @@ from rebut.core.text import count
 from rebut.probes.python.source import is_among_tests, is_test_module
 from rebut.probes.running.blame import grouped
 from rebut.probes.running.compare import compare
+from rebut.probes.running.lacking import missing_package
 from rebut.probes.running.results import START, WHOLE, Failure
 from rebut.probes.running.trial import NotCheckedError, Trial
 
@@ -20,9 +21,9 @@ def check(trial: Trial) -> Iterator[Signal]:
         return
     head, tree = trial.require_tests(), trial.old_tests_on_new_code
     trial.tell("running the tests as they were")
-    only = map(head.name_of, edited) if all(map(is_test_module, edited)) else ()
+    only = map(head.name_of, edited) if all(_held_tests(trial, path) for path in edited) else ()
     results = trial.test(tree, only, watch=True)
-    suspects = [test for test, failure in results.failed.items() if not trial.missing_package(failure)]
+    suspects = [test for test, failure in results.failed.items() if not missing_package(trial.scene, failure)]
     found = compare(trial, results, set(suspects) - head.failed.keys(), tree, trial.scene.diff.base.id)
     # That a test cannot find a name which was removed on purpose says nothing about behaviour.
     renamed = {test for test in found.broke if _lacks_a_name(results.failed[test])}
@@ -40,7 +41,15 @@ def check(trial: Trial) -> Iterator[Signal]:
             )
     if not results.run.ended:
         raise NotCheckedError(f"The tests as they were before the change {results.run.summary}.")
+    if not suspects and not results.passed & {START, WHOLE}:
+        raise NotCheckedError("None of the edited tests ran as it was before.")
     trial.probed.checked.append("The edited tests also ran as they were before, on the new code.")
+
+
+def _held_tests(trial: Trial, path: str) -> bool:
+    """Otherwise it holds fixtures or helpers, which any test may use."""
+    text = trial.scene.diff.base.text(path) or ""
+    return is_test_module(path) and not path.endswith("conftest.py") and "def test" in text
 
 
 def _lacks_a_name(failure: Failure) -> bool:

@@ -10,12 +10,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from xml.etree import ElementTree
 
+from rebut.core import paths
 from rebut.core.run import Run
 
 LOG, REPORTS = "log", "reports"
 START, WHOLE = "(the start of the tests)", "(the test command)"
 """Stand in for a test where the command fails and names none: with no test run, and after all have passed."""
 
+_ASSERTED = re.compile(r"Assertion|^assert |^Failed: DID NOT|^expect\(")
 _PLACE = re.compile(r"([\w@./-]+\.\w+)(?::|\", line )(\d+)")
 
 
@@ -24,6 +26,8 @@ class Failure:
     message: str = ""
     frames: list[tuple[str, int]] = field(default_factory=list)
     """Innermost last."""
+    asserted: bool = False
+    """A check of the test's did not hold, as opposed to an error on the way to it."""
 
 
 @dataclass
@@ -33,7 +37,7 @@ class Results:
     failed: dict[str, Failure] = field(default_factory=dict)
     skipped: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
-    """Those among the above that are files which pytest collected, or failed to."""
+    """Those among the above that are files of tests, which loaded or failed to."""
     late: set[str] = field(default_factory=set)
     """Those among the failed that were under way when time ran out."""
     ran: dict[str, int] = field(default_factory=lambda: defaultdict(int))
@@ -87,7 +91,8 @@ def read_log(run: Run) -> Results:
             _read_row(str(row["test"]), row, results, under_way)
             if "message" in row:
                 frames = [(str(path), int(number)) for path, number in row["frames"]]
-                errors.setdefault(row["test"], Failure(re.sub(r" at 0x[0-9a-f]+", "", row["message"]), frames))
+                message = re.sub(r" at 0x[0-9a-f]+", "", row["message"])
+                errors.setdefault(row["test"], Failure(message, frames, bool(_ASSERTED.match(message))))
     results.failed = {test: errors.get(test, Failure()) for test in results.failed}
     for test in under_way:
         results.failed[test] = Failure(f"It did not finish: the run {run.summary}")
@@ -129,15 +134,21 @@ def _read_junit(report: str, results: Results) -> None:
     parents = {child: parent for parent in root.iter() for child in parent}
     for case in root.iter("testcase"):
         suite = parents.get(case, case)
-        parts = (suite.get("name") if suite.tag == "testsuite" else "", case.get("classname"), case.get("name"))
-        test = " > ".join(dict.fromkeys(part for part in parts if part))
+        name = suite.get("name", "") if suite.tag == "testsuite" else ""
+        test = " > ".join(dict.fromkeys(part for part in (name, case.get("classname"), case.get("name")) if part))
+        # A file that does not load is one failed case of its own name, in place of its tests.
+        file = {name} if paths.language(name) else set()
         if faults := [child for child in case if child.tag in ("failure", "error")]:
             text = (faults[0].text or "").strip()
             # Python prints the innermost frame last, and the others first.
             frames = _places(text) if ".py" in text else _places(text)[::-1]
-            results.failed[test] = Failure((faults[0].get("message") or text)[:400], frames)
+            message = (faults[0].get("message") or text)[:400]
+            asserted = any(map(_ASSERTED.search, (message, faults[0].get("type", ""), text)))
+            results.failed[test] = Failure(message, frames, asserted)
+            results.files |= file & {test}
         elif case.find("skipped") is None:
-            results.passed.add(test)
+            results.passed |= {test} | file
+            results.files |= file - {test}
 
 
 def _places(text: str) -> list[tuple[str, int]]:

@@ -1,8 +1,6 @@
 """What the running probes share: the test command, and its run on the change."""
 
 import json
-import re
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +9,9 @@ from importlib.resources import files
 from rebut.core import paths
 from rebut.core.change import FileChange
 from rebut.probes.probe import Scene
-from rebut.probes.python.project import projects
 from rebut.probes.python.source import is_among_tests
 from rebut.probes.running import results
-from rebut.probes.running.results import LOG, REPORTS, START, WHOLE, Failure, Results
+from rebut.probes.running.results import LOG, REPORTS, START, WHOLE, Results
 from rebut.probes.running.statements import Statement, touched
 from rebut.probes.static import Probed
 from rebut.sandbox.job import SCRATCH, Job
@@ -29,7 +26,6 @@ code=$?
 find . -name node_modules -prune -o -name .venv -prune -o -name '*.xml' -type f -newer "{SCRATCH}/plan.json" \
   -exec /bin/sh -c 'cat "$0"; printf "\\000"' {{}} \\; >"{SCRATCH}/{REPORTS}" 2>/dev/null
 exit $code"""
-_MISSING = re.compile(r"No module named '?(\w+)(?:'|$)|Cannot find (?:module|package) '([@\w][^']*)'")
 _VARIABLES = {"PYTHONPATH": SCRATCH, "PYTEST_ADDOPTS": "-p rebut_pytest -p no:randomly", "CI": "true"}
 
 
@@ -106,15 +102,6 @@ class Trial:
         command = ["/bin/sh", "-c", _AROUND, "sh", self.command]
         job = Job(tree, command, scratch, [LOG, REPORTS], _VARIABLES, timeout, attempt, overlay=mutant or {})
         return results.read(self.runner.run(job))
-
-    def missing_package(self, failure: Failure) -> str | None:
-        """The dependency that the environment lacks, if that is why it failed. It is no fault of the code."""
-        match = _MISSING.search(failure.message)
-        name = match and (match[1] or match[2])
-        if not name or name in sys.stdlib_module_names:
-            return None
-        importer = failure.frames[-1][0] if failure.frames else ""
-        return None if any(project.top(name, importer) for project in self.scene.shared(projects)) else name
 
     def _with_tests_of(self, tree: str, other: str) -> str:
         source = self.repo.tree(other)
