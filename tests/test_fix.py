@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -120,6 +121,35 @@ def test_apply_is_refused_where_the_files_changed_meanwhile(rebut, found, model)
     assert len(model.asked("fix")) == 1
 
 
+def test_a_write_that_fails_leaves_every_file_as_it_was(rebut, found, model):
+    model.fix = edits(MEND, ("new/a.md", "", "A.\n"), ("notes/deep/b.md", "", "B.\n"))
+    (found.root / "app.py").chmod(0o640)
+    assert fix(rebut)["status"] == "fixed"
+    before, rename = sorted(found.root.iterdir()), Path.replace
+
+    def refusing(draft, file):
+        if Path(file) == found.root / "notes/deep/b.md":
+            raise PermissionError(13, "Permission denied")
+        return rename(draft, file)
+
+    # No folder's mode would stop root, who runs the tests in a container.
+    with mock.patch.object(Path, "replace", refusing):
+        result = rebut("fix", "--apply")
+    assert result.code == 2 and "notes/deep/b.md cannot be written (Permission denied)" in result.err
+    assert (found.root / "app.py").read_text() == BUGGY and sorted(found.root.iterdir()) == before
+    assert fix(rebut, "--apply")["applied"] and (found.root / "app.py").stat().st_mode & 0o777 == 0o640
+    assert found.git("ls-files", "--others").split() == ["new/a.md", "notes/deep/b.md"]
+
+
+def test_a_proven_finding_with_an_absolute_path_and_no_quote_is_fixed(rebut, repo, model):
+    repo.commit({"app.py": BASE, "tests/test_app.py": TEST, ".rebut.toml": "[run]\nmutation_seconds = 0\n"})
+    repo.write({"app.py": BUGGY})
+    model.review = [says(BUG | {"file": str(repo.root / "app.py"), "quote": None}), says()]
+    model.prove, model.fix = proves(PROOF, patch=PATCH), edits(MEND)
+    assert rebut.review("--run", "--python", sys.executable)["findings"][0]["proven"]
+    assert fix(rebut, "F-001")["files"] == ["app.py", KEPT]
+
+
 def test_a_fix_that_the_fresh_review_faults_is_not_applied_and_leaves_no_finding_behind(rebut, found, model):
     worse = "return abs(sum(prices) - discount)"
     model.fix, model.review = edits(("app.py", BUG_LINE, worse)), when_present(finding(worse, title="Refunds flip"))
@@ -133,6 +163,10 @@ def test_a_fix_that_the_fresh_review_faults_is_not_applied_and_leaves_no_finding
     assert (found.root / "app.py").read_text() == BUGGY
     assert [each["id"] for each in rebut.gate()["findings"]] == ["F-001"]
     assert statuses(rebut.review()) == {"F-001": "confirmed"}
+
+    model.fix, model.verify = edits(MEND), rules("fixed", FIX_LINE)
+    assert fix(rebut)["status"] == "refused"
+    assert [fix(rebut, "--retry")["status"] for _ in range(2)] == ["fixed"] * 2 and len(model.asked("fix")) == 2
 
 
 def test_a_ruling_on_a_fix_that_was_never_applied_clears_nothing(rebut, branch, model):

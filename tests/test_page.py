@@ -173,7 +173,7 @@ def test_a_review_is_started_followed_ruled_on_and_waived(rebut, branch, add_mod
 
 @needs_chromium
 @needs_sandbox
-def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_model, page, visit):
+def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_model, page, visit, tmp_path):
     model = add_model("main", "openai", allow=False)
     branch.write({"app.py": BUGGY})
     script = "import app\nprint('total', app.total([5]))\nassert app.total([5]) == 5 and app.total([5], 1) == 4\n"
@@ -194,6 +194,10 @@ def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_m
     expect(page.locator("h1")).to_have_text("Block")
     assert "Keep the signature." in model.asked("fix")[0]["prompt"] and (branch.root / "app.py").read_text() == BUGGY
     model.requests.clear()
+    # Under another role, the fixer's stored reply would no longer count.
+    (role := tmp_path / "role.md").write_text("---\nid: fixer\ntitle: Fixer\naccess: edit\n---\nAdd a note too.\n")
+    assert rebut("roles", "add", role).code == 0
+    model.fix = edits(("app.py", BUG_LINE, f"{FIX_LINE}  # Never shown."))
     press(page, "Apply to my files")
     expect(page.locator("h1")).to_have_text("Pass")
     assert (branch.root / "app.py").read_text() == FIXED and rebut.gate()["verdict"] == "pass" and not model.requests

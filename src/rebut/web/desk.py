@@ -16,7 +16,7 @@ from rebut.core.repair import Repair
 from rebut.core.verdict import Step
 from rebut.flows.jobs import Job, News
 from rebut.flows.running import RunOptions
-from rebut.flows.sitting import Options, Progress
+from rebut.flows.sitting import Progress
 from rebut.flows.workspace import Workspace
 
 _REFUSAL_SECONDS = 1.5
@@ -32,11 +32,9 @@ class Said(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A fix, with what it takes to replay it."""
+    """A fix as it is shown."""
 
     round: str
-    options: Options
-    hint: str
     repair: Repair
 
 

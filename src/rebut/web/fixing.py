@@ -3,11 +3,13 @@
 import shlex
 
 from rebut.core.errors import UserError
-from rebut.flows.fixing.fix import fix as fix_findings
+from rebut.core.rounds import Round
+from rebut.flows.fixing import fix as flow
+from rebut.flows.halting import refuse_if_halted
 from rebut.flows.shown import last_round
 from rebut.flows.sitting import Options, Progress
 from rebut.flows.workspace import Workspace
-from rebut.web.desk import Desk, Offer, Said, Visit
+from rebut.web.desk import Offer, Said, Visit
 from rebut.web.roster import consented
 
 
@@ -18,27 +20,37 @@ def fix(visit: Visit) -> None:
     options = Options(reviewers=visit.fields.getlist("reviewer"), allow=consented(visit), run=visit.desk.run)
     named = [word for name in options.reviewers for word in ("--reviewer", name)]
     options.again = visit.ws.mask(shlex.join(["rebut", "fix", *ids, *named, *(["--hint", hint] if hint else [])]))
-    _begin(visit.desk, visit.text("round"), options, ids, hint, applying=False)
+    desk, shown = visit.desk, visit.text("round")
+
+    def work(ws: Workspace, progress: Progress) -> Said:
+        repair = flow.fix(ws, options, ids, hint=hint, review=_still_last(ws, shown).review, progress=progress)
+        desk.offer = Offer(shown, repair)
+        return Said(repair.reasons[0].partition("\n")[0])
+
+    desk.begin("Fixing", work)
 
 
 def apply(visit: Visit) -> None:
-    offer = visit.desk.offer
-    if not offer or offer.repair.tree != visit.text("tree"):
+    desk, offer = visit.desk, visit.desk.offer
+    if not offer or offer.repair.tree != visit.text("tree") or offer.repair.status != "fixed" or offer.repair.applied:
         raise UserError("That fix is no longer on offer; load the page again.")
-    _begin(visit.desk, offer.round, offer.options, offer.repair.findings, offer.hint, applying=True)
+
+    def work(ws: Workspace, progress: Progress) -> Said:
+        current = _still_last(ws, offer.round)
+        refuse_if_halted(ws, current.thread, current.head, current.scope)
+        repair = flow.applied(ws, current, offer.repair)
+        desk.offer = Offer(offer.round, repair)
+        return Said(repair.reasons[-1])
+
+    desk.begin("Applying the fix", work)
 
 
 def discard(visit: Visit) -> None:
     visit.desk.offer = None
 
 
-def _begin(desk: Desk, shown: str, options: Options, ids: list[str], hint: str, *, applying: bool) -> None:
-    def work(ws: Workspace, progress: Progress) -> Said:
-        current = ws.reviews.last_round(id=shown)
-        if not current or last_round(ws, current.review).id != shown:
-            raise UserError("The review has gone on since this was shown; select the findings again.")
-        repair = fix_findings(ws, options, ids, apply=applying, hint=hint, review=current.review, progress=progress)
-        desk.offer = Offer(shown, options, hint, repair)
-        return Said(repair.reasons[-1 if repair.applied else 0].partition("\n")[0])
-
-    desk.begin("Applying the fix" if applying else "Fixing", work)
+def _still_last(ws: Workspace, shown: str) -> Round:
+    current = ws.reviews.last_round(id=shown)
+    if not current or last_round(ws, current.review).id != shown:
+        raise UserError("The review has gone on since this was shown; select the findings again.")
+    return current

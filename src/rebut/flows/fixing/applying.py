@@ -1,13 +1,14 @@
 """Bring the difference between two trees into the work tree. Nothing else in rebut writes there."""
 
 import os
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from rebut.core.change import Entry
 from rebut.core.errors import UserError
 from rebut.core.text import listed
 from rebut.flows.workspace import Workspace
-from rebut.store.files import write_whole
+from rebut.store.files import drafted, write_whole
 from rebut.target.edits import patch_between
 from rebut.target.repo import Repo
 
@@ -36,8 +37,9 @@ def apply(ws: Workspace, old: str, new: str) -> bool:
         due = [path for path, blobs in found.items() if not _is_done(repo, path, blobs, before.get(path), after)]
         if moved := [path for path in due if _oid(before.get(path)) not in found[path]]:
             raise ConflictError(moved)
-        for path in sorted(due, key=lambda path: path not in after):
-            _write(repo, path, before.get(path), after.get(path), found[path])
+        contents = {path: _content(repo, path, before.get(path), after.get(path), found[path]) for path in due}
+        executable = {path for path in due if path in after and _gains_mode(before.get(path), after[path])}
+        _write_all(repo.root, contents, executable)
     return bool(due)
 
 
@@ -66,13 +68,47 @@ def _blobs_at(repo: Repo, path: str) -> list[str | None]:
     return [repo.git.line("hash-object", *how, "--", path) for how in (["--no-filters"], [])]
 
 
-def _write(repo: Repo, path: str, was: Entry | None, entry: Entry | None, blobs: list[str | None]) -> None:
-    file = repo.root / path
+def _content(repo: Repo, path: str, was: Entry | None, entry: Entry | None, blobs: list[str | None]) -> bytes | None:
     if entry is None:
-        file.unlink()
-        return
+        return None
     as_stored = was and blobs[0] == was.oid
     how = ["blob"] if as_stored else ["--filters", f"--path={path}"]
-    write_whole(file, repo.git.run("cat-file", *how, entry.oid))
-    if _gains_mode(was, entry):
-        file.chmod(file.stat().st_mode | 0o111)
+    return repo.git.run("cat-file", *how, entry.oid)
+
+
+def _write_all(root: Path, contents: dict[str, bytes | None], executable: set[str]) -> None:
+    """Both versions of every file are drafted first, so that neither going on nor going back needs room on the disk."""
+    drafts: dict[str, tuple[Path | None, Path | None]] = {}
+    try:
+        with ExitStack() as tidy, ExitStack() as undo:
+            for path, data in contents.items():
+                file = root / path
+                for folder in reversed([folder for folder in file.parents if not folder.exists()]):
+                    tidy.callback(_remove_if_empty, folder)
+                old = tidy.enter_context(drafted(file, file.read_bytes())) if file.exists() else None
+                new = None if data is None else tidy.enter_context(drafted(file, data))
+                if new and path in executable:
+                    new.chmod(new.stat().st_mode | 0o111)
+                drafts[path] = old, new
+            # Removals come last: a crash within a rename then leaves the file twice, not never.
+            for path in sorted(drafts, key=lambda path: contents[path] is None):
+                old, new = drafts[path]
+                _put(root / path, new)
+                undo.callback(_put, root / path, old)
+            undo.pop_all()
+    except OSError as error:
+        raise UserError(
+            f"Nothing was applied, as {path} cannot be written ({error.strerror}); mend that, and apply it again."
+        ) from None
+
+
+def _put(file: Path, draft: Path | None) -> None:
+    if draft:
+        draft.replace(file)
+    else:
+        file.unlink()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()

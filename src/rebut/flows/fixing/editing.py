@@ -38,21 +38,6 @@ def edit(
     seated: Table, task: Sequence[Material], check: Check, findings: Sequence[Finding] = (), files: Sequence[str] = ()
 ) -> Edited:
     """The tree that is edited is the table's head. A fixer that cannot read for itself is shown `files`."""
-    sitting = seated.sitting
-    before = len(sitting.calls)
-    result = _attempts(seated, task, check, findings, files)
-    calls = sitting.calls[before:]
-    if sitting.options.retry and not result.tree and not sitting.waiting and all(call.cached for call in calls):
-        sitting.ws.calls.retire([call.id for call in calls])
-        del sitting.calls[before:]
-        sitting.gaps.clear()
-        return _attempts(seated, task, check, findings, files)
-    return result
-
-
-def _attempts(
-    seated: Table, task: Sequence[Material], check: Check, findings: Sequence[Finding], files: Sequence[str]
-) -> Edited:
     sitting, seat = seated.sitting, seated.seats("fixer")[0]._replace(side="")
     materials, result = list(task), Edited()
     for attempt in range(1, ATTEMPTS + 1):

@@ -53,18 +53,45 @@ def fix(
         which = "confirmed P1 of confidence 7 or more" if auto else "finding that blocks"
         raise UserError(f"The last review has no {which}; name the findings to fix, as in `rebut fix F-001`.")
     options = _as_reviewed(options, current)
-    repair = Repair(findings=[finding.id for finding in findings])
-    with ws.lock(f"fixing {current.id}", lambda: progress("rebut", "waiting for another fix to end", True)):
-        asking = replace(options, reviewers=[fixer] if fixer else options.reviewers[:1])
+    asking = replace(options, reviewers=[fixer] if fixer else options.reviewers[:1])
+
+    def attempt() -> Repair:
+        repair = Repair(findings=[finding.id for finding in findings])
         edited = _make(ws, asking, current, findings, hint, repair, progress)
-        if not repair.tree:
-            return repair
-        author = (edited.by.model or edited.by.name) if edited.by else None
-        fresh = refresh.review(ws, replace(options, author=author), current, repair.tree, repair.findings, progress)
-        _judge(ws, repair, fresh, current, options.again)
-        if apply and repair.status == "fixed":
-            _apply(ws, current, repair)
-    return repair
+        if repair.tree:
+            author = (edited.by.model or edited.by.name) if edited.by else None
+            fresh = refresh.review(ws, replace(options, author=author), current, repair.tree, repair.findings, progress)
+            _judge(ws, repair, fresh, current, options.again)
+        return repair
+
+    with ws.lock(f"fixing {current.id}", lambda: progress("rebut", "waiting for another fix to end", True)):
+        repair = attempt()
+        if options.retry and _is_replayed_failure(repair):
+            ws.calls.retire([call.id for call in repair.calls])
+            repair = attempt()
+        return applied(ws, current, repair) if apply and repair.status == "fixed" else repair
+
+
+def applied(ws: Workspace, current: Round, repair: Repair) -> Repair:
+    """Write a fix that holds, exactly as it is. No model is asked."""
+    assert repair.status == "fixed" and repair.tree and repair.review
+    try:
+        wrote = applying.apply(ws, current.head, repair.tree)
+    except applying.ConflictError as conflict:
+        step = Step(current.again, "reviews the files as they now are, for a fix that fits them")
+        return replace(repair, status="conflict", reasons=[str(conflict)], next=[step])
+    if repair.review.verdict == "pass" and current.live:
+        step = Step("rebut gate", "tells whether that pass covers your files")
+    else:
+        step = Step(current.again, "reviews your files as they now are")
+    said = "It is now in your files." if wrote else "It was in your files already."
+    return replace(repair, applied=True, reasons=[*repair.reasons, said], next=[step])
+
+
+def _is_replayed_failure(repair: Repair) -> bool:
+    """An edit whose fresh review has not ended is no failure of the fixer's."""
+    failed = repair.status == "refused" or (repair.status == "inconclusive" and not repair.tree)
+    return failed and all(call.cached for call in repair.calls)
 
 
 def _as_reviewed(options: Options, current: Round) -> Options:
@@ -191,18 +218,3 @@ def _judge(ws: Workspace, repair: Repair, fresh: Report, current: Round, again: 
         rest = "passes" if fresh.verdict == "pass" else "still blocks, on other findings"
         repair.reasons = [f"The patch fixes {listed(repair.findings)}. A fresh review of the fixed files {rest}."]
         repair.next = [Step(again_with(again, "--apply"), "writes it to your files, and asks no model again")]
-
-
-def _apply(ws: Workspace, current: Round, repair: Repair) -> None:
-    assert repair.tree and repair.review
-    try:
-        wrote = applying.apply(ws, current.head, repair.tree)
-    except applying.ConflictError as conflict:
-        repair.status, repair.reasons = "conflict", [str(conflict)]
-        repair.next = [Step(current.again, "reviews the files as they now are, for a fix that fits them")]
-        return
-    repair.applied = True
-    repair.reasons.append("It is now in your files." if wrote else "It was in your files already.")
-    passed = repair.review.verdict == "pass" and current.live
-    step = Step("rebut gate", "tells whether that pass covers your files")
-    repair.next = [step if passed else Step(current.again, "reviews your files as they now are")]

@@ -81,9 +81,11 @@ def _neighbour(view: View, finding: Finding, in_node: bool) -> str | None:
         and (in_node or path.endswith(".py"))
     ]
     crowd = Counter(map(posixpath.dirname, tests))
+    # Where no quote placed it, a finding's path is whatever the model wrote.
+    near = posixpath.dirname(finding.file or "").lstrip("/")
 
     def fit(path: str) -> tuple[int, int, int]:
-        shared = posixpath.commonpath([posixpath.dirname(path), posixpath.dirname(finding.file or "")])
+        shared = posixpath.commonpath([posixpath.dirname(path), near])
         return len(shared), crowd[posixpath.dirname(path)], ".test." in path or ".spec." in path
 
     return max(tests, key=fit, default=None)
