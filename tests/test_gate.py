@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from cli import configure, one_sentence
-from scripted import Stream, says
+from scripted import Stream, finding, says
 from shop import BASE, BUG, BUGGY, FIXED
 
 
@@ -63,6 +65,45 @@ def test_a_rebase_that_breaks_a_caller_is_not_carried(rebut, branch, model):
     main_moves_on(branch, {"use.py": "from app import total\n\nprint(total([1]))\n"})
     report = rebut.gate()
     assert report["verdict"] == "inconclusive" and "use.py" in report["reasons"][0]
+
+
+LOOP = "def total(prices):\n    result = 0\n    for price in prices:\n        result += price\n    return result\n"
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        LOOP.replace("    return", "        return"),
+        LOOP.replace("    return result\n", "").replace("    for", "    return result\n    for"),
+    ],
+    ids=["indented", "moved"],
+)
+def test_a_p1_in_the_layout_alone_shuts_only_trees_that_have_it(rebut, repo, model, broken):
+    repo.commit({"app.py": LOOP})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.commit({"app.py": broken})
+    model.review = says(finding("return result"))
+    assert rebut.review()["verdict"] == "block"
+    repo.git("checkout", "-q", "-b", "copy")
+    repo.commit({"app.py": re.sub(r"( +return result\n)", r"# Above.\n\1# Below.\n", broken)})
+    assert rebut.gate()["verdict"] == "block"
+    repo.git("checkout", "-q", "main")
+    assert rebut.gate()["verdict"] == "pass"
+    repo.write({"app.py": f"{LOOP}\n\nTAX = 20\n"})
+    assert (rebut.gate()["verdict"], rebut.gate()["findings"]) == ("inconclusive", [])
+
+
+def test_a_p1_in_a_line_that_is_only_repeated_leaves_the_base_open(rebut, repo, model):
+    repo.commit({"app.py": "print('paid')\n" * 2})
+    repo.write({"app.py": "print('paid')\n" * 3})
+    model.review = says(finding("print('paid')", line=3))
+    assert rebut.review()["verdict"] == rebut.gate()["verdict"] == "block"
+    assert rebut.gate("--rev", "HEAD")["verdict"] == "pass"
+
+
+def test_an_empty_ref_is_not_taken_for_the_default(rebut, branch):
+    one_sentence(rebut("gate", "--rev", ""), "--rev is empty")
+    one_sentence(rebut("gate", "--base="), "--base is empty")
 
 
 def test_exact_carries_nothing(rebut, branch, model):

@@ -50,6 +50,8 @@ class Mark:
     file: str
     text: str
     added: bool
+    layout: bool = False
+    """Its text is a line as it is written, or two that follow each other: white space and order count."""
 
 
 @dataclass

@@ -16,7 +16,7 @@ from rebut.flows.halting import halt_on, reason_for
 from rebut.flows.workspace import Workspace, excluded_by, unread
 from rebut.target.base import shared_base
 from rebut.target.freeze import Frozen, freeze_work_tree
-from rebut.target.select import REPOSITORY, read_policy, thread_of
+from rebut.target.select import REPOSITORY, read_policy, refuse_empty, thread_of
 
 _MOST_CARRIED = 50
 
@@ -27,6 +27,7 @@ def gate(
     """`frozen` waits for the work tree, where its freezing has begun already."""
     repo = ws.repo
     repo.require_git()
+    refuse_empty({"base": base_ref, "rev": rev})
     base = repo.tree_of(shared_base(repo, ws.reviews.pin, base_ref, rev))
     policy = read_policy(repo, base)
     if rev:

@@ -35,7 +35,7 @@ def follow(repo: Repo, view: View, finding: Finding) -> Trace:
         trail.ruled_on = ""
     held = [holds(mark, view) for mark in trail.marks]
     own_line = any(ok and mark.text in squeeze(finding.quote) for ok, mark in zip(held, trail.marks[:1], strict=False))
-    change = own_line or (2 * sum(held) >= len(held) and bool(held or finding.anchored))
+    change = own_line or (2 * sum(held) >= len(held) if held else _may_have_change(repo, view, finding))
     trace = Trace(True, True) if head in trail.open_in else Trace(quote, change)
     if (fix := trail.fix) and finding.status != "waived":
         restored = bool(fix.before) and all(view.tree.oid(path) == blob for path, blob in fix.before.items())
@@ -52,6 +52,14 @@ def close(repo: Repo, view: View, finding: Finding, ruling: Ruling) -> None:
     fix = [file for file in changed if file.path in named] or changed[:_MOST_FILES]
     before = {file.old_path: file.old.oid if file.old else None for file in fix}
     rulings.close(finding, ruling, view.tree.id, quote_gone=not _relocate(repo, view, finding), before=before)
+
+
+def _may_have_change(repo: Repo, view: View, finding: Finding) -> bool:
+    """With no marks to go by, only a file that is still the base's is known to lack it."""
+    base = finding.trail.base
+    if finding.file and finding.introduced and base and repo.has(base):
+        return view.tree.oid(finding.file) != repo.tree(base).oid(finding.file)
+    return finding.anchored
 
 
 def _relocate(repo: Repo, view: View, finding: Finding) -> bool:

@@ -1,14 +1,17 @@
 """Find a quote in a change, and tell later whether that code is still there."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from rebut.core.anchor import excerpt, locate, occurrences, squeeze
+from rebut.core.change import FileChange
 from rebut.core.finding import Finding, Mark, Quote
+from rebut.core.plain import digest
 from rebut.target.change import Change
 from rebut.target.copies import DEFUSED
 from rebut.target.view import View
 
-_MOST_MARKS = 9
+_MOST_MARKS, _LONGEST_MARK = 9, 400
 
 
 def anchor(finding: Finding, change: Change) -> None:
@@ -72,18 +75,35 @@ def find(quote: Quote, change: Change) -> tuple[View, str, int] | None:
 def marks(finding: Finding, change: Change) -> list[Mark]:
     """Lines that are particular to the change: those of the finding's own file if it changed, else of any."""
     own = [file for file in change.files if file.path == finding.file]
-    found = []
-    for file in (own or change.files)[:50]:
-        old, new = change.base.lines(file.old_path) or [], change.head.lines(file.path) or []
-        before, after = set(map(squeeze, old)), set(map(squeeze, new))
-        found += [Mark(file.path, text, True) for text in after - before if text]
-        found += [Mark(file.old_path, text, False) for text in before - after if text and after <= before]
-    ranked = sorted((mark for mark in found if len(mark.text) <= 400), key=lambda m: (-len(m.text), m.file, m.text))
+    files = (own or change.files)[:50]
+    found = [mark for file in files for mark in _line_marks(file, change) if len(mark.text) <= _LONGEST_MARK]
+    found = found or [mark for file in files for mark in _layout_marks(file, change)]
+    ranked = sorted(found, key=lambda m: (-len(m.text), m.file, m.text))
     quoted = [mark for mark in ranked if mark.added and mark.text in map(squeeze, finding.quote.split("\n"))]
     return [*quoted[:1], *(mark for mark in ranked[:_MOST_MARKS] if mark not in quoted[:1])]
 
 
 def holds(mark: Mark, view: View) -> bool:
+    if mark.layout:
+        return mark.file in view.tree.entries and (mark.text in _layout(view, mark.file)) == mark.added
     lines = map(squeeze, view.lines(mark.file) or [])
     # An added line is still there when a comment was put behind it.
     return any(line.startswith(mark.text) for line in lines) if mark.added else mark.text not in lines
+
+
+def _line_marks(file: FileChange, change: Change) -> list[Mark]:
+    old, new = change.base.lines(file.old_path) or [], change.head.lines(file.path) or []
+    before, after = set(map(squeeze, old)), set(map(squeeze, new))
+    added = [Mark(file.path, text, True) for text in after - before if text]
+    return added + [Mark(file.old_path, text, False) for text in before - after if text and after <= before]
+
+
+def _layout_marks(file: FileChange, change: Change) -> list[Mark]:
+    """For a change that only indents, moves or repeats lines."""
+    before, after = _layout(change.base, file.old_path), _layout(change.head, file.path)
+    return [Mark(file.path, text, text in after, layout=True) for text in before ^ after] if file.new else []
+
+
+def _layout(view: View, path: str) -> set[str]:
+    lines = [line.rstrip() for line in view.lines(path) or [] if line.strip()]
+    return {text if len(text) <= _LONGEST_MARK else digest(text) for text in (*lines, *map("\n".join, pairwise(lines)))}

@@ -62,9 +62,14 @@ class Target:
     """It lies before `shared`, and is no part of the work since."""
 
 
-def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
-    if empty := [name for name, value in vars(selector).items() if value == ""]:
+def refuse_empty(options: dict[str, object]) -> None:
+    """As from a shell variable that is not set, which must not pass for the default."""
+    if empty := [name for name, value in options.items() if value == ""]:
         raise UserError(f"--{empty[0]} is empty; give it a value, or leave it out.")
+
+
+def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
+    refuse_empty(vars(selector))
     given = [f"--{name}" for name, value in vars(selector).items() if value]
     if len(given) > 1 and given != ["--base", "--patch"]:
         raise UserError(f"{' and '.join(given)} each name what to review; give only one.")
