@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import os
 
 import pytest
 
@@ -14,6 +15,19 @@ def test_no_repository(rebut, branch, tmp_path):
     for verb in ("review", "gate"):
         one_sentence(rebut(verb, cwd=tmp_path), "not in a git repository", "run rebut inside one")
         one_sentence(rebut(verb, cwd=branch.root / ".git"), "work tree", "run rebut in")
+
+
+def test_a_closed_pipe_does_not_read_as_a_block(rebut, branch, model):
+    branch.write({"notes.md": "Discounts.\n"})
+    assert rebut.review()["verdict"] == "pass"
+    reader, writer = os.pipe()
+    os.close(reader)
+    for words in (["show"], ["show", "--format", "json"], ["gate"]):
+        result = rebut.process(*words, stdout=writer)
+        assert (result.code, result.err) == (3, "")
+    assert rebut.process("show", "--format", "json", python=["-u"], stdout=writer).code == 3
+    assert rebut.process("gate", "--rev", "nothing", stdout=writer, stderr=writer).code == 2
+    os.close(writer)
 
 
 def test_no_git(rebut, monkeypatch, tmp_path):

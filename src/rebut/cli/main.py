@@ -19,14 +19,14 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     received = [signal.SIGINT.value]
     try:
-        with _stoppable(received):
+        with _stoppable(received), _delivered():
             sys.exit(_run(sys.argv[1:]))
     except UserError as error:
         _fail(str(error), USAGE_EXIT_CODE)
     except KeyboardInterrupt:
         _fail("Interrupted; the same command goes on from what is stored.", 128 + received[-1])
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         sys.exit(EXIT_CODES["inconclusive"])
     except OSError as error:
         _fail(explained(error), USAGE_EXIT_CODE)
@@ -63,6 +63,25 @@ def _stoppable(received: list[int]) -> Iterator[None]:
             signal.signal(number, signal.SIG_DFL)
 
 
+@contextmanager
+def _delivered() -> Iterator[None]:
+    """Raises BrokenPipeError if the reader has gone. typer and rich would exit 1, which reads as a block."""
+    try:
+        yield
+    except SystemExit as end:
+        if isinstance(end.__context__, BrokenPipeError):
+            raise BrokenPipeError from None
+        if sys.stdout:
+            sys.stdout.flush()
+        raise
+
+
+def _drop_output() -> None:
+    """Or Python would try once more to write it as it exits, and change the exit code."""
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
 def _run(arguments: list[str]) -> int:
     if arguments[:1] == ["gate"]:
         from rebut.cli.quick_gate import quick_gate
@@ -81,5 +100,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, code: int) -> None:
-    print(f"rebut: {one_line(message)}", file=sys.stderr)
+    try:
+        print(f"rebut: {one_line(message)}", file=sys.stderr)
+    except BrokenPipeError:
+        _drop_output()
     sys.exit(code)
