@@ -12,7 +12,7 @@ from mcp import MCPError
 from agent import User, inside, process, until
 from projects import needs_sandbox
 from rebut.flows.workspace import Workspace
-from scripted import rules, says
+from scripted import Stream, rules, says
 from shop import BUG, BUGGY, FIX_LINE, FIXED, statuses
 
 pytestmark = pytest.mark.anyio
@@ -247,6 +247,19 @@ async def test_a_delegate_has_no_more_than_its_role_and_its_caller(rebut, buggy,
         assert "no role 'nobody'" in await agent.refused("delegate", role="nobody", task="Look")
     assert offered[0] == offered[1] and "read" in offered[0] and not offered[0] & {"try", "edit", "delegate"}
     assert offered[2:] == [set(), set()]
+
+
+async def test_a_failed_delegate_is_called_again_and_gives_the_user_no_command(buggy, add_model):
+    model = add_model("main", "openai")
+    asked = {"role": "security", "task": "Look"}
+    async with inside(buggy) as agent:
+        model.review = [Stream(tools=[("read", {"path": "gone.py"})]), f"I saw nothing.{END}"]
+        (blind,) = (await agent("delegate", **asked))["next"]
+        model.review = Stream(status=401)
+        (locked_out,) = (await agent("delegate", **asked))["next"]
+    for step in (blind, locked_out):
+        assert (step["command"], step["who"]) == ("rebut delegate security --task Look", "author")
+    assert "only when the user says so: once main's" in locked_out["why"]
 
 
 async def test_discuss_gives_what_the_cli_gives(rebut, buggy, model):

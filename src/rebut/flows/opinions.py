@@ -71,6 +71,8 @@ class Table:
             return single(seat, lambda provider: question(seat._replace(provider=provider)))
 
         answers = ask_each(self.sitting, self.recorder, list(map(job, seats)), Prose)
+        # Views have no --retry, so the same command has to ask anew.
+        self.sitting.ws.calls.retire(self.sitting.round.spoiled)
         self.sitting.gaps += [gap_of(self.sitting, answer) for answer in answers if answer.outcome != "ok"]
         said = [] if self.sitting.waiting else [answer for answer in answers if answer.outcome == "ok"]
         return [Speech(a.provider.name, a.role, self.sitting.ws.mask(a.value.text), number) for a in said if a.value]

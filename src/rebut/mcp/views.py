@@ -42,16 +42,17 @@ class Delegate(_View):
     """Put a task to one role, which answers in prose. It can read the project, but not edit, run code or delegate,
     and it changes no verdict. Unless the user asked for another model, give `reviewer: ["host"]`."""
 
-    name = "delegate"
+    name, positional = "delegate", ("role",)
     role: str = Field(description="Such as adviser, judge, security or design; `rebut roles` lists all.")
     task: str = Field("", description="What it is to look into.")
     finding: str | None = Field(None, description="A finding that the task is about, such as F-001.")
     access: Literal["tools", "packet"] = Field("tools", description="`packet` withholds the tools that read files.")
 
-    def command(self) -> list[str]:
-        return ["delegate"]
-
     def call(self, desk: Desk) -> Outcome:
         options = self.asking(desk)
         views = opinions.consult(desk.ws, options, self.role, self.finding, self.task, desk.progress, self.access)
+        for step in views.next:
+            # No shell has this verb, so a person can only say when.
+            if step.who == "person" and step.command.startswith(f"rebut {self.name} "):
+                step.who, step.why = "author", f"a call of this tool, to make only when the user says so: {step.why}"
         return Outcome(plain(views), views.calls)

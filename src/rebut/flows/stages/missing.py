@@ -59,7 +59,7 @@ def _cause(answer: Answer[R]) -> str:
 
 def _remedy(sitting: Sitting, answer: Answer[R]) -> Step:
     provider, again, settings = answer.provider, sitting.options.again, folders.settings_file()
-    if answer.outcome in ("malformed", "blind"):
+    if answer.outcome in ("malformed", "blind") and sitting.ws.calls.stored_reply(answer.calls[-1].id):
         return Step(f"{again} --retry", "asks again")
     if answer.outcome == "cap" and "limits.run" in answer.detail:
         return Step(again, "goes on from what is done, and spends more", "person")
@@ -82,7 +82,7 @@ def _remedy(sitting: Sitting, answer: Answer[R]) -> Step:
 def _choices(sitting: Sitting, answer: Answer[R], spent: list[Answer[R]]) -> list[Step]:
     """What rebut does not do unasked."""
     first, asked = [*answer.after, answer][0].provider, {each.provider.name for each in (*answer.after, answer)}
-    verifies = answer.role == "verifier"
+    verifies = answer.role == "verifier" and sitting.stored
     option = "--verifier" if verifies else "--reviewer"
     beside = [name for name in sitting.options.reviewers if answer.side and name != answer.side]
     kept = [word for name in beside for word in (option, name)]
