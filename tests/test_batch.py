@@ -50,8 +50,7 @@ def test_the_cost_is_asked_for_and_a_spent_budget_keeps_what_is_done(rebut, file
     asking = batch(rebut, "files", code=4)
     (question,), each = asking["decisions"], asking["tokens"]
     assert question["projected"]["tokens"] == 7 * each > 0 and "7 items" in question["gives_up"]
-    settings = configure()
-    settings.write_text(settings.read_text().replace("unattended = true", ""))
+    attended()
     one_sentence(rebut("batch", "accept"), "Only a person")
     configure(unattended=True)
     assert sent(model) == ["z_auth.py"]
@@ -66,6 +65,64 @@ def test_the_cost_is_asked_for_and_a_spent_budget_keeps_what_is_done(rebut, file
     state = batch(rebut, "budget", asking["id"], 10 * each, code=3)
     assert (state["stage"], state["done"], state["skipped"]) == ("finished", 5, 3)
     assert sorted(sent(model)[3:]) == ["m5.py", "m6.py"]
+
+
+def attended():
+    settings = configure()
+    settings.write_text(settings.read_text().replace("unattended = true", ""))
+
+
+def test_what_was_accepted_for_host_takes_a_person_to_give_to_a_provider(rebut, files, model):
+    attended()
+    name = batch(rebut, "files", "--reviewer", "host", "--budget", 10_000, code=4)["id"]
+    for words in (["budget", name, 10**6], ["accept"], ["resume"], ["files"]):
+        one_sentence(rebut("batch", *words, "--reviewer", "main"), "Only a person", "--reviewer host")
+    batch(rebut, "files", "--reviewer", "host", "--yes", "--new", code=4)
+    one_sentence(rebut("batch", "files"), "Only a person")
+
+    (request, *_) = rebut("pending", "--format", "json").json
+    assert rebut("answer", request["id"], "-", stdin=json.dumps(says(finding("a = 1", "z_auth.py"))).encode()).code == 0
+    assert batch(rebut, "resume", code=4)["stage"] == "waiting" and not model.requests
+    configure(unattended=True)
+    assert batch(rebut, "resume", "--reviewer", "main", code=0)["done"] == 8
+
+
+def test_a_provider_at_its_samples_does_not_go_on_with_what_is_accepted_for_host(rebut, files, model):
+    def review(request):
+        assert rebut.process("batch", "files", "--reviewer", "host", "--yes", "--no-work").code == 3
+        model.review = says()
+        return says()
+
+    attended()
+    model.review = review
+    assert "only for --reviewer host" in batch(rebut, "files", code=3)["trouble"][0] and len(model.requests) == 1
+
+
+def test_a_path_names_one_place_and_a_bare_name_any(rebut, repo):
+    paths = ["[id]/lib/util.py", "[id]/util.py", "lib/util.py", "util.py"]
+    repo.commit(dict.fromkeys(paths, "x = 1\n"))
+    for folder, patterns, expected in [
+        (".", ["util.py"], paths),
+        (".", ["./util.py", "./lib"], paths[2:]),
+        (".", [".", "!./util.py"], paths[:3]),
+        ("[id]", ["util.py"], paths[:2]),
+        ("[id]", ["./util.py", "../lib/"], paths[1:3]),
+        ("[id]", ["."], paths[:2]),
+    ]:
+        state = rebut("batch", "files", *patterns, "--no-work", "--format", "json", cwd=repo.root / folder).json
+        assert sorted(item["title"] for item in state["items"]) == expected
+
+
+def test_a_damaged_database_can_be_moved_away(rebut, files, home):
+    batch(rebut, "files", "m1.py", "--no-work", code=3)
+    for file in home.glob("**/batches.db*"):
+        file.write_text("no database\n" * 500)
+    one_sentence(rebut("batch", "list"), "move it away")
+    for file in list(home.glob("**/batches.db*")):
+        file.unlink()
+    one_sentence(rebut("batch", "status"), "no batch yet")
+    new = batch(rebut, "files", "m2.py", "--no-work", code=3)["id"]
+    assert [each["id"] for each in batch(rebut, "list", code=0)] == [new] and rebut("prune").code == 0
 
 
 def test_a_running_batch_is_paused_and_closed_from_another_process(rebut, files, model):
@@ -143,6 +200,29 @@ def test_edits_that_meet_in_a_file_are_redone_in_turn(rebut, repo, add_model):
     repo.git("checkout", "b.py")
     repo.git("apply", state["patch"])
     assert sorted((repo.root / "done.txt").read_text().split()) == ["a.py", "b.py", "c.py", "start"]
+
+
+@needs_sandbox
+@pytest.mark.parametrize("fails_at_first", [False, True])
+def test_an_edit_that_is_redone_takes_those_on_top_of_it_along(rebut, repo, model, fails_at_first):
+    lint = """
+        for rule, path, word in [("AAA001", "a.py", "alpha"), ("BBB002", "g.py", "beta"), ("CCC003", "g.py", "gamma")]:
+            if word in open(path).read():
+                print(f"{path}:1:1: {rule} {word} is banned")
+    """
+    repo.commit({"a.py": "x = 'alpha start'\n", "g.py": "z = 'beta gamma'\n", "lint.py": lint})
+    fixes = {
+        "AAA001": edits(("a.py", "alpha", "one")),
+        "BBB002": edits(("g.py", "beta", "two"), ("a.py", "start", "strayed")),
+        "CCC003": edits(("g.py", "gamma", "three")),
+    }
+    known = fixes | {"CCC003": edits()} if fails_at_first else fixes
+    model.fix = lambda request: known[re.search("|".join(fixes), request["prompt"])[0]]
+    command = "failures", "--oracle", "python lint.py | (! grep .)", "--python", sys.executable, "--yes"
+    assert batch(rebut, *command, code=int(fails_at_first))["done"] == 3 - fails_at_first
+    known = fixes
+    assert batch(rebut, "resume", "--retry", "--apply", code=0)["applied"]
+    assert [(repo.root / name).read_text() for name in ("a.py", "g.py")] == ["x = 'one strayed'\n", "z = 'two three'\n"]
 
 
 SHOP = "def share(n):\n    return n // 0\n\n\ndef double(n):\n    return n + 1\n"

@@ -13,7 +13,7 @@ from rebut.flows.batch.causes import cause_of, identity, placed
 from rebut.flows.batch.logs import Failure, failures_in
 from rebut.flows.batch.logs import tests_run as count_run
 from rebut.flows.batch.oracle import Reading, why_not_better
-from rebut.flows.batch.records import Item
+from rebut.flows.batch.records import Entry, Item, Result
 
 FILES = ["a.py", "src/b c.py", "web/x.ts", "tests/test_a.py"]
 UNITTEST = """{0}
@@ -102,6 +102,13 @@ def test_risk_goes_first_and_edits_of_one_file_share_a_lane(given):
         sharing = [other for other in items if other is not one and set(other.files) & set(one.files)]
         assert bool(one.lane) == bool(sharing) and all(other.lane == one.lane for other in sharing)
     assert len({item.lane or -item.number for item in rules.arranged(items, edits=True, oracle=False)}) <= 1
+
+
+def test_an_edit_does_not_stand_without_the_one_that_it_was_made_on():
+    held = Entry("1", Item("", number=1, lane=1), "held")
+    result = Result("done", blobs={"g.py": ["edited", "again"]}, inherited=["g.py"])
+    on_top = Entry("2", Item("", number=2, lane=1), "ended", result)
+    assert rules.standing_edits([held, on_top]) == ([], [on_top])
 
 
 @pytest.mark.parametrize(

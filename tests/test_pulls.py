@@ -252,6 +252,13 @@ def test_a_batch_works_through_the_open_threads(rebut, forge, branch, model):
     forge.say("maya", "I wonder too.", asked["comments"])
     forge.log.clear()
     model.triage, model.fix = sorts(BUG["title"]), edits(("app.py", BUG_LINE, FIX_LINE))
+    branch.git("checkout", "-q", "main")
+    for files in ({}, {"app.py": BUGGY, "other.md": "The same file, on another branch.\n"}):
+        branch.write(files)
+        refused = rebut("batch", "comments", "7", "--yes", "--apply")
+        assert refused.code == 3 and "pull request's head is not part of main" in refused.out, refused
+    branch.git("checkout", "-q", "-f", "work")
+    branch.commit({"later.md": "Not pushed yet.\n"})
     done = rebut("batch", "comments", "7", "--yes", "--apply")
     assert done.code == 0 and "2 open threads of pull request 7" in done.out, done
     assert f"app.py: F-001 P1: {BUG['title']} (thread" in done.out and f"cents? (thread {asked['id']})" in done.out

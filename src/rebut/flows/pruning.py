@@ -11,7 +11,7 @@ from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.rounds import ASIDE, Round
 from rebut.flows.batch import control
-from rebut.flows.batch.notes import folder_of, notes
+from rebut.flows.batch.notes import folder_of
 from rebut.flows.batch.state import state_of
 from rebut.flows.workspace import Workspace
 from rebut.store.ageing import Ageing
@@ -94,7 +94,7 @@ def _rounds(ws: Workspace, ageing: Ageing, result: Pruned) -> tuple[list[Round],
 
 def _batches(ws: Workspace, before: float, result: Pruned) -> list[str] | None:
     """The records of those that stay; None if one cannot be read. They share a database, so all go or none."""
-    texts, stay, known = [], False, notes(ws)
+    texts, stay, known = [], False, control.known(ws)
     for batch, note in known.items():
         if note.database:
             result.kept.append(f"Batch {batch} lives in {note.database}, so all objects and its calls stay.")

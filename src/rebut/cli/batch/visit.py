@@ -15,7 +15,7 @@ from rebut.cli.progress import progress_display
 from rebut.core.text import one_line
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows.batch import control
-from rebut.flows.batch.notes import Note, notes, remember
+from rebut.flows.batch.notes import Note, notes
 from rebut.flows.batch.records import Plan
 from rebut.flows.batch.state import BatchState, state_of
 from rebut.flows.running import RunOptions
@@ -70,7 +70,7 @@ def attend(ws: Workspace, batch: str | None, visit: Visit) -> None:
     with control.opened(ws, batch, visit.database) as board:
         note, trouble = visit.note(ws, notes(ws).get(board.id, Note(board.database.name))), []
         while visit.works:
-            remember(ws, board.id, note)
+            control.assign(ws, board, note)
             with _display() as show:
                 trouble = running.work(ws, board, note, visit.options, show, stay=visit.stays)
             if trouble or not ws.person or not _accepted(state_of(board)):

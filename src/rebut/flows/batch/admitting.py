@@ -16,10 +16,9 @@ def admit(board: Board) -> rules.Stage:
         if stage == "sampling":
             board.enqueue(rules.ready(rules.due_samples(board.spec, switches, entries)))
         elif stage == "running" and not any(entry.is_open for entry in entries):
-            redone = rules.to_redo(entries)[0]
-            board.hold([redone])
-            board.mark(redone, turn=max(entry.turn for entry in entries) + 1)
-            board.enqueue(board.entries(key=redone.key))
+            redone = rules.to_redo(entries)
+            board.put_last(redone, entries)
+            board.enqueue(board.entries(key=redone[0].key))
         elif stage == "running":
             board.enqueue([entry for entry in rules.ready(entries) if switches.accepted or entry.turn])
         board.set_flow(switches.jobs if stage in ("sampling", "running") else 0, switches.rate)

@@ -90,6 +90,12 @@ class Board:
                 self.client.rewind_workflow(entry.key, queue_name=_HELD)
         self._move([entry.key for entry in entries if entry.place == "queued"], _HELD)
 
+    def put_last(self, redone: Sequence[Entry], entries: Sequence[Entry]) -> None:
+        """Hold these, to be done again in this order, on top of all other edits."""
+        self.hold(redone)
+        for turn, entry in enumerate(redone, max(entry.turn for entry in entries) + 1):
+            self.mark(entry, turn=turn)
+
     def mark(self, entry: Entry, **values: object) -> None:
         self.client.update_workflow_attributes(entry.key, values, merge=True)
 

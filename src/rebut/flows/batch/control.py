@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING
 
 from rebut.core import paths
 from rebut.core.errors import UserError
-from rebut.core.finding import HOST
-from rebut.flows.batch.notes import ID, Note, folder_of, notes
+from rebut.flows.batch.notes import ID, Note, folder_of, notes, remember
 from rebut.flows.batch.records import Entry
 from rebut.flows.batch.state import BatchState, Decision, ItemState, state_of
 from rebut.flows.workspace import Workspace
@@ -28,10 +27,17 @@ def list_batches(ws: Workspace, *, database: str | None = None) -> list[BatchSta
     if database:
         return [batch_state(ws, batch, database=database) for batch in _ids_in(ws, database)]
     states = []
-    for batch, note in notes(ws).items():
+    for batch, note in known(ws).items():
         with suppress(*[UserError] * bool(note.database)):
             states.append(batch_state(ws, batch))
     return states
+
+
+def known(ws: Workspace) -> dict[str, Note]:
+    """The notes, without those that a SQLite file left behind when it was moved away."""
+    noted = notes(ws)
+    local = [] if all(note.database for note in noted.values()) else _ids_in(ws, None)
+    return {batch: note for batch, note in noted.items() if note.database or batch in local}
 
 
 def batch_state(ws: Workspace, batch: str | None, *, database: str | None = None) -> BatchState:
@@ -50,7 +56,13 @@ def resume(ws: Workspace, batch: str | None, *, retry: bool = False, database: s
     """With `retry`, failed and blocked items are run once more."""
     with _changing(ws, batch, database) as board:
         board.switch(paused="")
-        board.hold([entry for entry in board.entries() if retry and _is_unsolved(entry) and not entry.dropped])
+        entries = board.entries()
+        unsolved = [entry for entry in entries if retry and _is_unsolved(entry) and not entry.dropped]
+        if any(entry.turn for entry in entries):
+            # A redone edit lies on top of all the others, so nothing can go under it any more.
+            board.put_last(unsolved, entries)
+        else:
+            board.hold(unsolved)
     return batch_state(ws, board.id, database=database)
 
 
@@ -77,18 +89,20 @@ def narrow(ws: Workspace, batch: str | None, keep: Sequence[str], *, database: s
 def raise_budget(ws: Workspace, batch: str | None, tokens: int, *, database: str | None = None) -> BatchState:
     """`tokens` is the new total."""
     with _changing(ws, batch, database) as board:
-        require_payer(ws, notes(ws).get(board.id, Note()), "raise a batch's budget")
+        note = notes(ws).get(board.id, Note())
+        require_payer(ws, note, "raise a batch's budget")
         if (budget := board.switches().budget) is not None and tokens <= budget:
             raise UserError(f"The budget is {budget:,} tokens already; give a larger total.")
-        board.switch(budget=tokens)
+        board.switch(budget=tokens, host_only=note.is_free)
     return batch_state(ws, board.id, database=database)
 
 
 def accept(ws: Workspace, batch: str | None, *, database: str | None = None) -> BatchState:
     """Agree to the projected cost. The rest still runs only if the samples succeed."""
     with _changing(ws, batch, database) as board:
-        require_payer(ws, notes(ws).get(board.id, Note()), "accept a batch's cost")
-        board.switch(accepted=True)
+        note = notes(ws).get(board.id, Note())
+        require_payer(ws, note, "accept a batch's cost")
+        board.switch(accepted=True, host_only=note.is_free)
     return batch_state(ws, board.id, database=database)
 
 
@@ -101,9 +115,17 @@ def close(ws: Workspace, batch: str | None, *, database: str | None = None) -> B
 
 
 def require_payer(ws: Workspace, note: Note, what: str) -> None:
-    """Through `host`, rebut itself spends nothing."""
-    if note.reviewers != [HOST] or note.database:
+    if not note.is_free:
         ws.require_person(what)
+
+
+def assign(ws: Workspace, board: "Board", note: Note) -> None:
+    """Remember who works on it from now on."""
+    switches = board.switches()
+    if switches.host_only and not switches.closed and not note.is_free:
+        ws.require_person("have a provider do what was accepted only for --reviewer host")
+        board.switch(host_only=False)
+    remember(ws, board.id, note)
 
 
 @contextmanager
@@ -111,11 +133,10 @@ def opened(ws: Workspace, batch: str | None, database: str | None) -> Iterator["
     from rebut.flows.batch.board import Board
     from rebut.flows.batch.database import connected
 
-    known = notes(ws)
-    batch = batch or next(iter(_ids_in(ws, database) if database else known), None)
+    batch = batch or next(iter(_ids_in(ws, database) if database else known(ws)), None)
     if batch is None:
         raise UserError("There is no batch yet; begin one with `rebut batch failures`, `comments` or `files`.")
-    with connected(folder_of(ws), database or known.get(batch, Note()).database) as place:
+    with connected(folder_of(ws), database or notes(ws).get(batch, Note()).database) as place:
         board = Board(place, batch)
         if not ID.fullmatch(batch) or not board.exists():
             raise UserError(f"There is no batch '{batch}' here; `rebut batch list` names those that are.")
@@ -134,7 +155,7 @@ def _changing(ws: Workspace, batch: str | None, database: str | None, *, closed_
         admit(board)
 
 
-def _ids_in(ws: Workspace, database: str) -> list[str]:
+def _ids_in(ws: Workspace, database: str | None) -> list[str]:
     from rebut.flows.batch.board import batches_in
     from rebut.flows.batch.database import connected
 

@@ -94,8 +94,9 @@ def change(
     if edited.tree:
         before, after = repo.tree(head), repo.tree(edited.tree)
         blobs = {path: [before.oid(path), after.oid(path)] for path in repo.diff(head, edited.tree).contents()}
+        inherited = [path for path in blobs if before.oid(path) != repo.tree(desk.spec.tree).oid(path)]
         patch = repo.git.run("diff-tree", "-p", "-U0", "--binary", head, edited.tree)
-        return Result("done", edited.summary, patch=os.fsdecode(patch), blobs=blobs)
+        return Result("done", edited.summary, patch=os.fsdecode(patch), blobs=blobs, inherited=inherited)
     if not edited.refusal:
         result = unanswered(sitting)
     elif edited.refusal == "the fixer made no edit":

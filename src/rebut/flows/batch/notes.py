@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.flows.workspace import Workspace, read_text
 from rebut.store.files import write_whole
@@ -19,6 +20,11 @@ class Note:
     reviewers: list[str] = field(default_factory=list)
     python: str | None = None
     mounts: list[str] = field(default_factory=list)
+
+    @property
+    def is_free(self) -> bool:
+        """Through `host`, rebut itself spends nothing. In a shared database, other workers would."""
+        return self.reviewers == [HOST] and not self.database
 
 
 def folder_of(ws: Workspace) -> Path:

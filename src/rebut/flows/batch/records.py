@@ -76,6 +76,8 @@ class Result:
     """Without context lines."""
     blobs: dict[str, list[str | None]] = field(default_factory=dict)
     """For each edited path, before and after."""
+    inherited: list[str] = field(default_factory=list)
+    """Those of the paths that other items had edited before."""
     findings: list[Finding] = field(default_factory=list)
     responses: list[Response] = field(default_factory=list)
 
@@ -122,6 +124,8 @@ class Switches:
     jobs: int = 4
     rate: int | None = None
     accepted: bool = False
+    host_only: bool = False
+    """The cost was accepted, or the budget raised, for `host`, which takes no person."""
     opened: bool = False
     """The samples have succeeded, and the rest has been accepted."""
     paused: str = ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from rebut.flows.batch.records import Entry, Item, Spec, Spend, Switches
+from rebut.flows.batch.records import Entry, Item, Result, Spec, Spend, Switches
 
 Stage = Literal[
     "sampling", "sample_failed", "asking", "running", "waiting", "paused", "budget_spent", "finished", "closed"
@@ -56,18 +56,23 @@ def ready(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def standing_edits(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
-    """Those that apply one after another, and those that began from a file which another has changed."""
+    """Those that apply one after another, and those that began from a file which is no longer so."""
     blobs: dict[str, str | None] = {}
     kept: list[Entry] = []
     clashing: list[Entry] = []
     for entry in sorted(entries, key=lambda entry: (entry.turn, entry.item.number)):
         if entry.result and entry.result.blobs:
-            fits = all(
-                blobs.get(path, before) == before for path, (before, _) in entry.result.blobs.items()
-            ) and not any(_builds_on(entry, other) for other in clashing)
+            fits = _fits(entry.result, blobs) and not any(_builds_on(entry, other) for other in clashing)
             (kept if fits else clashing).append(entry)
             blobs |= {path: after for path, (_, after) in entry.result.blobs.items() if fits}
     return kept, clashing
+
+
+def _fits(result: Result, edited: dict[str, str | None]) -> bool:
+    return all(
+        edited[path] == before if path in edited else path not in result.inherited
+        for path, (before, _) in result.blobs.items()
+    )
 
 
 def _builds_on(entry: Entry, other: Entry) -> bool:
@@ -75,7 +80,9 @@ def _builds_on(entry: Entry, other: Entry) -> bool:
 
 
 def to_redo(entries: Sequence[Entry]) -> list[Entry]:
-    return [entry for entry in standing_edits(entries)[1] if not entry.turn]
+    """The first edit that clashes, with those that were made on top of it."""
+    due = [entry for entry in standing_edits(entries)[1] if not entry.turn]
+    return due[:1] + [entry for entry in due[1:] if _builds_on(entry, due[0])]
 
 
 def usual_spend(entries: Sequence[Entry]) -> Spend:

@@ -18,7 +18,7 @@ from rebut.flows.batch.board import Board
 from rebut.flows.batch.causes import identity
 from rebut.flows.batch.database import connected
 from rebut.flows.batch.desk import Desk
-from rebut.flows.batch.notes import Note, folder_of, remember
+from rebut.flows.batch.notes import Note, folder_of
 from rebut.flows.batch.oracle import FILE, Oracle, why_not_better
 from rebut.flows.batch.records import Plan, Spec, Switches
 from rebut.flows.batch.sources import Source, own_policy, sandbox_for
@@ -30,6 +30,8 @@ from rebut.flows.sitting import Options
 from rebut.flows.workspace import Workspace
 
 Show = Callable[[BatchState], None]
+
+_LATER_COMMITS = 1_000
 
 
 @dataclass
@@ -84,14 +86,15 @@ def begin(ws: Workspace, source: Source, plan: Plan, note: Note, address: str | 
             if board not in earlier:
                 ws.repo.keep(ws.repo.tree_of(ws.repo.head), spec.tree)
                 board.create(spec, items, Switches(plan.budget))
-        remember(ws, board.id, note)
+        control.assign(ws, board, note)
         if board.switches().closed:
             return board.id
         budget = board.switches().budget
-        if plan.budget and budget and plan.budget > budget:
+        if raised := bool(plan.budget and budget and plan.budget > budget):
             control.require_payer(ws, note, "raise a batch's budget")
         limits = {"budget": plan.budget and max(plan.budget, budget or 0), "jobs": plan.jobs, "rate": plan.rate}
-        board.switch(**{key: value for key, value in (limits | {"accepted": plan.accepted}).items() if value})
+        agreed = {"accepted": plan.accepted, "host_only": note.is_free and (plan.accepted or raised)}
+        board.switch(**{key: value for key, value in (limits | agreed).items() if value})
         admit(board)
     return board.id
 
@@ -112,7 +115,10 @@ def work(ws: Workspace, board: Board, note: Note, options: Options, show: Show, 
 
     if over(admit(board)) and not board.running():
         return []
-    options = replace(options, reviewers=note.reviewers, verify=board.spec.verify)
+    # Left to itself, an audit would have any allowed provider verify, at a cost that nobody accepted.
+    options = replace(
+        options, reviewers=note.reviewers, verify=board.spec.verify, verifier=HOST if note.is_free else None
+    )
     with panel.permit_for(ws, options) as permit:
         worker = Worker(board, Desk(ws, board.spec, options, RunOptions(note.python, note.mounts), permit))
         worker.awaited = awaited
@@ -145,6 +151,11 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
         outcome.not_checked.append("Nothing was applied, as the batch has not ended.")
     elif applying and outcome.harmful:
         outcome.not_checked.append("Nothing was applied, as the edits do not work together.")
+    elif applying and spec.kind == "comments" and not _is_checked_out(ws, spec.tree):
+        outcome.trouble.append(
+            f"Nothing was applied, as the pull request's head is not part of {ws.repo.branch or 'HEAD'}, which is "
+            "checked out; check out the pull request, and give --apply again."
+        )
     elif applying:
         try:
             apply(ws, spec.tree, tree)
@@ -152,6 +163,11 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
         except ConflictError as error:
             outcome.trouble.append(str(error))
     return outcome
+
+
+def _is_checked_out(ws: Workspace, tree: str) -> bool:
+    """Later commits do no harm: `apply` compares the files themselves."""
+    return tree in (ws.repo.git.maybe("rev-list", "--format=%T", f"-{_LATER_COMMITS}", "HEAD", "--") or "").split()
 
 
 def _try_together(oracle: Oracle, spec: Spec, tree: str, outcome: Outcome) -> None:

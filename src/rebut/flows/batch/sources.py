@@ -1,6 +1,8 @@
 """Turn a log or a set of files into items."""
 
 import math
+import posixpath
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -103,6 +105,9 @@ def from_files(ws: Workspace, spec: Spec, patterns: Sequence[str], containing: s
 
 
 def _from_root(pattern: str, here: str) -> str:
-    sign, pattern = "!" * pattern.startswith("!"), pattern.removeprefix("!").removeprefix("./")
-    pattern = "*" if pattern in (".", "") else pattern
-    return sign + (pattern if here == "." else f"{here}/{'' if '/' in pattern.rstrip('/') else '**/'}{pattern}")
+    """Only a bare name matches at any depth."""
+    sign, pattern = "!" * pattern.startswith("!"), pattern.removeprefix("!")
+    name, folder = pattern.rstrip("/"), re.sub(r"[][*?\\]", r"\\\g<0>", here)
+    is_bare = "/" not in name and name not in ("", ".", "..")
+    path = posixpath.normpath(f"{folder}/{'**/' * is_bare}{name}")
+    return sign + ("*" if path == "." else f"/{path}{'/' * pattern.endswith('/')}")

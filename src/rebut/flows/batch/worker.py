@@ -9,6 +9,7 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from rebut.core.errors import UserError, explained
+from rebut.core.finding import HOST
 from rebut.core.plain import plain
 from rebut.core.text import one_line
 from rebut.flows.batch import records
@@ -112,6 +113,8 @@ class Worker:
         switches = self.board.switches()
         if entry.dropped or switches.paused or switches.closed:
             return False
+        if switches.host_only and self.desk.options.reviewers != [HOST]:
+            raise UserError("Meanwhile the rest was accepted only for --reviewer host.")
         if switches.budget is None:
             return True
         # Those that are under way, or with the host, have not been counted yet.
