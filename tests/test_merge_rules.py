@@ -208,6 +208,9 @@ def test_packed_cosines_equal_plain_ones(vectors):
 @given(st.integers(0, 12), st.randoms(use_true_random=True))
 def test_clustering_equals_joining_the_best_pair_each_time(count, draw):
     rows = [[NEVER if draw.random() < 0.1 else draw.random() for _ in range(i)] for i in range(count)]
+    starts = [draw.choice((0, draw.randint(0, i))) for i in range(count)]
+    reached = [row[start:] for row, start in zip(rows, starts, strict=True)]
+    rows = [[NEVER] * start + row for row, start in zip(reached, starts, strict=True)]
 
     def dot(ours, theirs):
         return sum(1 if a == b else rows[max(a, b)][min(a, b)] for a in ours for b in theirs)
@@ -218,4 +221,4 @@ def test_clustering_equals_joining_the_best_pair_each_time(count, draw):
     groups = [[i] for i in range(count)]
     while len(groups) > 1 and cosine(best := max(combinations(groups, 2), key=cosine)) >= 0.4:
         groups = [each for each in groups if each not in best] + [best[0] + best[1]]
-    assert sorted(map(sorted, cluster(rows, count, 0.4))) == sorted(map(sorted, groups))
+    assert sorted(map(sorted, cluster(reached, count, 0.4))) == sorted(map(sorted, groups))

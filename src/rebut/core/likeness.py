@@ -38,7 +38,7 @@ def canonical(remark: Remark) -> tuple[bool, str, int, str]:
 
 
 def likeness(remarks: Sequence[Remark]) -> Iterator[list[float]]:
-    """For each remark, given in canonical order, its likeness to each earlier one: 1 at most."""
+    """For each remark, given in canonical order, its likeness to the earlier ones within reach: 1 at most."""
     quotes = {(remark.file, remark.line): remark.quote for remark in remarks if remark.line and remark.quote}
     code = [remark.quote or quotes.get((remark.file, remark.line or 0), "") for remark in remarks]
     places = [canonical(remark)[:3] for remark in remarks]
@@ -64,13 +64,13 @@ def likeness(remarks: Sequence[Remark]) -> Iterator[list[float]]:
             else:
                 # A source that names two lines means two defects. On one line, its wording must agree all the more.
                 row[i] = row[i] ** 2 / PLACED if places[i][2] == line else NEVER
-        for i in range(near, item) if strangers else ():
-            if i in strangers and row[i] > 0:
+        for i in strangers.intersection(range(near, item)) if near else strangers:
+            if row[i] > 0:
                 row[i] = 0
         for i in twins:
             row[i] = NEVER
         by_source[remarks[item].source].append(item)
-        yield row
+        yield row[min([near, *(start for start, end in loose if start < end)]) :]
 
 
 def _twins(remarks: Sequence[Remark], code: Sequence[str], named: Sequence[set[str]]) -> Iterator[set[int]]:

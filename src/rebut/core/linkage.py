@@ -34,7 +34,8 @@ def cosines(vectors: Sequence[Mapping[str, float]]) -> Iterator[Sequence[int]]:
 
 
 def cluster(rows: Iterable[Sequence[float]], count: int, threshold: float) -> list[list[int]]:
-    """Join groups, best first, while their score reaches the threshold. Each row scores the earlier items.
+    """Join groups, best first, while their score reaches the threshold. Each row scores the items just before it,
+    and NEVER those that it does not reach.
 
     Scores are taken for cosines, and a group for the sum of its members. What they share then adds up, and what each
     says alone fades, which a mean of the scores would go on counting against them.
@@ -43,35 +44,40 @@ def cluster(rows: Iterable[Sequence[float]], count: int, threshold: float) -> li
     groups = {item: [item] for item in range(count)}
     lengths = [1.0] * count
     offers: list[tuple[float, int, int, int]] = []
+    # An item scores NEVER before its start and from its end on.
+    starts, ends = list(range(count)), list(range(1, count + 1))
 
-    def row_of(item: int) -> "array[float]":
-        return scores[item * count : (item + 1) * count]
+    def row_of(item: int, start: int, end: int) -> "array[float]":
+        return scores[item * count + start : item * count + end]
 
     def offer(item: int, row: "array[float]") -> None:
         if (best := max(row, default=NEVER)) >= threshold:
-            heapq.heappush(offers, (-best, item, row.index(best), len(groups[item])))
+            heapq.heappush(offers, (-best, item, starts[item] + row.index(best), len(groups[item])))
 
-    def store(item: int, values: Sequence[float]) -> None:
-        row, start = array("f", values), item * count
-        scores[start : start + len(row)] = scores[item : len(row) * count : count] = row
-        offer(item, row)
+    def store(item: int, start: int, row: "array[float]") -> None:
+        end = start + len(row)
+        scores[item * count + start : item * count + end] = scores[start * count + item : end * count : count] = row
 
     for item, values in enumerate(rows):
-        store(item, values)
-    gone = array("f", [NEVER]) * count
+        start = starts[item] = item - len(values)
+        ends[start:item] = [item + 1] * len(values)
+        store(item, start, row := array("f", values))
+        offer(item, row)
     while offers:
         loss, item, other, size = heapq.heappop(offers)
         if len(groups.get(item, ())) != size:
             continue
-        ours = row_of(item)
-        if ours[other] != -loss:
-            offer(item, ours)
-            continue
-        length = math.sqrt(lengths[item] ** 2 + lengths[other] ** 2 - 2 * loss * lengths[item] * lengths[other])
-        share, rest, theirs = lengths[item] / length, lengths[other] / length, row_of(other)
-        for each in groups:
-            ours[each] = ours[each] * share + theirs[each] * rest
-        groups[item] += groups.pop(other)
-        lengths[item], scores[other::count] = length, gone
-        store(item, ours)
+        start, end = starts[item], ends[item]
+        ours = row_of(item, start, end)
+        if ours[other - start] == -loss:
+            length = math.sqrt(lengths[item] ** 2 + lengths[other] ** 2 - 2 * loss * lengths[item] * lengths[other])
+            share, rest, theirs = lengths[item] / length, lengths[other] / length, row_of(other, start, end)
+            # In a whole row, the places of those that have been joined to others can be passed over.
+            for each in groups if len(ours) == count else range(len(ours)):
+                ours[each] = ours[each] * share + theirs[each] * rest
+            groups[item] += groups.pop(other)
+            lengths[item] = length
+            store(item, start, ours)
+            store(other, starts[other], array("f", [NEVER]) * (ends[other] - starts[other]))
+        offer(item, ours)
     return list(groups.values())

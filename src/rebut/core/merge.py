@@ -54,8 +54,8 @@ def best_match(remark: Remark, known: Sequence[Remark]) -> int | None:
         moved = remark.quote.strip() and remark.quote.split() == other.quote.split()
         # In a later round, a source does repeat itself.
         pair = [replace(remark, source="now"), replace(other, source="then", line=remark.line if moved else other.line)]
-        _, (score,) = likeness(sorted(pair, key=canonical))
-        if score >= ALIKE:
+        _, scores = likeness(sorted(pair, key=canonical))
+        if (score := max(scores, default=0)) >= ALIKE:
             distance = abs((remark.line or 0) - (other.line or 0))
             candidates.append((distance if moved and distance > NEAR else 0, -score, distance, canonical(other), index))
     return min(candidates)[-1] if candidates else None
