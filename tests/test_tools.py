@@ -86,6 +86,7 @@ def test_a_packet_holds_the_definition_callers_and_tests_and_gives_no_access(reb
     rebut.review("--reviewer", "command", "--reviewer", "openai")
     for (request,) in (model.requests for model in models):
         assert all(text in request["prompt"] for text in ("first_step", "print(total([1]))", "total([]) == 0"))
+        assert request["prompt"].count("return max(prices)") == 1
         assert "UNRELATED" not in request["prompt"] and not request.get("tools") and not request.get("head_dir")
 
 

@@ -1,7 +1,7 @@
 """What rebut selects for a reviewer that cannot read the trees: enclosing definitions, callers and related tests."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rebut.core import paths
 from rebut.target.change import Change
@@ -29,7 +29,7 @@ def surroundings(change: Change, part_paths: list[str], limit: int) -> str:
     return "".join(blocks) + (f"({left} more excerpts did not fit.)\n" if left else "")
 
 
-def numbered(path: str, lines: list[str], span: range, why: str = "") -> str:
+def numbered(path: str, lines: list[str], span: Iterable[int], why: str = "") -> str:
     rows = "".join(f"{number}: {lines[number - 1][:400]}\n" for number in span if 1 <= number <= len(lines))
     return f"{path}{why}\n{rows}"
 
@@ -45,9 +45,9 @@ def _blocks(change: Change, part_paths: list[str]) -> Iterator[str]:
         for hunk in hunks if file.old else []:
             if found := _enclosing(lines, hunk.new.start):
                 names[found[0]] = None
-                if not shown[path].issuperset(found[1]):
-                    shown[path].update(found[1])
-                    yield numbered(path, lines, found[1], f", all of {found[0]}")
+                if rest := [number for number in found[1] if number not in shown[path]]:
+                    shown[path].update(rest)
+                    yield numbered(path, lines, rest, f", what the diff leaves out of {found[0]}")
     for name in [name for name in names if len(name) > 2 and not name.startswith("__")][:_MOST_NAMES]:
         yield from _uses(change, name, shown)
 

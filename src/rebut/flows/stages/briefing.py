@@ -71,7 +71,7 @@ def the_change(sitting: Sitting, change: Change, part: Part, provider: Provider,
         caption = "What has changed since this work was last reviewed:"
     materials = [Material("files", "Also changed:", _others(sitting, part)), Material("diff", caption, part.text)]
     if provider.access == "packet":
-        spare = min(room - len(part.text), max(4_000, len(part.text) // 2))
+        spare = min(room - len(part.text), max(4_000, len(part.text) // 3))
         materials.append(Material("context", "Code around it, as it now is:", surroundings(change, part.paths, spare)))
     return materials
 
