@@ -1,6 +1,6 @@
-"""rebut, gito.bot and pr-agent side by side: wall time, peak memory and bytes sent for one change.
+"""rebut, gito.bot and pr-agent side by side: wall time, peak memory and bytes sent for some commits.
 
-    python bench/peers.py REPO BASE HEAD [PATHSPEC...] --rebut ENV --gito ENV --pr-agent ENV [--runs 7]
+    python bench/peers.py REPO COMMIT... --rebut ENV --gito ENV --pr-agent ENV [--runs 5]
 
 Each ENV is a virtual environment with an ordinary install of that tool. The tools take turns, each run with an empty
 home, against one endpoint that finds nothing at once. It needs Linux, with `unshare` and `ip`.
@@ -13,18 +13,19 @@ from pathlib import Path
 
 from measuring import Endpoint, commit, empty_home, git, load, medians, megabytes, offline, rebut_home, seconds
 
-Figures = namedtuple("Figures", "wall cpu memory sent requests")
+Figures = namedtuple("Figures", "memory wall cpu sent requests")
+SHARES = "time {:.2f} (aim: 0.20), CPU {:.2f}, memory {:.2f} (aim: 0.50), bytes {:.2f} (aim: 1.00)"
 
 
-def prepare(root, args):
-    """A repository with the base on `main` and the change on `work`."""
-    git(root.parent, "clone", "-q", "--no-checkout", args.repo.resolve(), root)
-    base, head = git(args.repo, "rev-parse", args.base, args.head).decode().split()
+def prepare(root, repo, name):
+    """A repository with the commit's parent on `main` and its change on `work`."""
+    git(root.parent, "clone", "-q", "--no-checkout", repo.resolve(), root)
+    base, head = git(repo, "rev-parse", f"{name}~", name).decode().split()
     git(root, "checkout", "-qB", "main", base)
     git(root, "update-ref", "refs/remotes/origin/main", base)
     git(root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
     git(root, "checkout", "-qb", "work")
-    git(root, "apply", stdin=git(root, "diff", "--binary", base, head, "--", *args.paths))
+    git(root, "apply", stdin=git(root, "diff", "--binary", base, head))
     commit(root, "Work")
     git(root, "diff", "main", "work", f"--output={root.parent / 'change.diff'}")
 
@@ -51,40 +52,51 @@ def contenders(args, folder, endpoint):
     }
 
 
-def compare(args, folder):
-    root, endpoint = folder / "repo", Endpoint()
-    prepare(root, args)
-    print(git(root, "diff", "--shortstat", "main").decode().strip())
+def compare(args, name, folder, endpoint):
+    """rebut's share of the best peer's time, CPU time and memory, and of pr-agent's bytes."""
+    prepare(root := folder / "repo", args.repo, name)
+    print(name, git(root, "diff", "--shortstat", "main").decode().strip())
     tools = contenders(args, folder, endpoint)
-    runs = {name: [] for name in tools}
-    # The first turn only fills the system's caches.
-    for _ in range(args.runs + 1):
-        for name, (command, env) in tools.items():
-            memory = megabytes(command, root, env())
-            endpoint.bodies.clear()
-            wall, cpu = seconds(command, root, env())
-            if not endpoint.bodies:
-                raise SystemExit(f"{name} asked nothing.")
-            runs[name].append((wall, cpu, memory, sum(map(len, endpoint.bodies)), len(endpoint.bodies)))
-    figures = {name: Figures(*medians(rows[1:])) for name, rows in runs.items()}
-    for name, (wall, cpu, memory, sent, requests) in figures.items():
-        print(f"{name:14} {wall:6.2f} s, CPU {cpu:6.2f} s, {memory:4.0f} MB, {sent:7,.0f} bytes, {requests:.0f} asked")
-    ours, packet, *peers = figures.values()
-    print(f"time:   {ours.wall / min(peer.wall for peer in peers):.2f} of the faster peer's (aim: 0.20)")
-    print(f"memory: {ours.memory / min(peer.memory for peer in peers):.2f} of the leaner peer's (aim: 0.50)")
-    print(f"bytes:  {packet.sent / figures['pr-agent'].sent:.2f} of pr-agent's (aim: 1.00); {load()}")
+
+    def codes(command):
+        # A probe may block.
+        return (0, 1) if command[0].name == "rebut" else (0,)
+
+    def timed(command, env):
+        endpoint.bodies.clear()
+        wall, cpu = seconds(command, root, env(), codes(command))
+        if not endpoint.bodies:
+            raise SystemExit(f"{command[0]} asked nothing.")
+        return wall, cpu, sum(map(len, endpoint.bodies)), len(endpoint.bodies)
+
+    # These turns also fill the system's caches.
+    peaks = medians(
+        [megabytes(each, root, env(), codes(each)) for each, env in tools.values()] for _ in range(args.watched)
+    )
+    turns = [[timed(*tool) for tool in tools.values()] for _ in range(args.runs)]
+    figures = [Figures(peak, *medians(runs)) for peak, runs in zip(peaks, zip(*turns, strict=True), strict=True)]
+    for tool, (memory, wall, cpu, sent, requests) in zip(tools, figures, strict=True):
+        print(
+            f"  {tool:14} {wall:6.2f} s, CPU {cpu:5.2f} s, {memory:4.0f} MB, {sent:7,.0f} bytes, {requests:.0f} asked"
+        )
+    ours, packet, gito, agent = figures
+    best = Figures(*map(min, gito, agent))
+    shares = ours.wall / best.wall, ours.cpu / best.cpu, ours.memory / best.memory, packet.sent / agent.sent
+    print(f"  {SHARES.format(*shares)}; {load()}", flush=True)
+    return shares
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("repo", type=Path)
-    parser.add_argument("base")
-    parser.add_argument("head")
-    parser.add_argument("paths", nargs="*", help="take only these parts of the change")
+    parser.add_argument("commits", nargs="+")
     for tool in ("--rebut", "--gito", "--pr-agent"):
         parser.add_argument(tool, type=Path, required=True, metavar="ENV")
-    parser.add_argument("--runs", type=int, default=7)
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--watched", type=int, default=3, help="further runs, in which memory is measured")
     arguments = parser.parse_args()
     offline()
     with tempfile.TemporaryDirectory() as temporary:
-        compare(arguments, Path(temporary))
+        server = Endpoint()
+        rows = [compare(arguments, name, Path(tempfile.mkdtemp(dir=temporary)), server) for name in arguments.commits]
+    print(f"The median of the commits: {SHARES.format(*medians(rows))}")

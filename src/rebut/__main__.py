@@ -8,6 +8,8 @@ import sys
 def run() -> None:
     # Modules and syntax trees are many objects that all stay in use: searching them for garbage only costs time.
     gc.set_threshold(500_000, 2, 2)
+    # A thread that drives other programs would wait 5 ms for its turn after each call to the system.
+    sys.setswitchinterval(0.0002)
     # httpx does without its own command line, for which it would load click, rich and pygments.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     if sys.platform == "win32":

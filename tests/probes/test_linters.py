@@ -61,3 +61,8 @@ def test_the_base_is_checked_against_its_own_imports(probe):
     before = {"lib.py": TAKES.replace("x: int", "x: str"), "use.py": "from lib import f\nf('x')\n"}
     signals = probe(before, {"lib.py": TAKES, "use.py": before["use.py"] + "y = 1\n"}, hints=True)
     assert [(signal.title, signal.file) for _, signal in signals] == [("ty invalid-argument-type", "use.py")]
+
+
+def test_a_diagnostic_that_moved_to_another_file_is_not_new(probe):
+    moved, kept = "def f(x=[]):\n    return x\n", "".join(f"A{n} = {n}\n" for n in range(20))
+    assert probe({"a.py": kept + moved}, {"a.py": kept, "b.py": moved}, hints=True) == []

@@ -113,3 +113,14 @@ def test_a_misfit_is_exactly_what_python_rejects(parameters, count, names):
 def test_a_shared_instance_in_a_file_that_never_names_the_class(found):
     before = {"lib.py": LIB, "db.py": "import lib\ndb = lib.Client(1)\n", "main.py": "from db import db\ndb.get(1)\n"}
     assert found(before, {"lib.py": LIB.replace("self, key", "self, key, default")}) == ["stale-caller P1 main.py:2"]
+
+
+@pytest.mark.parametrize(
+    "caller",
+    ["from lib import (\n    Row,\n    dataclass,\n)", "import lib\nlib.dataclass", "from lib import *\nsend(1)"],
+)
+def test_a_name_is_followed_however_it_comes_from_the_project(found, caller):
+    other = "from dataclasses import dataclass\n\ndef send():\n    return dataclass\n\nsend()\n"
+    after = LIB.replace("import dataclass", "import field").replace("@dataclass\n", "").replace("(to,", "(to, body,")
+    signals = found({"lib.py": LIB, "main.py": f"{caller}\n", "other.py": other}, {"lib.py": after})
+    assert [signal.partition(":")[0] for signal in signals] == ["stale-caller P1 main.py"]

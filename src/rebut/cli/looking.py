@@ -2,15 +2,23 @@
 
 import sys
 
+from rebut.config.toml import parse
 from rebut.core.errors import UserError
 from rebut.core.language import Language
+from rebut.core.record import dataclass
 from rebut.core.text import one_line
-from rebut.flows.workspace import Workspace
+from rebut.flows.workspace import settings_text
 
 
-def usual_lang(ws: Workspace) -> Language | None:
+@dataclass
+class _Wish:
+    lang: Language | None
+
+
+def usual_lang() -> Language | None:
+    """Only this key is read: checking the providers would take a tenth of the gate's time."""
     try:
-        return ws.settings.lang
+        return parse(_Wish, *settings_text(), "correct that file", lambda data: {"lang": data.get("lang")}).lang
     except UserError as error:
         print(one_line(f"rebut: {error} Going on without the settings."), file=sys.stderr)
         return None

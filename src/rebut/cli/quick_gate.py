@@ -37,6 +37,6 @@ def run_gate(base: str | None, rev: str | None, lang: Language | None, *, as_jso
     from rebut.report.gate import gate_text
 
     with Workspace(repo) as ws:
-        report, lang = gate(ws, base, rev, frozen), lang or usual_lang(ws)
+        report, lang = gate(ws, base, rev, frozen), lang or usual_lang()
     sys.stdout.write(to_json(report_data(report), indent=2) + "\n" if as_json else gate_text(report, lang or "en"))
     return EXIT_CODES[report.verdict]

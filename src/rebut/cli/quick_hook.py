@@ -53,6 +53,6 @@ def _before_push(remote: str, pushes: list[push.Push]) -> int:
     with Workspace(Path.cwd()) as ws:
         for ref, report in push.refusals(ws, remote, pushes):
             print(one_line(f"rebut stops the push to {ref}."), file=sys.stderr)
-            sys.stderr.write(gate_text(report, usual_lang(ws) or "en"))
+            sys.stderr.write(gate_text(report, usual_lang() or "en"))
             code = code or EXIT_CODES[report.verdict]
     return code

@@ -28,7 +28,7 @@ def show(
     if style in (ReportFormat.sarif, ReportFormat.html) and (one or raw):
         raise UserError(f"--format {style} is for a whole report; leave out the finding's id and --raw.")
     with common.workspace() as ws:
-        lang = lang or usual_lang(ws)
+        lang = lang or usual_lang()
         if name and one:
             finding = ws.reviews.finding(name)[0]
             if proof:

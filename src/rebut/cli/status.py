@@ -10,7 +10,7 @@ from rebut.report.text import Printer
 def status(style: FormatOption = Format.text, lang: common.LangOption = None) -> None:
     """Say what is missing, and who acts next."""
     with common.workspace() as ws:
-        lang = lang or usual_lang(ws)
+        lang = lang or usual_lang()
         state, report = status_of(ws)
     if style is Format.json:
         common.print_json(plain(state))

@@ -17,6 +17,8 @@ def text_of(data: bytes, name: str, remedy: str = "save it as UTF-8") -> str:
 
 
 def visible(text: str) -> str:
+    if text.isprintable():
+        return text
     return re.sub(f"[{_UNSAFE}]", lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 

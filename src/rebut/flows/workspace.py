@@ -7,9 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from rebut.config.forges import KNOWN, STORE_KEY
 from rebut.config.policy import Policy
-from rebut.config.settings import Settings, parse_settings
 from rebut.core import paths, secrets
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
@@ -25,6 +23,7 @@ from rebut.target.repo import Repo
 from rebut.target.view import View
 
 if TYPE_CHECKING:
+    from rebut.config.settings import Settings
     from rebut.roles.roster import Roster
 
 
@@ -50,7 +49,7 @@ class Workspace:
         self.db.close()
 
     @cached_property
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
         return load_settings()
 
     @cached_property
@@ -60,6 +59,8 @@ class Workspace:
     @cached_property
     def key_variables(self) -> frozenset[str]:
         """What they hold is masked everywhere, and hidden from the programs that review."""
+        from rebut.config.forges import KNOWN, STORE_KEY
+
         return self.settings.key_variables | {STORE_KEY, *(name for site in KNOWN for name in site.key_variables)}
 
     @cached_property
@@ -90,9 +91,16 @@ class Workspace:
             )
 
 
-def load_settings() -> Settings:
+def load_settings() -> "Settings":
+    from rebut.config.settings import parse_settings
+
+    return parse_settings(*settings_text())
+
+
+def settings_text() -> tuple[str, str]:
+    """With the file's name."""
     path = folders.settings_file()
-    return parse_settings(read_text(path) if path.exists() else "", str(path))
+    return read_text(path) if path.exists() else "", str(path)
 
 
 def load_roster() -> "Roster":

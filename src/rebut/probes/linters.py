@@ -73,6 +73,7 @@ def _working(scene: Scene) -> Iterator[dict[str, Future[list[Diagnostic]]]]:
     head = _side(scene, scene.diff.head, [new for _, new in pairs])
     base = _side(scene, scene.diff.base, [old for old, _ in pairs if old])
     added = {path: scene.diff.added(path) for path in head.checked}
+    old_paths = {new: old for old, new in pairs}
     with temporary() as root:
         _lay_out(root, head.texts, {})
         # These two stop ty's search for settings and for an environment.
@@ -85,7 +86,7 @@ def _working(scene: Scene) -> Iterator[dict[str, Future[list[Diagnostic]]]]:
         def fresh(tool: str) -> list[Diagnostic]:
             turned.result()
             found = now[tool].result()
-            return found and _fresh(found, _run(tool, root, base.checked), added)
+            return _fresh(found, _run(tool, root, _origins(found, old_paths, head, base)), added)
 
         try:
             yield {tool: pool.submit(fresh, tool) for tool in _OPTIONS}
@@ -116,6 +117,18 @@ def _lay_out(root: Path, texts: dict[str, str], there: dict[str, str]) -> None:
     for path, text in texts.items() - there.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_bytes(text.encode())
+
+
+def _origins(found: list[Diagnostic], old_paths: dict[str, str], head: _Side, base: _Side) -> list[str]:
+    """The base's files that may have had these: their own, and those from which their lines may have moved."""
+    own = {old_paths.get(one.path) for one in found}
+    rows = {path: head.texts.get(path, "").split("\n") for path in {one.path for one in found}}
+    lines = {row.strip() for one in found for row in rows[one.path][one.line - 1 : one.line]}
+    return [
+        path
+        for path in base.checked
+        if path in own or not lines.isdisjoint(map(str.strip, base.texts[path].split("\n")))
+    ]
 
 
 def _fresh(now: list[Diagnostic], before: list[Diagnostic], added: dict[str, set[int]]) -> list[Diagnostic]:

@@ -34,20 +34,23 @@ def check(scene: Scene) -> Iterator[Signal]:
         if old is None or old.tree
         for name, node in new.definitions.items()
         if name not in known and not _is_called_from_outside(head, new, name, node)
+        # Its own file is parsed already, and most often settles the matter.
+        if not _uses(head.project, new.path, node)
     ]
     holding = holders(head.project.tree, {node.name for _, _, node, _ in fresh})
     reported: set[tuple[str, str]] = set()
     for source, name, node, in_new_file in fresh:
-        # Its own file is parsed already, and most often settles the matter.
-        users = sorted(holding.get(node.name, []), key=lambda path: path != source.path)
-        tests = [path for path in users if is_among_tests(path) and _names(head.project, path, node.name)]
+        users = [path for path in holding.get(node.name, []) if path != source.path]
+        tests = list(filter(is_among_tests, users))
         others = (path for path in users if not is_among_tests(path) and not path.endswith(PROSE))
         if not tests or (source.path, name.partition(".")[0]) in reported:
             continue
-        if not any(_uses(head.project, path, node) for path in others):
+        if any(_uses(head.project, path, node) for path in others):
+            continue
+        if test := next((path for path in tests if _names(head.project, path, node.name)), None):
             reported.add((source.path, name))
             severity = _severity(head.project, source, name, in_new_file)
-            yield wording.only_tested(source.path, node.lineno, name, tests[0], severity)
+            yield wording.only_tested(source.path, node.lineno, name, test, severity)
 
 
 def holders(tree: Tree, names: set[str]) -> dict[str, list[str]]:

@@ -33,7 +33,7 @@ def check(scene: Scene) -> Iterator[Signal]:
             if name in seen or not _is_foreign(scene, name, new.path):
                 continue
             signal = _judge(head, declared(head), name, line, place)
-            if signal and not _was_imported(base, name, new.path):
+            if signal and not head.may_be_built(name) and not _was_imported(base, name, new.path):
                 seen.add(name)
                 yield signal
     if any(requirements.LISTS.search(file.old_path) for file in scene.files):
@@ -55,7 +55,7 @@ def _is_foreign(scene: Scene, name: str, importer: str) -> bool:
     if name in sys.stdlib_module_names or name in _GIVEN.split() or name in scene.shared(_own_names):
         return False
     _, head = scene.shared(projects)
-    return requirements.lists_dependencies(head, importer) and not head.may_be_built(name)
+    return requirements.lists_dependencies(head, importer)
 
 
 def _own_names(scene: Scene) -> set[str]:
@@ -121,7 +121,7 @@ def _dropped(scene: Scene, gone: set[str], declared: set[str], seen: set[str]) -
         if not provides(gone, name) or provides(declared, name):
             continue
         for source, line in sorted(_importers(head, name), key=lambda found: not _ships(found[0].path))[:1]:
-            if _is_foreign(scene, name, source.path):
+            if _is_foreign(scene, name, source.path) and not head.may_be_built(name):
                 severity: Severity | None = "P2" if _ships(source.path) else "P3"
                 severity = None if requirements.brings(declared, name) else severity
                 yield _signal(name, "The change takes it off the project's dependencies.", severity, source.path, line)

@@ -32,9 +32,7 @@ class Tree:
     def raw(self, path: str) -> bytes | None:
         """None for what is missing, too large, a link or a submodule."""
         entry = self.entries.get(path)
-        if entry is None or not entry.is_file or self.objects.size(entry.oid) > MAX_FILE_BYTES:
-            return None
-        return self.objects.read(entry.oid)
+        return self.objects.read_up_to(entry.oid, MAX_FILE_BYTES) if entry and entry.is_file else None
 
     def text(self, path: str) -> str | None:
         """The file with `\\n` line ends; None where `raw` is, and for a binary file."""

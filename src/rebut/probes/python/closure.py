@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from rebut.probes.python.project import ancestors
 from rebut.target.tree import Tree
@@ -27,12 +28,18 @@ def closure(tree: Tree, start: Iterable[str], usable: Callable[[str], bool]) -> 
         if (path := pending.pop()) in texts:
             continue
         text = texts[path] = tree.text(path) or ""
-        words = set(re.findall(r"\w+", " ".join(row for form in _NAMING for row in re.findall(form, text))))
+        words = import_words(text)
         above = list(ancestors(path))
         named = (one for word in words for one in modules.get(word, ()) if _in_reach(tree, one, words, above))
         packages = (one for folder in above for one in _inits(tree, folder))
         pending += [one for one in (*named, *packages) if one not in texts and usable(one)]
     return texts
+
+
+@lru_cache(maxsize=512)
+def import_words(text: str) -> frozenset[str]:
+    """Each word of its imports and of its `__all__`, and some more."""
+    return frozenset(re.findall(r"\w+", " ".join(row for form in _NAMING for row in re.findall(form, text))))
 
 
 def _stem(path: str) -> str:
@@ -45,7 +52,7 @@ def _inits(tree: Tree, folder: str) -> list[str]:
     ]
 
 
-def _in_reach(tree: Tree, path: str, words: set[str], above: list[str]) -> bool:
+def _in_reach(tree: Tree, path: str, words: frozenset[str], above: list[str]) -> bool:
     """A module inside a package is meant only where that package is named too, or holds the importer."""
     folder = posixpath.dirname(_stem(path))
     return folder in above or _stem(f"{folder}.").rpartition("/")[2] in words or not _inits(tree, folder)

@@ -134,7 +134,7 @@ def _same(new: Fault, old: Fault) -> bool:
 
 def _faults(resolver: Resolver, source: Source | None, lines: Sequence[int] | None) -> Iterator[Fault]:
     for node, place in walk(source, lines) if source else ():
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, (ast.Import, ast.ImportFrom)):
             if not place.expects(*_IMPORT_ERRORS):
                 yield from _imports(resolver, node, place)
         elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):

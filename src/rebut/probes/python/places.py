@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, get_args
 
 from rebut.probes.python.source import Source
-from rebut.probes.python.syntax import Comprehension, Def, identifiers, last_name
+from rebut.probes.python.syntax import LEAVES, Comprehension, Def, identifiers, last_name
 
 ANY = "*"
 _CHECKS_FIRST = re.compile(
@@ -16,7 +16,6 @@ _CHECKS_FIRST = re.compile(
 )
 _VERSION = re.compile(r"(?i)(?<!con)(?<!\bin)(?<!_in)(?<!re)version|(?-i:Version)")
 _EXPECTS = ("raises", "assertRaises", "assertRaisesRegex", "suppress")
-_LEAVES = {ast.Name, ast.Constant}
 # Only these fields, and those of these nodes, can lie in another place than their node.
 _ENTERED = {"annotation", "returns", "body", "orelse"}
 # The value of a `type` statement and the bound of a type parameter are evaluated only on demand.
@@ -49,7 +48,7 @@ def walk(source: Source, lines: Sequence[int] | None = None) -> Iterator[tuple[a
         if ordered is not None and isinstance(node, ast.stmt) and not _holds(node, ordered):
             continue
         yield node, place
-        if type(node) in _LEAVES:
+        if type(node) in LEAVES:
             continue
         for field in reversed(node._fields):
             value = getattr(node, field, None)

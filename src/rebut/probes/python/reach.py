@@ -3,13 +3,16 @@
 import ast
 import posixpath
 import re
+import sys
 
 from rebut.probes.probe import Scene
+from rebut.probes.python.closure import import_words
 from rebut.probes.python.project import Project, changed, projects, stem_of
 from rebut.probes.python.source import Source
 from rebut.probes.python.syntax import Def, Definition
 
 _MAX_HOPS = 4
+_PLAIN_IMPORT = re.compile(r"(?m)^ *(?:from (\w+)[\w.]* import [\w, ]+|import (\w+))$")
 
 
 def reached(scene: Scene) -> dict[str, list[int]]:
@@ -19,8 +22,9 @@ def reached(scene: Scene) -> dict[str, list[int]]:
     # A method's name may be as common as `get`, so it counts only in files that name its class.
     methods = {name.rpartition(".")[2] for name in moved if "." in name}
     names = {name for name in moved if name.isidentifier()}
-    names, direct = _spread(head, names)
-    _, by_class = _spread(head, {name.partition(".")[0] for name in moved if "." in name})
+    homes = {new for _, new in changed(scene) if new}
+    names, direct = _spread(head, names, homes)
+    _, by_class = _spread(head, {name.partition(".")[0] for name in moved if "." in name}, homes)
     pattern = re.compile(rf"\b(?:{'|'.join([*names, *methods, *(['__init__'] if names else [])])})\b")
     return {
         source.path: lines
@@ -30,7 +34,7 @@ def reached(scene: Scene) -> dict[str, list[int]]:
     }
 
 
-def _spread(head: Project, names: set[str]) -> tuple[set[str], set[Source]]:
+def _spread(head: Project, names: set[str], homes: set[Source]) -> tuple[set[str], set[Source]]:
     """The names with their aliases, subclasses and module-level instances, and the files that hold any of them."""
     holders: set[Source] = set()
     fresh = names
@@ -40,14 +44,25 @@ def _spread(head: Project, names: set[str]) -> tuple[set[str], set[Source]]:
         passed = re.compile(rf"class (\w+)\([^)]*\b{word}|{imported} as (\w+)|^(\w+)(?:: .*)? = (?:\w+\.)*{word}")
         # A derived name is often an everyday word, so it counts only where it comes from another module.
         taken = re.compile(rf"{imported}|(?<!self)\.{word}[.(]" if hop else "")
-        fresh, sources = set(), [head.source(path) for path in head.tree.files_with(sorted(fresh), "*.py")]
-        for source in filter(None, sources):
+        sources = list(filter(None, map(head.source, head.tree.files_with(sorted(fresh), "*.py"))))
+        if not hop:
+            sources = [source for source in sources if source in homes or _may_take(source, names)]
+        fresh = set()
+        for source in sources:
             lines = _lines_with(source, word)
             if source in holders or any(map(taken.search, lines)):
                 holders.add(source)
                 fresh |= {match[match.lastindex or 0] for line in lines for match in passed.finditer(line)} - names
         names = names | fresh
     return names, holders
+
+
+def _may_take(source: Source, names: set[str]) -> bool:
+    """Whether it can have one of the names from another of the project's files. Most have `Path` from elsewhere."""
+    if re.search(rf"import[\s\\]*\*|\.[\s\\]*(?:{'|'.join(names)})\b", source.text):
+        return True
+    text = _PLAIN_IMPORT.sub(lambda row: "" if (row[1] or row[2]) in sys.stdlib_module_names else row[0], source.text)
+    return not names.isdisjoint(import_words(text))
 
 
 def _lines_with(source: Source, word: str) -> list[str]:

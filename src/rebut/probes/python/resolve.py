@@ -10,7 +10,7 @@ from rebut.probes.python import standard
 from rebut.probes.python.places import Place
 from rebut.probes.python.project import Module, Project, ancestors, stem_of
 from rebut.probes.python.source import Source
-from rebut.probes.python.syntax import PLAIN_DECORATORS, Def, bound_name, decorators, last_name
+from rebut.probes.python.syntax import PLAIN_DECORATORS, Def, bound_name, decorators, descendants, last_name
 from rebut.probes.python.values import Class, Function, Instance, Missing, Standard, Value
 
 _EMPTY_BASES = ("object", "ABC", "Generic", "Protocol")
@@ -231,8 +231,8 @@ class Resolver:
             for method in cls.node.body:
                 place = Place(cls.place.source, (*cls.inside.scopes, method))
                 values: dict[ast.AST, ast.expr | None] = {}
-                for node in ast.walk(method):
-                    if isinstance(node, ast.Assign | ast.AnnAssign) and isinstance(method, Def):
+                for node in descendants(method):
+                    if isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(method, Def):
                         values[node.targets[0] if isinstance(node, ast.Assign) else node.target] = node.value
                     elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
                         own = last_name(node.value) == "self"
