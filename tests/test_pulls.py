@@ -19,6 +19,7 @@ from projects import needs_sandbox
 from rebut.config.forges import KNOWN
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding, Quote, Ruling
+from rebut.core.foreign import labelled_severity
 from rebut.flows.pulls.pinning import pull_with_threads
 from rebut.flows.workspace import Workspace
 from rebut.forges import api
@@ -181,6 +182,39 @@ def test_a_head_that_moves_makes_it_stale(rebut, forge, branch, model):
     assert rebut("show").out.startswith("INCONCLUSIVE")
 
 
+@github
+@pytest.mark.parametrize(
+    ("start", "lines", "told"),
+    [
+        ("", (6, 2), [(2, "price"), (6, "stock")]),
+        ("", (10, 6), [(2, "price"), (6, "stock"), (10, "colour")]),
+        ("# Goods.\n", (6, 2), [(2, "price"), (6, "stock")]),
+    ],
+)
+def test_without_its_store_it_tells_threads_with_the_same_code_apart(rebut, forge, branch, model, start, lines, told):
+    names = {2: "price", 6: "stock", 10: "colour"}
+    code = "\n\n".join(f"def {name}():\n    return None\n" for name in names.values())
+    for above, found in (("", (2, 6)), (start, lines)):
+        push(forge, branch, {"app.py": above + code, "notes.txt": str(found)})
+        lose_the_store()
+        said = [finding("return None", title=f"No {names[n]}", line=n + bool(above)) for n in found]
+        model.review = says(said[0] | {"confidence": 9}, said[1])
+        rebut.review(*POST, "--allow", "main")
+    assert [(t["line"], re.search(r"No (\w+)", t["comments"][0]["body"])[1]) for t in forge.threads] == told
+
+
+@pytest.mark.parametrize(
+    ("severity", "comments"),
+    [
+        ("P1", ["**Critical:** x", "![high](h.svg) x", "**<sub>![P1 Badge](p.svg)</sub> x**", "🔴 Blocker — x"]),
+        ("P3", ["nit: x", "[Minor] x", "_nit_ x", "nit (non-blocking): x"]),
+        ("P2", ["`None` is used", "info.name is unset", "Low-level x", "`error` is unused", "error(x)", "low_x is 0"]),
+    ],
+)
+def test_only_a_label_gives_a_comment_its_severity(severity, comments):
+    assert list(map(labelled_severity, comments)) == [severity] * len(comments)
+
+
 def test_other_bots_are_verified(rebut, forge, model):
     for number in range(50):
         forge.begin("sam", f"Why {number}?", "app.py", 1)
@@ -205,6 +239,9 @@ def test_a_thread_has_the_proof_and_suggests_its_patch(rebut, forge, model):
     rebut.review(*POST, "--run")
     (body,) = bodies(forge)
     assert "AssertionError: wrong total" in body and body.endswith(f"```suggestion\n    {FIX_LINE}\n```")
+    forge.threads[0]["line"] = 1
+    rebut.review(*POST, "--run")
+    assert "```suggestion" not in bodies(forge)[0]
 
 
 @github

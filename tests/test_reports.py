@@ -80,6 +80,12 @@ def test_escaped_markdown_holds_no_markup(text):
     assert rendered.endswith("<p>end</p>\n")
 
 
+@pytest.mark.parametrize("span", ["`a < b`", "`str | None`", "`@cache`", "``a ` b``"])
+def test_a_code_span_that_is_escaped_leaves_the_next_alone(span):
+    rendered = MarkdownIt().render(escape(f"{span} is false, so `total` is wrong"))
+    assert re.findall("<code>(.*?)</code>", rendered) == ["total"]
+
+
 @given(st.text() | markup)
 def test_json_is_lossless_and_nothing_shown_holds_a_control_character(text):
     assert json.loads(to_json(text)) == text

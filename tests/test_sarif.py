@@ -57,6 +57,23 @@ def test_a_fingerprint_survives_moved_lines_new_words_and_a_lost_store(rebut, br
     assert marks(scan(rebut, "--allow", "main")) == marks(first)
 
 
+@pytest.mark.parametrize("between", ["", "\n\ndef stock():\n"])
+def test_a_fingerprint_does_not_pass_to_a_finding_with_the_same_code(rebut, branch, model, home, between):
+    code = f"def price():\n    print(1)\n{between}" + "    int()\n" * 9 + "    print(1)\n"
+    branch.write({"app.py": code})
+    places = {"The price is printed": 2, "Logging is skipped": code.count("\n")}
+    twins = [finding("print(1)", title=title, severity="P2", line=line) for title, line in places.items()]
+    model.review = says(*twins)
+    _, second = marks(scan(rebut))
+    assert rebut("rule", "F-001", "rejected", "--why", "It is meant", "--evidence", "app.py:1").code == 0
+    assert marks(scan(rebut)) == [second]
+    if between:
+        shutil.rmtree(home / "rebut/projects")
+        (home / "rebut/rebut.db").unlink()
+        model.review = says(twins[1])
+        assert marks(scan(rebut, "--allow", "main")) == [second]
+
+
 def test_a_fixed_finding_is_gone_and_an_unfinished_review_is_no_clean_scan(rebut, branch, model):
     scan(rebut)
     branch.write({"app.py": FIXED})

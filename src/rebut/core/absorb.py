@@ -74,6 +74,7 @@ def _join(finding: Finding, claim: Finding) -> Finding:
     if claim.anchored and (reopened or claim.trail.probes or not finding.anchored):
         finding.file, finding.line, finding.quote, finding.side = claim.file, claim.line, claim.quote, claim.side
         finding.anchored, finding.introduced, finding.excerpt = True, claim.introduced, claim.excerpt
+        finding.trail.within = claim.trail.within
     return finding
 
 

@@ -90,6 +90,8 @@ class Trail:
     appeals: list[str] = field(default_factory=list)
     """The author's answers that a verifier has heard."""
     ruled_on: str = ""
+    within: str = ""
+    """The definition in which it was raised. That tells it from the same words elsewhere in the file."""
     fix: Fix | None = None
 
 

@@ -11,6 +11,12 @@ _LEVELS: dict[Severity, str] = {
     "P3": "p3 note none info information low minor nit hint",
 }
 _TITLE = 120
+_LABEL = re.compile(
+    r"""(?:</?\w+>|[^\w`'"<]|_)*  # emphasis, brackets or an icon, but no quotation
+    ([A-Za-z]+\d?)
+    (?:[\])：] | :(?![:\w]) | !(?!=) | [*_]+(?![\w*]) | \ \([\w, -]+\): | \s+[-–—]\s | \s+Badge)""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,12 @@ class Foreign:
 
 def severity_of(level: str) -> Severity:
     return next((severity for severity, words in _LEVELS.items() if level.strip().lower() in words.split()), "P2")
+
+
+def labelled_severity(comment: str) -> Severity:
+    """By a label at its start, such as `nit:`, `[high]` or `**Critical**`. A first word of prose or code is none."""
+    label = _LABEL.match(comment)
+    return severity_of(label[1] if label else "")
 
 
 def is_absolute(path: str) -> bool:

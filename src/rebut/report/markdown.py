@@ -78,8 +78,12 @@ def _finding(finding: Finding, say: Translator) -> str:
 
 def escape(text: str) -> str:
     """One paragraph of plain text. Simple code spans stay, as models write names that way."""
-    pieces = re.split(r"`([^`<>@|]+)`(?!`)", one_line(text).strip())
-    escaped = "".join(f"`{piece}`" if index % 2 else _plain(piece) for index, piece in enumerate(pieces))
+    text, escaped, done = one_line(text).strip(), "", 0
+    for span in re.finditer(r"(?<!`)(`+)[^`].*?(?<!`)\1(?!`)", text):
+        if re.fullmatch("`[^`<>@|]+`", span[0]):
+            escaped += _plain(text[done : span.start()]) + span[0]
+            done = span.end()
+    escaped += _plain(text[done:])
     return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", escaped) if re.match(r"[-+=]|\d+[.)](\s|$)", escaped) else escaped
 
 

@@ -22,6 +22,7 @@ _LEVELS = {"P1": "error", "P2": "warning", "P3": "note"}
 def sarif(report: Report) -> dict[str, Any]:
     """Fixed and rejected findings are left out, which is what closes their alerts."""
     shown = [f for f in report.findings if f.status not in ("fixed", "rejected") and f.shelf != "appendix"]
+    marks = _fingerprints(report.findings)
     rules = sorted({_rule(finding) for finding in shown})
     driver = {"name": "rebut", "version": version("rebut")}
     tool = {"driver": driver | {"rules": [{"id": rule, "shortDescription": {"text": rule}} for rule in rules]}}
@@ -38,21 +39,24 @@ def sarif(report: Report) -> dict[str, Any]:
     run = {
         "tool": tool,
         "invocations": [invocation],
-        "results": [_result(report, finding, mark) for finding, mark in _fingerprinted(shown)],
+        "results": [_result(report, finding, marks[finding.id]) for finding in sorted(shown, key=Finding.order)],
         "properties": facts | {"lessIndependent": report.less_independent},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
 
-def _fingerprinted(findings: list[Finding]) -> list[tuple[Finding, str]]:
-    """By the code, not by its line, id or wording: a job that has lost the store must still know its alerts."""
+def _fingerprints(findings: list[Finding]) -> dict[str, str]:
+    """By the code, not by its line, id or wording: a job that has lost the store must still know its alerts.
+
+    Those that are left out count too, or the next with the same code would take over their alerts.
+    """
     seen: Counter[str] = Counter()
-    marked = []
+    marks = {}
     for finding in sorted(findings, key=lambda finding: (len(finding.id), finding.id)):
-        key = digest(finding.file, squeeze(finding.quote) if finding.anchored else finding.title)
+        key = digest(finding.file, finding.trail.within, squeeze(finding.quote) if finding.anchored else finding.title)
         seen[key] += 1
-        marked.append((finding, f"{key}:{seen[key]}"))
-    return sorted(marked, key=lambda pair: pair[0].order())
+        marks[finding.id] = f"{key}:{seen[key]}"
+    return marks
 
 
 def _rule(finding: Finding) -> str:

@@ -43,7 +43,7 @@ def _blocks(change: Change, part_paths: list[str]) -> Iterator[str]:
         shown[path] = {n for hunk in hunks for n in range(hunk.new.start - CONTEXT, hunk.new.stop + CONTEXT)}
         names |= dict.fromkeys(name for n in sorted(change.diff.removed(path)) if (name := _defines(old, n)))
         for hunk in hunks if file.old else []:
-            if found := _enclosing(lines, hunk.new.start):
+            if found := enclosing(lines, hunk.new.start):
                 names[found[0]] = None
                 if rest := [number for number in found[1] if number not in shown[path]]:
                     shown[path].update(rest)
@@ -68,7 +68,7 @@ def _defines(lines: list[str], number: int) -> str | None:
     return match[match.lastindex or 0] if match else None
 
 
-def _enclosing(lines: list[str], line: int) -> tuple[str, range] | None:
+def enclosing(lines: list[str], line: int) -> tuple[str, range] | None:
     """Indentation tells where a definition ends in nearly every language."""
     depth = 1 << 16
     for start in range(min(line, len(lines)), 0, -1):

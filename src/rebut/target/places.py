@@ -9,6 +9,7 @@ from rebut.core.finding import Finding, Mark, Quote
 from rebut.core.plain import digest
 from rebut.target.change import Change
 from rebut.target.copies import DEFUSED
+from rebut.target.packet import enclosing
 from rebut.target.view import View
 
 _MOST_MARKS, _LONGEST_MARK = 9, 400
@@ -43,6 +44,7 @@ def settle(finding: Finding, change: Change, view: View, path: str, line: int) -
     finding.file = path if on_head else renamed.get(path, path)
     finding.line, finding.side, finding.anchored = line, "head" if on_head else "base", True
     finding.excerpt = excerpt(lines, line)
+    finding.trail.within = found[0] if (found := enclosing(lines, line)) else ""
     span = range(line, line + finding.quote.strip().count("\n") + 1)
     touched = change.diff.added(path) if on_head else change.diff.removed(finding.file)
     finding.introduced = not touched.isdisjoint(span)

@@ -46,13 +46,12 @@ class Inline:
         own = [(each, fields) for each in threads if (fields := fields_of(each.comments[0], "finding", self.me))]
         findings = sorted(self.report.findings, key=lambda finding: not finding.is_open)
         # A finding is known by its id. After the store was lost it has another, and is known by its code.
-        for key in ("id", "code"):
-            for finding in findings:
-                mine = self._fields(finding)[key]
-                matches = [pair for pair in own if pair[1].get(key) == mine]
-                if matches and finding.id not in self.shown:
-                    own.remove(matches[0])
-                    self._renew(matches[0], finding)
+        for finding in findings:
+            self._renew(finding, own, self._having(own, finding, "id"))
+        for finding in findings:
+            line = finding.line if finding.side == "head" else None
+            self._renew(finding, own, [pair for pair in self._having(own, finding, "code") if pair[0].line == line])
+        self._renew_moved(own, [finding for finding in findings if finding.id not in self.shown])
         for finding in (f for section in outline.sections(self.report) if section.in_full for f in section.findings):
             # What another bot alone has said stands on that line already.
             if finding.id not in self.shown and finding.askers != {IMPORT} and self.begun < _MOST_NEW:
@@ -64,14 +63,20 @@ class Inline:
         first = squeeze(finding.quote.strip().partition("\n")[0])
         state = "open" if finding.is_open else "closed"
         name, code = f"{finding.trail.born}/{finding.id}", digest(finding.file, first or finding.title)
-        return {"id": name, "code": code, "side": finding.side, "line": self._line(finding), "state": state}
+        line = self._line(finding.file, finding.line)
+        return {"id": name, "code": code, "side": finding.side, "line": line, "state": state}
 
-    def _line(self, finding: Finding) -> str:
-        lines, number = self._head.lines(finding.file or "") or [], finding.line or 0
-        return digest(squeeze(lines[number - 1])) if 0 < number <= len(lines) else ""
+    def _line(self, file: str | None, number: int | None) -> str:
+        lines = self._head.lines(file or "") or []
+        return digest(squeeze(lines[number - 1])) if number and 0 < number <= len(lines) else ""
 
-    def _body(self, finding: Finding) -> str:
-        offered = self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self._head)
+    def _having(self, own: list[_Own], finding: Finding, key: str) -> list[_Own]:
+        mine = self._fields(finding)[key]
+        return [pair for pair in own if pair[1].get(key) == mine]
+
+    def _body(self, finding: Finding, *, on_its_line: bool = True) -> str:
+        # The forge applies a suggestion to the thread's line.
+        offered = on_its_line and self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self._head)
         lines = [self.ws.mask(line) for line in offered or []]
         return f"{marker('finding', **self._fields(finding))}\n{comments.inline(finding, self.lang, lines)}".strip()
 
@@ -88,9 +93,24 @@ class Inline:
                 self.shown.add(finding.id)
                 self.begun += 1
 
-    def _renew(self, pair: _Own, finding: Finding) -> None:
-        self.shown.add(finding.id)
-        self._write(pair, self._body(finding), closed=not finding.is_open)
+    def _renew(self, finding: Finding, own: list[_Own], matches: list[_Own]) -> None:
+        """Takes the first match out of `own`."""
+        if matches and finding.id not in self.shown:
+            own.remove(pair := matches[0])
+            self.shown.add(finding.id)
+            self._write(pair, self._body(finding, on_its_line=pair[0].line == finding.line), closed=not finding.is_open)
+
+    def _renew_moved(self, own: list[_Own], findings: list[Finding]) -> None:
+        """Not every forge moves a thread with its line. Those left behind go in order, if each has a finding."""
+        behind = [pair for pair in own if self._line(pair[0].file, pair[0].line) != pair[1].get("line")]
+        behind.sort(key=lambda pair: pair[0].line or 0)
+        alike: dict[str, list[Finding]] = {}
+        for finding in sorted(findings, key=lambda finding: finding.line or 0):
+            alike.setdefault(self._fields(finding)["code"], []).append(finding)
+        for group in alike.values():
+            if len(threads := self._having(behind, group[0], "code")) == len(group):
+                for finding, pair in zip(group, threads, strict=True):
+                    self._renew(finding, own, [pair])
 
     def _close_if_gone(self, pair: _Own) -> None:
         """No finding speaks of it any more. That alone closes nothing."""

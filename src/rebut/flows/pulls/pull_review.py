@@ -1,10 +1,9 @@
 """Review a pull request, and set what its forge says beside the verdict."""
 
-import re
 from collections.abc import Sequence
 
 from rebut.core.errors import UserError
-from rebut.core.foreign import Foreign, severity_of
+from rebut.core.foreign import Foreign, labelled_severity
 from rebut.core.markers import is_marked, shown_text
 from rebut.core.pull import Platform, Thread
 from rebut.core.report import Report
@@ -82,6 +81,5 @@ def _bare(name: str) -> str:
 
 def _foreign(thread: Thread) -> Foreign:
     text = shown_text(thread.comments[0])
-    label = re.match(r"\W*([A-Za-z]+\d?)(?:[^\w\s]|\s+Badge)", text)
-    severity = severity_of(label[1] if label else "")
+    severity = labelled_severity(text)
     return Foreign((_bare(thread.comments[0].author),), text, thread.file, thread.line, thread.quote.strip(), severity)
