@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from cli import configure
-from scripted import Stream, says
+from scripted import Stream, finding, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIXED
 
 KEYS = {"KEY_A": "first-key-plughxyzzy-0123", "KEY_B": "second-key-frobozz-4567"}
@@ -25,6 +25,7 @@ def refusal(status, code, message="No."):
 
 SPENT = refusal(429, "insufficient_quota", "Spent. It will reset at 2031-01-02 03:04.")
 UNKNOWN = refusal(404, "model_not_found")
+TOO_LONG = refusal(400, "context_length_exceeded")
 
 
 @pytest.fixture
@@ -84,6 +85,25 @@ def test_a_smaller_stand_in_gets_requests_of_its_own_size(rebut, branch, add):
     main.review = UNKNOWN
     assert rebut.review()["verdict"] == "pass" and len(small.requests) > 1
     assert all(len(request["prompt"]) <= 8_000 and "tools" not in request for request in small.requests)
+
+
+def test_a_verifier_that_takes_less_is_shown_less_of_the_change(rebut, branch, add):
+    main, small = add("main"), add("small")
+    branch.write({"rows.txt": "".join(f"this is row {n} of the table\n" for n in range(2_500))})
+    small.verify, seats = TOO_LONG, ("--reviewer", "main", "--verifier", "small")
+    report = rebut.review(*seats)
+    assert report["verdict"] == "inconclusive" and "larger context" in json.dumps(report["next"])
+    small.verify = lambda request: TOO_LONG if len(request["prompt"]) > 30_000 else rules("confirmed")(request)
+    assert rebut.review(*seats)["verdict"] == "block"
+    assert f"+    {BUG_LINE}" in small.requests[-1]["prompt"] and len(main.requests) == 1
+
+
+def test_a_group_of_findings_that_is_too_long_is_halved(rebut, branch, add):
+    main, names = add("main"), ["a.py", "b.py", "c.py"]
+    branch.write(dict.fromkeys(names, BUGGY))
+    main.review = says(*(finding(BUG_LINE, name) for name in names))
+    main.verify = lambda request: TOO_LONG if len(request["findings"]) > 1 else rules("confirmed")(request)
+    assert [found["status"] for found in rebut.review()["findings"]] == ["confirmed"] * 3
 
 
 def test_what_the_first_choice_finished_is_kept(rebut, branch, add):

@@ -8,8 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple
 
-from rebut.config.provider import Provider
+from rebut.config.provider import SMALLEST_PROMPT, Provider
 from rebut.core import routing
+from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.core.report import Call, Fallback
 from rebut.core.routing import Outage
@@ -42,6 +43,8 @@ class _Way(Generic[R]):
     passed_over: list[str] = field(default_factory=list)
     """Those that have only been replayed so far."""
     calls: dict[str, list[Call]] = field(default_factory=dict)
+    smaller: dict[str, Question] = field(default_factory=dict)
+    """By provider, what takes the place of a question that it refused as too long."""
 
 
 def ask_each(sitting: Sitting, recorder: Recorder, jobs: Sequence[Job], kind: type[R]) -> list[Answer[R]]:
@@ -65,7 +68,7 @@ def ask_jobs(
             way.heard.append((question, answer))
             way.calls[way.provider.name] += answer.calls
             _keep_score(sitting, question, answer)
-        going = [way for way in going if _move_on(sitting, recorder.permit, way)]
+        going = [way for way in going if _shrink(sitting, way) or _move_on(sitting, recorder.permit, way)]
         if going and sitting.stored:
             sitting.ws.reviews.save_round(sitting.round)
     for way in ways:
@@ -114,7 +117,27 @@ def _open_questions(way: _Way[R], outages: dict[str, Outage]) -> list[Question]:
     way.heard = [(question, answer) for question, answer in way.heard if answer.outcome == "ok"]
     way.calls[name] = [call for _, answer in way.heard if answer.provider.name == name for call in answer.calls]
     done = [question.part for question, _ in way.heard]
-    return [replace(each, outage=outage) for each in way.job.questions(way.provider) if each.part not in done]
+    questions = [way.smaller[name]] if name in way.smaller else way.job.questions(way.provider)
+    return [replace(each, outage=outage) for each in questions if each.part not in done]
+
+
+def _shrink(sitting: Sitting, way: _Way[R]) -> bool:
+    """Not for the parts of a change: reviewers share those, so the review stage splits it anew for them all."""
+    refused = [(question, answer) for question, answer in way.heard if answer.outcome == "too_long"]
+    if not refused or refused[0][0].part:
+        return False
+    ((question, answer),) = refused
+    size = len(question.request.prompt)
+    try:
+        (smaller,) = way.job.questions(replace(way.provider, max_prompt_chars=max(SMALLEST_PROMPT, size // 2)))
+    except UserError:
+        # The purpose, criteria and evidence leave no room at that size.
+        return False
+    if len(smaller.request.prompt) >= size:
+        return False
+    way.smaller[way.provider.name] = smaller
+    sitting.calls += answer.calls
+    return True
 
 
 def _keep_score(sitting: Sitting, question: Question, answer: Answer[R]) -> None:

@@ -91,7 +91,7 @@ def applied(ws: Workspace, current: Round, repair: Repair) -> Repair:
 def _is_replayed_failure(repair: Repair) -> bool:
     """An edit whose fresh review has not ended is no failure of the fixer's."""
     failed = repair.status == "refused" or (repair.status == "inconclusive" and not repair.tree)
-    return failed and all(call.cached for call in repair.calls)
+    return failed and all(call.cached or call.outcome == "too_long" for call in repair.calls)
 
 
 def _as_reviewed(options: Options, current: Round) -> Options:

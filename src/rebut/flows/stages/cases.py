@@ -1,15 +1,21 @@
 """Put findings before a model, in groups: each with its code, its proof and the nearest part of the change."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from rebut.config.provider import Provider
 from rebut.core.finding import Finding, add_once
 from rebut.core.proof import Proof
 from rebut.core.text import to_json
 from rebut.flows import panel
+from rebut.flows.fallback import ask_each, single
 from rebut.flows.sitting import Sitting
 from rebut.flows.stages import briefing
+from rebut.flows.stages.seating import Seat
+from rebut.models.ask import Answer
+from rebut.models.parse import R
+from rebut.models.recorder import Recorder
 from rebut.report.data import finding_data
 from rebut.report.outline import runs_of
 from rebut.roles.prompts import Material
@@ -22,7 +28,28 @@ _AROUND = 15
 _OUTPUT_CHARS = 2_500
 
 
-def grouped(findings: Sequence[Finding]) -> list[tuple[list[Finding], str]]:
+def ask_about(
+    sitting: Sitting,
+    recorder: Recorder,
+    seat: Seat,
+    findings: Sequence[Finding],
+    question_for: Callable[[list[Finding], str, Provider], panel.Question],
+    kind: type[R],
+) -> list[tuple[list[Finding], Answer[R]]]:
+    """Each group with its answer. One that is too long even with the least of the change is asked in halves."""
+    groups, heard = _grouped(findings), []
+    while groups:
+        jobs = [single(seat, partial(question_for, group, label)) for group, label in groups]
+        asked, groups = zip(groups, ask_each(sitting, recorder, jobs, kind), strict=True), []
+        for (group, label), answer in asked:
+            if answer.outcome == "too_long" and (half := len(group) // 2):
+                groups += [(group[:half], f"{label} part 1 of 2"), (group[half:], f"{label} part 2 of 2")]
+            else:
+                heard.append((group, answer))
+    return heard
+
+
+def _grouped(findings: Sequence[Finding]) -> list[tuple[list[Finding], str]]:
     """Each group with the label under which its progress is shown."""
     ordered = sorted(findings, key=lambda finding: (finding.file or "", finding.id))
     groups = [ordered[start : start + GROUP] for start in range(0, len(ordered), GROUP)]

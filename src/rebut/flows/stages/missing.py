@@ -69,6 +69,7 @@ def _remedy(sitting: Sitting, answer: Answer[R]) -> Step:
         "cap": f"the day is over or the cap in {settings} is higher; what is done is kept",
         "auth": f"{provider.name}'s {key} is right",
         "unknown_model": f"{provider.name}'s `model` in {settings} is right",
+        "too_long": f"{provider.name}'s `model` in {settings} is one with a larger context",
         "missing_program": f"{provider.name}'s program is installed, or its entry in {settings} is right",
         "tool_protocol": f'{provider.name} has another `model`, or `access = "packet"`, in {settings}',
     }

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from rebut.config.provider import Provider
 from rebut.core import rulings
@@ -10,7 +9,6 @@ from rebut.core.finding import Finding, Ruling, add_once
 from rebut.core.proof import Proof, fails_alike, weigh
 from rebut.core.text import count
 from rebut.flows import panel, tracking
-from rebut.flows.fallback import ask_each, single
 from rebut.flows.sitting import Sitting
 from rebut.flows.stages import cases
 from rebut.flows.stages.claims import UNPARSED
@@ -119,15 +117,13 @@ def _ask(
     tried: dict[str, list[Proof]],
     attempt: int,
 ) -> None:
-    groups, again = cases.grouped(findings), f" repair {attempt}" if attempt else ""
+    again = f" repair {attempt}" if attempt else ""
     seat = Seat(prover, sitting.ws.roster["prover"])
 
     def question(group: list[Finding], label: str, provider: Provider) -> panel.Question:
         return cases.question(sitting, provider, seat.role, "prove", change, group, label + again, _past(group, tried))
 
-    jobs = [single(seat, partial(question, group, label)) for group, label in groups]
-    answers = ask_each(sitting, recorder, jobs, replies.ProveReply)
-    for (group, _), answer in zip(groups, answers, strict=True):
+    for group, answer in cases.ask_about(sitting, recorder, seat, findings, question, replies.ProveReply):
         if answer.outcome == "waiting":
             sitting.gaps.append(gap_of(sitting, answer))
             continue

@@ -8,7 +8,6 @@ from rebut.core.anchor import locate
 from rebut.core.finding import Finding, Quote, Ruling, add_once
 from rebut.core.text import count
 from rebut.flows import panel, tracking
-from rebut.flows.fallback import ask_each, single
 from rebut.flows.sitting import Sitting
 from rebut.flows.stages import cases
 from rebut.flows.stages.claims import UNPARSED, claimed
@@ -28,13 +27,13 @@ def due(sitting: Sitting) -> list[Finding]:
 
 
 def verify(sitting: Sitting, recorder: Recorder, verifier: Provider, change: Change) -> None:
-    groups = cases.grouped(due(sitting))
     seat = Seat(verifier, sitting.ws.roster["verifier"])
-    jobs = [single(seat, partial(_question, sitting, change, group, label)) for group, label in groups]
-    answers = ask_each(sitting, recorder, jobs, replies.VerifyReply)
+    heard = cases.ask_about(
+        sitting, recorder, seat, due(sitting), partial(_question, sitting, change), replies.VerifyReply
+    )
     # While one group waits none is applied, so the groups, and with them the requests, stay as they are.
-    waiting = any(answer.outcome == "waiting" for answer in answers)
-    for (group, _), answer in zip(groups, answers, strict=True):
+    waiting = any(answer.outcome == "waiting" for _, answer in heard)
+    for group, answer in heard:
         if answer.outcome == "ok":
             if not waiting:
                 _apply(sitting, group, answer)
