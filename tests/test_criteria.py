@@ -29,6 +29,7 @@ def criteria(branch, tmp_path):
         ([MET | {"test": None}], "unevidenced", ["P1"]),
         ([MET | {"test": TEST | {"quote": "assert total([9], 2) == 7"}}], "unevidenced", ["P1"]),
         ([], "unevidenced", ["P1"]),
+        (None, "unevidenced", ["P1"]),
     ],
 )
 def test_a_criterion_needs_code_and_a_test_that_exist(rebut, model, criteria, entries, status, severities):
@@ -42,11 +43,14 @@ def test_a_criterion_needs_code_and_a_test_that_exist(rebut, model, criteria, en
     assert all("C1. A discount lowers the total" in request["prompt"] for request in model.requests)
 
 
-def test_criteria_are_audited_on_a_tree_that_has_passed_and_a_missing_map_is_told(rebut, model, criteria):
+def test_criteria_are_audited_on_a_tree_that_has_passed_and_no_map_is_no_pass(rebut, model, criteria):
+    criteria.write_text("We want a discount to lower the total.\n")
     rebut.review()
     report = rebut.review("--criteria", criteria)
     assert FIX_LINE in next(r for r in model.requests if r["role"] == "criteria-audit")["prompt"]
-    assert any("did not map" in line for line in report["not_checked"])
+    assert report["verdict"] == "inconclusive" and "did not map" in report["reasons"][0]
+    model.review = says() | {"criteria": [MET | {"criterion": "A discount lowers the total"}]}
+    assert rebut.review("--criteria", criteria, "--retry")["verdict"] == "pass"
 
 
 def test_criteria_cannot_be_skipped_by_a_profile_or_an_empty_file(rebut, model, criteria):

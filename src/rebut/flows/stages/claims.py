@@ -36,7 +36,7 @@ def raised_in(sitting: Sitting, answer: Answer[replies.ReviewReply]) -> list[Rai
 
 
 def audited(sitting: Sitting, answer: Answer[replies.ReviewReply]) -> list[Audited]:
-    if answer.role != CRITERIA_AUDIT or not answer.value or answer.value.criteria is None:
+    if answer.role != CRITERIA_AUDIT or not answer.value:
         return []
     mask = sitting.ws.mask
     entries = [
@@ -48,7 +48,7 @@ def audited(sitting: Sitting, answer: Answer[replies.ReviewReply]) -> list[Audit
             _real(sitting, e.code),
             _real(sitting, e.test),
         )
-        for e in answer.value.criteria
+        for e in answer.value.criteria or []
     ]
     return weighed(entries, listed_criteria(sitting.round.criteria))
 

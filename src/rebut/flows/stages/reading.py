@@ -10,6 +10,7 @@ from rebut.core.absorb import remark
 from rebut.core.finding import Finding
 from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
 from rebut.core.text import count, one_line
+from rebut.core.verdict import Gap, Step
 from rebut.flows.fallback import Job, ask_jobs
 from rebut.flows.panel import Question
 from rebut.flows.sitting import Sitting
@@ -156,7 +157,9 @@ def _record(sitting: Sitting, plan: Plan, first: Sequence[Heard], heard: Sequenc
             met = sum(entry.status == "met" for entry in entries)
             audits.append(f"{name} found code and a test for {met} of {len(entries)} criteria.")
         else:
-            sitting.not_checked.append(f"{name} did not map each criterion to code and to a test.")
+            again = Step(f"{sitting.options.again} --retry", "asks again")
+            sitting.gaps.append(Gap(f"{name} did not map each criterion to code and to a test.", [again]))
+            sitting.round.spoiled += [call.id for call in own[0].answer.calls]
     sitting.checked += [*said_of(readers), *audits]
     sitting.round.approvals = {
         name: approved
