@@ -124,3 +124,23 @@ def test_criteria_are_a_table_whatever_they_hold():
 def test_text_stays_one_yaml_value_on_one_line(text):
     written = to_yaml({"title": text})
     assert yaml.safe_load(written) == {"title": inert(text)} and len(written.splitlines()) == 1
+
+
+def test_the_diff_holds_the_files_that_the_review_read(rebut, repo, model):
+    repo.commit({"app.py": FIXED})
+    repo.commit({"private/customers.csv": "Ada Lovelace\n", "notes.py": "A = 1\n"})
+    repo.commit({".rebut.toml": 'exclude = ["private/", "vendor/"]\n', "vendor/x.py": "VALUE = 100\n"})
+    rebut.review("--range", "HEAD~2..HEAD~1")
+    diff = exported(rebut)["round-1/change.diff"]
+    assert "+A = 1" in diff and "Ada Lovelace" not in diff
+    rebut.review("--code", "vendor/x.py")
+    assert "+VALUE = 100" in exported(rebut)["round-1/change.diff"]
+
+
+def test_a_named_file_that_the_base_calls_generated_is_read_in_every_round(rebut, repo, model):
+    repo.commit({"app.py": BUGGY, ".gitattributes": "app.py linguist-generated\n"})
+    assert rebut.review("--code", "app.py")["verdict"] == "block"
+    repo.write({"app.py": f"{BUGGY}\n\nRATE = 2\n"})
+    assert rebut.review("--code", "app.py")["round"] == 2
+    assert "+RATE = 2" in model.asked("review")[-1]["prompt"]
+    assert "+RATE = 2" in exported(rebut)["round-2/change.diff"]

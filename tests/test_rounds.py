@@ -137,6 +137,14 @@ def test_a_fixed_number_of_rounds(rebut, branch, model):
     assert model.requests == [] and rebut.review("--new")["round"] == 1
 
 
+@pytest.mark.parametrize("reviewer", ["main", "host"])
+def test_new_begins_another_review_of_the_same_tree(rebut, branch, model, tmp_path, reviewer):
+    (criteria := tmp_path / "criteria.md").write_text("- A discount lowers the total\n")
+    commands = [("--rounds", 1), ("--rounds", 3), ("--criteria", criteria), ("--profile", "probes")]
+    reports = [attempt(rebut, branch, 1, "--new", "--reviewer", reviewer, *options) for options in commands]
+    assert len({report["review"] for report in reports}) == len(commands)
+
+
 def test_approval_takes_every_reviewer(rebut, branch, model, add_model):
     other, both = add_model("other"), ("--reviewer", "main", "--reviewer", "other")
     branch.write({"app.py": FIXED})

@@ -64,3 +64,11 @@ def test_the_host_can_advise(rebut, branch):
     rebut("answer", waiting["id"], "-", stdin=f"Rest.{END}".encode())
     result = rebut("advise", "What now?", "--reviewer", "host")
     assert result.code == 0 and "Rest." in result.out and "Less independent" in result.out
+
+
+def test_a_question_needs_none_of_a_reviews_rounds(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    assert rebut.review("--rounds", 1)["verdict"] == "block"
+    branch.write({"more.py": "RATE = 2\n"})
+    model.advise = model.discuss = speaks("Subtract it.")
+    assert (rebut("advise", "How?").code, rebut("discuss", "How?", "--rounds", 1).code) == (0, 0)

@@ -11,13 +11,13 @@ from rebut.core.plain import plain
 from rebut.core.report import SCHEMA
 from rebut.core.rounds import Round
 from rebut.core.text import to_json
-from rebut.flows.changes import load_change
+from rebut.flows.changes import load_change, trusted_tree
+from rebut.flows.opening import policy_for
 from rebut.flows.shown import as_it_stands, last_round, sealed
 from rebut.flows.workspace import Workspace
 from rebut.report.data import report_data
 from rebut.report.handoff import handoff, to_yaml
 from rebut.report.markdown import markdown
-from rebut.target.select import read_policy
 
 MANIFEST = "manifest.json"
 _WHOLE = 1 << 30
@@ -75,8 +75,9 @@ def _round(ws: Workspace, current: Round, before: str) -> dict[str, Any]:
         files[f"{name}.request.json"] = asked._asdict() | ws.calls.body(asked.id)
         files[f"{name}.replies.json"] = [attempt._asdict() for attempt in ws.calls.attempts(asked.id)]
     files |= {f"runs/{key}.json": plain(run) for key in current.runs if (run := ws.runs.stored(key))}
-    if all(map(ws.repo.has, (current.base, before, current.head))):
-        change, _ = load_change(ws, read_policy(ws.repo, current.base), current.base, before, current.head)
+    if all(map(ws.repo.has, (current.shared, before, current.head))):
+        policy, trusted = policy_for(ws, current.shared, current.scope), trusted_tree(ws, current.shared, current.scope)
+        change, _ = load_change(ws, policy, trusted, before, current.head)
         files["change.diff"] = "".join(piece for file in change.files for piece in change.pieces(file, _WHOLE))
     return files
 

@@ -8,6 +8,12 @@ from rebut.probes.probe import Scene
 from rebut.probes.static import Probed, run_static
 from rebut.target.change import Change
 from rebut.target.coverage import classify
+from rebut.target.select import REPOSITORY
+
+
+def trusted_tree(ws: Workspace, shared: str, scope: str) -> str:
+    """The tree that may call a file generated. Files that were named one by one are read whatever it says."""
+    return shared if scope == REPOSITORY else ws.repo.empty_tree
 
 
 def load_change(

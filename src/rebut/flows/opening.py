@@ -10,7 +10,7 @@ from rebut.core.errors import UserError
 from rebut.core.plain import digest
 from rebut.core.rounds import Round, next_number
 from rebut.core.text import count
-from rebut.flows.changes import load_change
+from rebut.flows.changes import load_change, trusted_tree
 from rebut.flows.running import runner_for
 from rebut.flows.sitting import Options, Progress, Sitting
 from rebut.flows.waivers import excuse
@@ -42,21 +42,25 @@ def reopen(ws: Workspace, options: Options, current: Round, head: str, progress:
     return Sitting(ws, options, progress, target, policy, current, *_change(ws, policy, target))
 
 
-def open_sitting(ws: Workspace, options: Options, target: Target, progress: Progress) -> Sitting:
+def open_sitting(
+    ws: Workspace, options: Options, target: Target, progress: Progress, *, stored: bool = True
+) -> Sitting:
+    """One that is not `stored` uses up none of a review's rounds."""
     policy = policy_for(ws, target.shared, target.scope)
     change, coverage = _change(ws, policy, target)
     change.require_bounded()
     current = _round(ws, options, target, policy)
     current.live, current.profile, current.again = target.live, options.profile, options.again
     current.shared, current.scope = target.shared, target.scope
-    _fix_rounds(current, options.rounds)
+    if stored:
+        _fix_rounds(current, options.rounds)
     current.author = options.author or current.author
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
     current.criteria = ws.mask(options.criteria) or current.criteria
     if not current.requests:
         current.lang = options.lang or ws.settings.lang or current.lang
-    sitting = Sitting(ws, options, progress, target, policy, current, change, coverage)
+    sitting = Sitting(ws, options, progress, target, policy, current, change, coverage, stored=stored)
     if options.run:
         ws.runs.retry = options.retry
         runner = runner_for(ws, policy, options.run)
@@ -68,7 +72,7 @@ def open_sitting(ws: Workspace, options: Options, target: Target, progress: Prog
 
 
 def _change(ws: Workspace, policy: Policy, target: Target) -> tuple[Change, list[Covered]]:
-    trusted = target.shared if target.scope == REPOSITORY else ws.repo.empty_tree
+    trusted = trusted_tree(ws, target.shared, target.scope)
     change, coverage = load_change(ws, policy, trusted, target.base, target.head, target.left_out)
     excuse(ws, coverage, target.head)
     return change, coverage
@@ -91,8 +95,7 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
     last = ws.reviews.last_round(thread=target.thread)
     for earlier in ws.reviews.rounds(thread=target.thread, head=target.head):
         same = (earlier.base, earlier.policy) == (target.base, policy.id) and why in (None, earlier.purpose)
-        # `--new` is part of a command that is run again and again for `host`, and must then begin only one review.
-        if same and not (options.new and earlier.number > 1) and last and _resumable(earlier, last):
+        if same and last and _resumable(earlier, last) and (not options.new or _just_begun(ws, options, earlier, last)):
             return earlier
     reset = options.new or bool(last and (why not in (None, last.purpose) or options.profile != last.profile))
     if last and last.verdict != "pass":
@@ -109,6 +112,12 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
         current.criteria, current.limit, current.lang = last.criteria, last.limit, last.lang
         current.author = last.author
     return current
+
+
+def _just_begun(ws: Workspace, options: Options, earlier: Round, last: Round) -> bool:
+    """`--new` is part of a command that is run again and again for `host`, and must then begin only one review."""
+    unfinished = earlier.id == last.id and earlier.number == 1 and earlier.verdict not in ("pass", "block")
+    return unfinished and (earlier.limit, earlier.criteria) == (options.rounds, ws.mask(options.criteria))
 
 
 def _resumable(earlier: Round, last: Round) -> bool:

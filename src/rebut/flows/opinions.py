@@ -81,10 +81,9 @@ class Table:
 @contextmanager
 def table(ws: Workspace, options: Options, target: Target, subject: str, progress: Progress) -> Iterator[Table]:
     with panel.permit_for(ws, options) as permit:
-        sitting = open_sitting(ws, options, target, progress)
+        sitting = open_sitting(ws, options, target, progress, stored=False)
         sitting.round.evidence = {name: ws.mask(text) for name, text in options.evidence.items()}
         sitting.round.lang = options.lang or ws.settings.lang or "en"
-        sitting.stored = False
         seated = Table(sitting, panel.recorder_for(sitting, permit))
         yield seated
     views, gaps = seated.views, sitting.gaps

@@ -15,7 +15,7 @@ from rebut.core.report import Call, Fallback
 from rebut.core.rounds import ASIDE, Round
 from rebut.core.signal import Signal
 from rebut.core.verdict import Gap
-from rebut.flows.changes import load_change
+from rebut.flows.changes import load_change, trusted_tree
 from rebut.flows.running import RunOptions
 from rebut.flows.workspace import Workspace
 from rebut.target.change import Change
@@ -137,4 +137,5 @@ class Sitting:
         return self.change_between(start, self.target.head)
 
     def change_between(self, start: str, end: str) -> Change:
-        return load_change(self.ws, self.policy, self.target.shared, start, end)[0]
+        trusted = trusted_tree(self.ws, self.target.shared, self.target.scope)
+        return load_change(self.ws, self.policy, trusted, start, end)[0]

@@ -79,9 +79,7 @@ class Desk:
     def _open(self, ws: Workspace, base: str, head: str) -> Sitting:
         kind = "change" if base == head else "code"
         target = Target(kind, self.spec.label, base, head, self._policy_tree, "batch")
-        sitting = open_sitting(ws, replace(self.options, lang=self.spec.lang), target, lambda *said: None)
-        sitting.stored = False
-        return sitting
+        return open_sitting(ws, replace(self.options, lang=self.spec.lang), target, lambda *said: None, stored=False)
 
     @cached_property
     def _policy_tree(self) -> str:

@@ -7,7 +7,7 @@ from rebut.core.profiles import PROFILES
 from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
 from rebut.flows import review as flow
-from rebut.flows.changes import load_change
+from rebut.flows.changes import load_change, trusted_tree
 from rebut.flows.opening import policy_for, target_of
 from rebut.flows.shown import last_round
 from rebut.flows.sitting import Options, Progress
@@ -37,8 +37,8 @@ def is_complete(ws: Workspace, fresh: Report) -> bool:
 
 def _tie_to_the_fix(ws: Workspace, current: Round, fresh: Report) -> None:
     """A finding about the fix goes where the fix goes, and not with the rest of the work."""
-    policy = policy_for(ws, current.shared, current.scope)
-    the_fix = load_change(ws, policy, current.shared, current.head, fresh.target.head)[0]
+    policy, trusted = policy_for(ws, current.shared, current.scope), trusted_tree(ws, current.shared, current.scope)
+    the_fix = load_change(ws, policy, trusted, current.head, fresh.target.head)[0]
     with ws.db.transaction():
         for finding in ws.reviews.findings(current.scope):
             if finding.trail.reviews == [fresh.review] and finding.line in the_fix.diff.added(finding.file or ""):
