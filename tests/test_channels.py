@@ -58,6 +58,16 @@ def test_a_command_that_fails_gives_no_pass(rebut, branch, command, words):
     assert report["verdict"] == "inconclusive" and words in report["reasons"][0]
 
 
+@pytest.mark.parametrize("detached", [False, True])
+def test_a_command_has_answered_when_it_ends_whoever_holds_its_pipes(rebut, detached):
+    helper = ["sleep", "20"]
+    program = (
+        f"import subprocess; subprocess.Popen({helper}, start_new_session={detached}); print({json.dumps(says())!r})"
+    )
+    configure({"main": {"kind": "command", "command": [sys.executable, "-c", program], "timeout": 15}})
+    assert rebut.review("--allow", "main")["verdict"] == "pass"
+
+
 def answer(rebut, reply):
     (waiting,) = rebut("pending", "--format", "json").json
     request = json.loads(Path(waiting["path"]).read_text())

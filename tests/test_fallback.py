@@ -157,11 +157,12 @@ def test_a_program_gets_one_key_and_not_on_its_command_line(rebut, branch, add):
     assert "[[], '[masked]', None]" in rebut.review("--allow", "main")["reasons"][0]
 
 
-def test_a_length_stop_gets_more_room(rebut, add):
+@pytest.mark.parametrize("busy", [0, 1])
+def test_a_length_stop_gets_more_room(rebut, add, busy):
     model = add("main", max_output_tokens=500)
-    model.review = [Stream('{"findings": [', finish="length"), says()]
+    model.review = [refusal(503, "overloaded")] * busy + [Stream('{"findings": [', finish="length"), says()]
     assert rebut.review()["verdict"] == "pass"
-    assert [request["max_completion_tokens"] for request in model.requests] == [500, 1000]
+    assert [request["max_completion_tokens"] for request in model.requests] == [500] * busy + [500, 1000]
 
 
 @pytest.mark.parametrize(("cap", "sent"), [({"attempts": 4}, 4), ({"tokens": 200}, 2)])

@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebut.models.parse import CutOff, Malformed, parse_reply
-from rebut.models.replies import ReviewReply
+from rebut.models.parse import END_MARKER, CutOff, Malformed, parse_reply
+from rebut.models.replies import Output, Prose, ReviewReply
 from scripted import Stream, finding, says
 from shop import BUG, BUGGY, coverage
 
 REAL, CLEAN = json.dumps(says(BUG)), json.dumps(says())
+SLIPPED = json.dumps(says(BUG | {"description": 'It is wrong in print("x").'}, BUG)).replace('\\"', '"')
 
 
 @pytest.fixture
@@ -50,6 +51,8 @@ def test_a_draft_or_prose_around_the_answer_is_not_the_answer(rebut, model, text
         Stream(f"<think>{CLEAN}"),
         Stream(f"<think>{CLEAN}</think>"),
         Stream(f"{CLEAN} No, wait: {REAL[:150]}"),
+        Stream(CLEAN + ' No, wait: {"findings": [{"quote": "cache = {}'),
+        Stream(CLEAN + " No, wait: {"),
         Stream("Looks good to me."),
     ],
 )
@@ -69,7 +72,17 @@ def test_a_malformed_reply_is_repaired_once(rebut, model):
     assert "critical" in rebut("show", "--raw").out
 
 
-@pytest.mark.parametrize("text", ["The discount is wrong.\n=== END OF REVIEW ===\n", f"{REAL} or wrong: {CLEAN}"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The discount is wrong.\n=== END OF REVIEW ===\n",
+        f"{REAL} or wrong: {CLEAN}",
+        SLIPPED,
+        f"At first I thought {CLEAN}, but no: {SLIPPED}",
+        f"{CLEAN} is wrong: {json.dumps({'findings': [BUG]})}",
+        '{"findings": [{"title": "a "wrong" reply", "quote": "' + CLEAN + ' # fixed"}], "verdict": "needs_changes"}',
+    ],
+)
 def test_an_unrepaired_reply_is_kept_as_one_unverified_finding(rebut, model, text):
     model.review = text
     report = rebut.review()
@@ -78,6 +91,19 @@ def test_an_unrepaired_reply_is_kept_as_one_unverified_finding(rebut, model, tex
     assert (rebut.review()["verdict"], len(model.requests)) == ("inconclusive", 2)
     model.review = REAL
     assert rebut.review("--retry")["verdict"] == "block"
+
+
+@pytest.mark.parametrize("thinking", ["", "<think>Hm.</think>", "Hm.</think>", "{ `<think>`? Hm. </thinking>\n\n"])
+@pytest.mark.parametrize(
+    "kind, answer",
+    [
+        (Output, '{"a": "b</think>c"}'),
+        (Prose, "Drop `a</think>`, as the </think> tag is no text."),
+        (Prose, "It gets:\n```\nHm.</think>\n```"),
+    ],
+)
+def test_thinking_is_no_part_of_a_free_answer_but_a_quoted_tag_is(thinking, kind, answer):
+    assert parse_reply(thinking + answer + f"\n{END_MARKER}" * (kind is Prose), kind).text == answer
 
 
 findings = st.lists(st.builds(finding, st.text(), title=st.text(min_size=1)), max_size=3)

@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -13,7 +13,13 @@ from rebut.models.replies import Output, Prose, StageReply
 END_MARKER = "=== END OF REVIEW ==="
 R = TypeVar("R", bound=StageReply)
 
-_LANDMARK = re.compile(r"</?think(?:ing)?>|\{(?=\s*[\"'}])")
+_INVALID = "it is not one valid JSON object"
+_LANDMARK = re.compile(r"</?think(?:ing)?>|\{(?=\s*(?:[\"'}]|\Z))")
+_CODE_OR_TAG = re.compile(
+    r"(?s)```.*?```|`[^`\n]*`|(?P<opens><think(?:ing)?>)"
+    # A tag that stands as a word in a sentence is only spoken of.
+    r"|(?P<closes>(?<![ \"'])</think(?:ing)?>|</think(?:ing)?>(?=\r?\n))"
+)
 
 
 class CutOff(Exception):
@@ -24,22 +30,33 @@ class Malformed(Exception):
     """Complete, and not what was asked for."""
 
 
+class _Object(NamedTuple):
+    value: dict[str, Any] | None
+    """None for a broken one."""
+    end: int
+
+
 def parse_reply(text: str, kind: type[R]) -> R:
     if kind in (Prose, Output):
         return kind.model_validate({"text": _prose(text, or_json=kind is Output)})
     objects, answer = _scan(text)
-    closed = [found for found in objects if found and found.get(kind.closing) not in (None, False)]
-    if not closed or objects[-1] is None:
-        ends_closed = re.search(
-            rf"[\"']{kind.closing}[\"']\s*:\s*([\"']\w+[\"']|[tT]rue)\s*,?\s*\}}[^{{]*$", answer[-400:]
-        )
-        if answer.rstrip().endswith(END_MARKER) or (ends_closed and objects[-1:] == [None]):
-            raise Malformed("it is not one valid JSON object")
+    closed = [each for each in objects if each.value and each.value.get(kind.closing) not in (None, False)]
+    broken = [each for each in objects if each.value is None]
+    # A broken object may hold sound ones, so what was decoded last says nothing about how the reply ends.
+    rest = text[closed[-1].end :] if closed else answer
+    ends_closed = re.search(rf"[\"']{kind.closing}[\"']\s*:\s*([\"']\w+[\"']|[tT]rue)\s*,?\s*\}}[^{{]*$", rest[-400:])
+    if broken and ends_closed:
+        raise Malformed(_INVALID)
+    if not closed or (broken and broken[-1].end > closed[-1].end):
+        if answer.rstrip().endswith(END_MARKER):
+            raise Malformed(_INVALID)
         raise CutOff(f"it ends before its closing field `{kind.closing}`" if text.strip() else "it is empty")
-    if any(other != closed[-1] and any(isinstance(v, list) and v for v in other.values()) for other in closed):
+    last = closed[-1].value
+    rivals = closed + [each for each in objects if each.end > closed[-1].end]
+    if any(other and other != last and _lists_something(other, kind) for other, _ in rivals):
         raise Malformed("it holds several different answers")
     try:
-        return kind.model_validate(closed[-1])
+        return kind.model_validate(last)
     except ValidationError as error:
         first = error.errors()[0]
         raise Malformed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}") from None
@@ -55,21 +72,33 @@ def json_in(text: str) -> Any:
     return shallow(lambda: json.loads(bare, parse_constant=refuse))
 
 
+def _lists_something(found: dict[str, Any], kind: type[StageReply]) -> bool:
+    return any(isinstance(value, list) and value for key, value in found.items() if key in kind.model_fields)
+
+
 def _prose(text: str, *, or_json: bool) -> str:
-    answer = re.sub(r"(?s)\A\s*<(think(?:ing)?)>.*?(</\1>|\Z)", "", text).strip()
-    with suppress(ValueError):
-        if or_json and isinstance(json_in(answer), dict | list):
-            return answer
+    answer = _after_thinking(text).strip()
+    for form in (text.strip(), answer) if or_json else ():
+        with suppress(ValueError):
+            if isinstance(json_in(form), dict | list):
+                return form
     body, _, last = answer.rpartition("\n")
     if last.strip(" *`") != END_MARKER or not body.strip():
         raise CutOff(f"it has no text that ends in the line `{END_MARKER}`")
     return body.strip()
 
 
-def _scan(text: str) -> tuple[list[dict[str, Any] | None], str]:
-    """The JSON objects outside the model's thinking, with None for a broken one, and the text that they stand in."""
+def _after_thinking(text: str) -> str:
+    if thinking := re.match(r"(?s)\s*<(think(?:ing)?)>.*?(</\1>|\Z)", text):
+        return text[thinking.end() :]
+    tag = next((match for match in _CODE_OR_TAG.finditer(text) if match.lastgroup), None)
+    return text[tag.end() :] if tag and tag["closes"] else text
+
+
+def _scan(text: str) -> tuple[list[_Object], str]:
+    """The JSON objects outside the model's thinking, and the text that they stand in."""
     decoder = json.JSONDecoder(strict=False)
-    objects: list[dict[str, Any] | None] = []
+    objects: list[_Object] = []
     at = start = 0
     while match := _LANDMARK.search(text, at):
         at = match.end()
@@ -91,6 +120,6 @@ def _scan(text: str) -> tuple[list[dict[str, Any] | None], str]:
             except TooDeepError as error:
                 raise Malformed(str(error)) from None
             except ValueError:
-                return [None], text[start:]
-            objects.append(found)
+                return [_Object(None, at)], text[start:]
+            objects.append(_Object(found, at))
     return objects, text[start:]

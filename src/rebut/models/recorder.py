@@ -96,7 +96,8 @@ class Recorder:
         )
 
     def _send(self, provider: Provider, request: Request) -> Reply:
-        retries, limit, cut = 0, provider.max_output_tokens, None
+        limit, cut = provider.max_output_tokens, None
+        retried: list[str] = []
         tried: list[str] = []
         while True:
             if obstacle := self.obstacle(provider):
@@ -115,13 +116,15 @@ class Recorder:
                 tried.append(key)
                 self._keys.failed(provider, key, failure)
                 spare = any(other not in tried for other in self._keys.usable(provider))
+                # A reply that was cut off has an allowance of its own, apart from the service's troubles.
+                retries = sum((kind == "cut_off") == (failure.kind == "cut_off") for kind in retried)
                 action, pause = route(failure.kind, retries, failure.wait, spare_key=spare)
                 if action not in ("next_key", "retry"):
                     raise
                 if failure.length:
                     reached = limit or (failure.reply and failure.reply.output_tokens) or _USUAL_OUTPUT_LIMIT
                     limit, cut = 2 * reached, failure
-                retries += action == "retry"
+                retried += [failure.kind] * (action == "retry")
                 time.sleep(max(0, min(pause, self._budget.seconds_left())))
             else:
                 self._keys.worked(provider, key)

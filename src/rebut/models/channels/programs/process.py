@@ -8,13 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from rebut.models.request import MAX_REPLY_CHARS, Envelope, Failure
 
 _SHIMS = (".cmd", ".bat")
+_GRACE_SECONDS = 0.5
 _running: set["subprocess.Popen[bytes]"] = set()
 
 
@@ -55,17 +57,23 @@ def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, e
         raise Failure("error", f"cmd.exe would obey the {sign[0]!r} in its arguments; name the program, not its shim")
     try:
         process = subprocess.Popen(
-            words, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            words, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
         )
     except OSError as error:
         raise not_started(envelope, error) from None
     _running.add(process)
+    # Not `communicate`, which waits for the pipes: a child of the program may hold them long after it has ended.
+    out, err = bytearray(), bytearray()
+    _beside(_write, process.stdin, stdin)
+    readers = [_beside(_read, process.stdout, out), _beside(_read, process.stderr, err)]
     try:
-        out, err = process.communicate(stdin, timeout=envelope.provider.timeout)
+        process.wait(envelope.provider.timeout)
+        _await(readers)
     except subprocess.TimeoutExpired:
         raise timed_out(envelope) from None
     finally:
         _end(process)
+    _await(readers)
     return Ended(process.returncode, out.decode("utf-8-sig", errors="replace"), err.decode(errors="replace"))
 
 
@@ -73,6 +81,30 @@ def bounded(text: str) -> str:
     if len(text) > MAX_REPLY_CHARS:
         raise Failure("error", f"its reply is longer than {MAX_REPLY_CHARS:,} characters")
     return text
+
+
+def _beside(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _write(pipe: IO[bytes], data: bytes) -> None:
+    left = memoryview(data)
+    with contextlib.suppress(OSError), pipe:
+        while left:
+            left = left[pipe.write(left) :]
+
+
+def _read(pipe: IO[bytes], into: bytearray) -> None:
+    with pipe:
+        while data := pipe.read(2**16):
+            into += data
+
+
+def _await(readers: list[threading.Thread]) -> None:
+    for reader in readers:
+        reader.join(_GRACE_SECONDS)
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
