@@ -28,7 +28,7 @@ def verbs(group, prefix=""):
 def row(parameter):
     kind = parameter.type_descriptor.annotation
     choices = list(kind) if isinstance(kind, EnumType) else []
-    value = "\\|".join(choices) or parameter.metavar or parameter.name.upper()
+    value = ("|".join(choices) or parameter.metavar or parameter.name.upper()).replace("|", "\\|")
     if parameter.param_type_name == "argument":
         return f"| `{value}` | {parameter.help} |"
     usage = parameter.opts[0] if parameter.is_flag else f"{parameter.opts[0]} {value}"

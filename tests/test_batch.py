@@ -256,6 +256,7 @@ def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_
     for name in ("log", "junit.xml"):
         items = batch(rebut, "failures", tmp_path / name, "--no-work", code=3)["items"]
         assert [(len(i["members"]), *i["files"]) for i in items] == [(90, "shop.py"), (70, "shop.py"), (40, "stock.py")]
+        assert items[2]["title"].endswith(" (stock.py:2)")
         members.append([sorted(item["members"]) for item in items])
     assert members[0] == members[1]
 

@@ -1,16 +1,75 @@
 import re
 import runpy
+import shlex
+import tomllib
 from pathlib import Path
 
+import typer.main
+from markdown_it import MarkdownIt
+
+from rebut.cli.app import build_app
+from rebut.config.policy import parse_policy
+from rebut.config.settings import parse_settings
+
 ROOT = Path(__file__).parent.parent
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+GENERATOR = runpy.run_path(str(ROOT / "docs/generate_cli.py"))
+POLICY_KEYS = {"exclude", "notes", "gate", "run"}
+
+
+def tokens(page):
+    return MarkdownIt().parse(page.read_text("utf-8"))
+
+
+def blocks(*languages):
+    return [(page.name, t.content) for page in PAGES for t in tokens(page) if t.type == "fence" and t.info in languages]
+
+
+def links():
+    """The page, the file that it points to, and the anchor."""
+    found = [
+        (page, *link) for page in PAGES for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
+    ]
+    return [(page.name, page.parent / (path or page.name), anchor) for page, path, anchor in found]
+
+
+def anchors(page):
+    parsed = tokens(page)
+    titles = [parsed[index + 1].content for index, token in enumerate(parsed) if token.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
 def test_the_cli_reference_is_current():
-    reference = runpy.run_path(str(ROOT / "docs/generate_cli.py"))["reference"]()
-    assert (ROOT / "docs/cli.md").read_text(encoding="utf-8") == reference, "run `make docs`"
+    assert (ROOT / "docs/cli.md").read_text(encoding="utf-8") == GENERATOR["reference"](), "run `make docs`"
 
 
 def test_links_between_pages_lead_somewhere():
-    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text("utf-8"))]
-    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+    assert links() and [(name, path) for name, path, _ in links() if not path.exists()] == []
+
+
+def test_anchors_in_links_name_a_heading():
+    anchored = [link for link in links() if link[2]]
+    assert anchored and [(name, anchor) for name, path, anchor in anchored if anchor not in anchors(path)] == []
+
+
+def test_commands_in_examples_have_a_real_verb_and_its_options():
+    verbs = dict(GENERATOR["verbs"](typer.main.get_command(build_app([]))))
+    command = re.compile(r"(?m)(?:^|^\$ |\| |&& )rebut (.*)")
+    examples = [(name, line) for name, text in blocks("", "sh", "console") for line in command.findall(text)]
+    assert examples
+    for name, line in examples:
+        words = [word.strip("[]") for word in shlex.split(line, comments=True)]
+        verb = verbs.get(" ".join(words[:2]) if words[0] == "batch" else words[0])
+        assert verb, (name, line)
+        known = {option for parameter in verb.params for option in parameter.opts}
+        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, (name, line)
+
+
+def test_examples_of_settings_and_policy_are_accepted():
+    examples = [text for _, text in blocks("toml")]
+    assert examples
+    for text in examples:
+        if POLICY_KEYS & tomllib.loads(text).keys():
+            parse_policy(text.encode())
+        else:
+            parse_settings(text.replace("BASE64", "A" * 43 + "="), "config.toml")

@@ -69,6 +69,7 @@ def test_a_fix_is_a_patch_that_passes_the_proof_and_only_apply_writes_it(rebut, 
     shown = rebut("fix", "--apply")
     assert shown.code == 0 and f"+    {FIX_LINE}" in shown.out and "It is now in your files." in shown.out
     assert (tested.root / "app.py").read_text() == FIXED and rebut.gate()["verdict"] == "pass"
+    assert [rebut(verb, "--format", "json").json["verdict"] for verb in ("status", "show")] == ["pass", "pass"]
     assert "already" in fix(rebut, "--apply")["reasons"][-1] and len(model.requests) == asked
 
     pytest_run = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", KEPT]

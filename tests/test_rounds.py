@@ -39,6 +39,15 @@ def test_rounds_that_get_no_better_warn_and_then_stop(rebut, stopped):
         assert (report["verdict"], report["next"][0]["command"]) == ("waiting", "rebut decide continue")
 
 
+def test_the_same_tree_from_another_base_is_no_new_round(rebut, branch, model):
+    branch.commit({"app.py": BUGGY})
+    rebut.review()
+    for options in (["--uncommitted"], []):
+        report = attempt(rebut, branch, 2, *options)
+        assert (report["verdict"], report["round"], report["breaker"]) == ("block", 2, None)
+    assert attempt(rebut, branch, 3)["breaker"] == "convergence"
+
+
 def test_nothing_gets_round_a_breaker(rebut, branch, model, stopped):
     for options in ([], ["--new"], ["--why", "Other"], ["--profile", "full"], ["--uncommitted"]):
         report = attempt(rebut, branch, 4, *options)

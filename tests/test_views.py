@@ -28,6 +28,13 @@ def test_everyone_speaks_before_the_next_round_and_agreement_ends_it(rebut, bran
     assert len(two.requests) == rounds
 
 
+def test_a_speech_keeps_its_last_characters_and_a_list_its_margin(rebut, branch, model, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1"), monkeypatch.setenv("COLUMNS", "40"), monkeypatch.setenv("TERM", "xterm")
+    model.discuss = speaks(f"- {'word ' * 9}\n```\nqueue()\n```")
+    shown = rebut("discuss", "Which?", "--rounds", "1").out
+    assert "word\n    word" in shown and "queue()\n  ```" in shown
+
+
 def test_one_provider_speaks_with_two_voices_even_outside_a_repository(rebut, add_model, tmp_path):
     model = add_model("main", allow=False)
     model.discuss = speaks("Either \x1b[2Jwill do.")

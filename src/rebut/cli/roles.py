@@ -21,7 +21,7 @@ class Action(StrEnum):
 
 def roles(
     action: Annotated[Action, typer.Argument(help="`show ID` prints a file that `add FILE` takes.")] = Action.list,
-    name: Annotated[str | None, typer.Argument(metavar="[ID|FILE]", show_default=False)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="[ID|FILE]", help="A role, or for `add` its file.")] = None,
     style: FormatOption = Format.text,
 ) -> None:
     """List the roles, print one, or add or remove your own."""

@@ -9,7 +9,7 @@ from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.language import Language
 from rebut.core.plain import plain
-from rebut.flows.shown import RawReply, as_it_stands, last_round, raw_replies
+from rebut.flows.shown import RawReply, as_it_stands, last_round, raw_replies, shown_round
 from rebut.report.data import finding_data
 from rebut.report.markdown import fence, finding_markdown
 from rebut.report.regression import regression_test
@@ -38,9 +38,9 @@ def show(
         elif proof:
             raise UserError("--proof needs a finding, as in `rebut show F-001 --proof`.")
         elif raw:
-            _print_replies(raw_replies(ws, last_round(ws, name)), style)
+            _print_replies(raw_replies(ws, shown_round(ws, name)), style)
         else:
-            common.print_report(as_it_stands(ws, last_round(ws, name)), style, lang)
+            common.print_report(as_it_stands(ws, shown_round(ws, name)), style, lang)
 
 
 def _print_finding(finding: Finding, style: ReportFormat, lang: Language) -> None:

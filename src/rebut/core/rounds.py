@@ -96,14 +96,14 @@ class Round:
         return f"{self.review}/{self.number}"
 
 
-def next_number(last: Round | None, *, reset: bool) -> int | None:
+def next_number(last: Round | None, head: str, *, reset: bool) -> int | None:
     """The number of the round that follows `last` in its review; None where a new review begins.
 
-    A round that reached no verdict is taken again under its own number.
+    A round that reached no verdict is taken again under its own number, and so is the same tree from another base.
     """
     if last is None or reset or last.verdict == "pass" or last.choice == "accept":
         return None
-    return last.number + (last.verdict == "block")
+    return last.number + (last.verdict == "block" and last.head != head)
 
 
 def health_score(findings: Sequence[Finding]) -> float:

@@ -15,7 +15,7 @@ from rebut.flows.workspace import Workspace
 from rebut.roles.prompts import Material
 
 MOST_ROUNDS = 3
-_STANCE = r"(?im)^\W*AGREEMENT\W+(yes|no)\W*\Z"
+_STANCE = r"(?im)^[^\w\n]*AGREEMENT\W+(yes|no)\W*\Z"
 _SAY_STANCE = (
     "Just before your last line, write the line `AGREEMENT: yes` if you now agree with all the others on the answer, "
     "else `AGREEMENT: no`."

@@ -101,7 +101,7 @@ def _round(ws: Workspace, options: Options, target: Target, policy: Policy) -> R
     if last and last.verdict != "pass":
         # Going back to an earlier round's tree does not turn the count back.
         last = max(ws.reviews.rounds(review=last.review), key=lambda each: each.number)
-    number = next_number(last, reset=reset)
+    number = next_number(last, target.head, reset=reset)
     review = last.review if last and number else os.urandom(4).hex()
     stated = why or (last.purpose if last and number and last.stated else None)
     purpose = stated or (target.purpose and ws.mask(target.purpose))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from rebut.core.errors import UserError
 from rebut.core.report import Report
-from rebut.core.rounds import Round
+from rebut.core.rounds import ASIDE, Round
 from rebut.core.verdict import Step
 from rebut.flows.halting import halt_on
 from rebut.flows.workspace import Workspace
@@ -31,6 +31,18 @@ def last_round(ws: Workspace, review: str | None = None) -> Round:
         what = f"no review '{review}'" if review else "no review yet"
         raise UserError(f"This project has {what}; run `rebut review`.")
     return found
+
+
+def shown_round(ws: Workspace, review: str | None = None) -> Round:
+    return last_round(ws, review) if review else after_fix(ws, last_round(ws))
+
+
+def after_fix(ws: Workspace, current: Round) -> Round:
+    """The fresh review of a fix takes the place of the round, once it has passed and the files are the fixed ones."""
+    newest = ws.reviews.last_round(project=ws.reviews.project)
+    if newest and newest.thread.startswith(ASIDE) and newest.verdict == "pass" and tree_now(ws, current) == newest.head:
+        return newest
+    return current
 
 
 def halt_here(ws: Workspace) -> Round | None:

@@ -6,7 +6,7 @@ from rebut.core.report import SCHEMA, Breaker, Call, Fallback, Report, State, Us
 from rebut.core.routing import unanswered
 from rebut.core.verdict import Step, Verdict
 from rebut.flows.halting import HaltedError
-from rebut.flows.shown import as_it_stands, halt_here, last_round
+from rebut.flows.shown import as_it_stands, halt_here, shown_round
 from rebut.flows.workspace import Workspace
 from rebut.target.select import thread_of
 
@@ -43,7 +43,7 @@ def is_running(ws: Workspace) -> bool:
 
 
 def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
-    last = ws.reviews.last_round() and last_round(ws)
+    last = ws.reviews.last_round() and shown_round(ws)
     if running or is_running(ws):
         look = Step("rebut status", "tells when it has ended")
         return Status(SCHEMA, "inconclusive", ["A review is running."], [look], running=True), None

@@ -31,7 +31,7 @@ class Show(Tool):
         ws = desk.ws
         if self.id and self.id.upper().startswith("F-"):
             return Outcome(finding_data(ws.reviews.finding(self.id)[0]))
-        current = shown.last_round(ws, self.id)
+        current = shown.shown_round(ws, self.id)
         if self.raw:
             return Outcome([plain(reply) for reply in shown.raw_replies(ws, current)])
         return Outcome(report_data(shown.as_it_stands(ws, current)))

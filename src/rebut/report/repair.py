@@ -30,6 +30,7 @@ def print_repair(printer: Printer, repair: Repair) -> None:
     if repair.patch and repair.patch_file and repair.status != "waiting":
         printer.heading("Patch")
         _patch(printer, repair.patch, repair.tests)
+        printer.line(Text(printer.say("The whole patch is in:"), "dim"), 2)
         printer.console.print(Text(f"  {one_line(repair.patch_file)}", "dim"), soft_wrap=True)
     if (fresh := repair.review) and repair.status != "waiting":
         printer.heading("The fresh review")

@@ -1,5 +1,6 @@
 """The report for a terminal. Piped elsewhere it has no colour, and no line is broken."""
 
+import re
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -19,7 +20,8 @@ from rebut.report.wrapping import padded, wrap
 
 _VERDICTS = {"pass": "green", "block": "red", "inconclusive": "yellow", "waiting": "cyan"}
 _SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
-_WIDEST = 110
+_WIDEST, _DEEPEST = 110, 16
+_MARGIN = re.compile(r"^ *(?:[-*] |\d+\. )?")
 _SCRIPT_LINES, _OUTPUT_LINES = 20, 4
 
 
@@ -101,7 +103,8 @@ class Printer:
         self.line(Text(one_line(self.say(title)), "bold underline"))
 
     def prose(self, text: str) -> None:
-        self.line(Text(inert(text)), 2)
+        for line in inert(text).split("\n"):
+            self.line(Text(line), 2, hanging=min(len(_MARGIN.findall(line)[0]), _DEEPEST))
 
     def items(self, title: str, items: Sequence[str]) -> None:
         if items:

@@ -44,9 +44,8 @@ def review(visit: Visit) -> View:
     current = last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
     offer = visit.desk.offer
     values["repair"] = repair = offer.repair if offer and current and offer.round == current.id else None
-    fresh = repair.review if repair and repair.applied else None
-    if current and fresh and fresh.verdict == "pass" and shown.tree_now(ws, current) == fresh.target.head:
-        current = shown.last_round(ws, fresh.review)
+    if current and (not named or (repair and repair.applied)):
+        current = shown.after_fix(ws, current)
     if current:
         values["answerable"] = not current.thread.startswith(ASIDE)
         report = shown.as_it_stands(ws, current)

@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from rich.console import Console
+from rich.text import Text
+
 from rebut.cli import common
 from rebut.core.language import Language
 from rebut.core.plain import plain
@@ -53,13 +56,15 @@ def print_outcome(outcome: "Outcome", style: common.Format, lang: Language) -> N
         return
     printer = Printer(lang)
     say = printer.say
-    common.say(
+    headline = [
         say(f"Batch {state.id}, {one_line(state.label)}: {stage_of(state)}."),
         say(f"{tally(state)}; {spending(state)}; {duration(state.seconds)} of work."),
-        *map(one_line, outcome.trouble),
-    )
+        *outcome.trouble,
+    ]
     if state.stage == "closed" and state.skipped:
-        common.say(say("A closed batch cannot go on; its command with --new begins anew."))
+        headline.append(say("A closed batch cannot go on; its command with --new begins anew."))
+    for sentence in headline:
+        printer.line(Text(one_line(sentence)))
     _print_findings(printer, outcome)
     _print_items(printer, state)
     printer.sentences("Checked", outcome.checked)
@@ -73,6 +78,16 @@ def print_outcome(outcome: "Outcome", style: common.Format, lang: Language) -> N
         if decision.kind != "host":
             printer.prose(one_line(say(decision.gives_up)))
     printer.steps(_steps(outcome))
+
+
+def print_offer(state: BatchState) -> None:
+    """What a person weighs before the rest runs. It goes with the question, to standard error."""
+    printer = Printer(console=Console(stderr=True, highlight=False, markup=False, emoji=False))
+    (decision,) = state.decisions
+    sampled = [item for item in state.items if item.status in ("done", "blocked")]
+    samples = [f"Sample {item.number}, {item.title}: {item.status}. {item.reason}" for item in sampled]
+    for sentence in (*samples, "", decision.question, decision.gives_up):
+        printer.line(Text(one_line(sentence)))
 
 
 def _print_findings(printer: Printer, outcome: "Outcome") -> None:

@@ -12,7 +12,6 @@ import typer
 
 from rebut.cli.common import Format
 from rebut.cli.progress import progress_display
-from rebut.core.text import one_line
 from rebut.core.verdict import EXIT_CODES
 from rebut.flows.batch import control
 from rebut.flows.batch.notes import Note, notes
@@ -84,13 +83,11 @@ def attend(ws: Workspace, batch: str | None, visit: Visit) -> None:
 
 
 def _accepted(state: BatchState) -> bool:
+    from rebut.cli.batch.printing import print_offer
+
     if state.stage != "asking":
         return False
-    (decision,) = state.decisions
-    for item in state.items:
-        if item.status in ("done", "blocked"):
-            print(one_line(f"Sample {item.number}, {item.title}: {item.status}. {item.reason}"), file=sys.stderr)
-    print(one_line(decision.question), one_line(decision.gives_up), sep="\n", file=sys.stderr)
+    print_offer(state)
     print("Run the rest? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 

@@ -87,6 +87,9 @@ def _of_tests(cause: tuple[str, ...], group: list[Failure], view: View) -> Item:
     names = "\n".join(failure.name for failure in group[:_MOST_LISTED])
     text = "\n\n".join([f"{count(len(group), 'test')} with one cause:\n{names}", *examples])
     title = f"a wrong result of {cause[1]}()" if cause[0] == "result" else _title(group[0])
+    # The same words can have several causes, which only the place tells apart.
+    if place := {"raised": ":".join(cause[2:]), "assertion": cause[1]}.get(cause[0]):
+        title += f" ({place})"
     return Item(title, files, text, [identity(failure) for failure in group], len(group), tests=True)
 
 
