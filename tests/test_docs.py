@@ -73,3 +73,12 @@ def test_examples_of_settings_and_policy_are_accepted():
             parse_policy(text.encode())
         else:
             parse_settings(text.replace("BASE64", "A" * 43 + "="), "config.toml")
+
+
+def test_both_readmes_have_the_same_commands_links_and_figures():
+    def facts(name):
+        text = re.sub(r"\[.*\]\(README.*\)| +# .*", "", (ROOT / name).read_text("utf-8"))
+        parts = [re.findall(pattern, text) for pattern in (r"(?s)```.*?```|`[^`]+`", r"\]\((.*?)\)", r"\d+(?:\.\d+)?")]
+        return [sorted(set(part)) for part in parts]
+
+    assert facts("README.zh-CN.md") == facts("README.md")
