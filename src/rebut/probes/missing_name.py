@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from rebut.core.signal import Severity, Signal
@@ -34,6 +35,7 @@ class Use(NamedTuple):
 def check(scene: Scene) -> Iterator[Signal]:
     base, head = scene.shared(resolvers)
     pairs = changed(scene)
+    undefined_before = cache(partial(_undefined, base))
     for old, new in pairs:
         if new is None:
             continue
@@ -45,7 +47,7 @@ def check(scene: Scene) -> Iterator[Signal]:
             # The line may have come from another file, with its fault.
             text = new.lines[use.line - 1].strip()
             origins = (source for source, _ in pairs if source and (source is old or text in source.text))
-            is_old = any(name in _undefined(base, source) for source in origins)
+            is_old = any(name in undefined_before(source) for source in origins)
             if not is_old and not is_injected(head.project, new, name):
                 yield _undefined_signal(head.project, new, name, use)
     yield from _members(scene)
