@@ -1,5 +1,6 @@
 """Fix findings in a throwaway copy: edit, check, keep the proofs as tests, review afresh, and apply if asked."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from rebut.core.rounds import Round
 from rebut.core.text import listed
 from rebut.core.verdict import Step
 from rebut.flows.changes import probe_change, signal_key
-from rebut.flows.fixing import applying, guarding, refresh
+from rebut.flows.fixing import applying, guarding, refresh, restoring
 from rebut.flows.fixing.editing import Edited, edit
 from rebut.flows.fixing.keeping import with_kept_proofs
 from rebut.flows.halting import refuse_if_halted
@@ -127,10 +128,19 @@ def _make(
     if edited.refusal:
         repair.status, repair.reasons = "refused", [f"No fix was accepted: {edited.refusal}"]
         repair.next = [Step(again_with(options.again, "--hint", "TEXT"), "asks for another fix, with your advice")]
+        assert current.report
+        if more := [name for name in restoring.about_old_tests(current.report.findings) if name not in repair.findings]:
+            command = _naming(options.again, [*repair.findings, *more])
+            repair.next.append(Step(command, "may also put back the tests that the change edited"))
     elif not edited.tree:
         repair.status = "waiting" if sitting.waiting else "inconclusive"
         repair.reasons, repair.next = views.reasons, views.next
     return edited
+
+
+def _naming(again: str, ids: Sequence[str]) -> str:
+    words = [word for word in shlex.split(again) if word != "--auto"]
+    return shlex.join([*words, *(name for name in ids if name not in words)])
 
 
 def _require_runs(sitting: Sitting) -> None:
@@ -165,7 +175,8 @@ def _task(findings: Sequence[Finding]) -> list[Material]:
 def _refusal(sitting: Sitting, findings: Sequence[Finding], tree: str) -> str | None:
     # A finding about a failing test points at the test, which is no licence to edit it.
     subject = [finding.file for finding in findings if finding.file and not finding.needs_run]
-    if reason := guarding.tampering(sitting, tree, subject) or _still_reported(sitting, findings, tree):
+    restored = restoring.restored(sitting, tree) if restoring.about_old_tests(findings) and sitting.runner else []
+    if reason := guarding.tampering(sitting, tree, [*subject, *restored]) or _still_reported(sitting, findings, tree):
         return reason
     if not sitting.runner:
         return None
@@ -178,6 +189,9 @@ def _refusal(sitting: Sitting, findings: Sequence[Finding], tree: str) -> str | 
     trial = guarding.trial_of(sitting, tree)
     if reason := guarding.breakage(trial, [test for finding in findings for test in finding.trail.tests]):
         return reason
+    if restored and (reason := restoring.overreach(trial)):
+        return reason
+    sitting.checked += [f"It puts lines of {path} back as they were before the change." for path in restored]
     sitting.checked += [f"The proof of {finding.id} passes." for finding in _proven(findings)]
     if trial.command and trial.head.passed:
         sitting.checked.append("No test that passed before fails with it.")
