@@ -52,7 +52,7 @@ def found(rebut, branch, model):
     return branch
 
 
-def test_a_fix_is_a_patch_that_passes_the_proof_and_only_apply_writes_it(rebut, tested, model):
+def test_a_fix_is_a_patch_that_passes_the_proof_and_only_apply_writes_it(rebut, tested, model, monkeypatch):
     made = fix(rebut)
     assert (made["status"], made["files"], made["tests"]) == ("fixed", ["app.py", KEPT], [KEPT])
     assert made["review"]["verdict"] == "pass" and statuses(made["review"])["F-001"] == "fixed"
@@ -72,7 +72,9 @@ def test_a_fix_is_a_patch_that_passes_the_proof_and_only_apply_writes_it(rebut, 
     assert [rebut(verb, "--format", "json").json["verdict"] for verb in ("status", "show")] == ["pass", "pass"]
     assert "already" in fix(rebut, "--apply")["reasons"][-1] and len(model.requests) == asked
 
-    pytest_run = [sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", KEPT]
+    # Python would take the bytecode of one version for the other's: they have the same size and second.
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    pytest_run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", KEPT]
     assert subprocess.run(pytest_run, cwd=tested.root, capture_output=True).returncode == 0
     tested.write({"app.py": BUGGY})
     assert subprocess.run(pytest_run, cwd=tested.root, capture_output=True).returncode == 1

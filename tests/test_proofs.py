@@ -151,9 +151,10 @@ def test_a_proof_that_fails_for_another_reason_is_rewritten(rebut, branch, model
     assert (statuses(rebut.review("--run"))["F-001"], len(model.requests)) == (status, asked)
 
 
-def test_a_proof_can_be_kept_as_a_test(rebut, branch, proven):
+def test_a_proof_can_be_kept_as_a_test(rebut, branch, proven, monkeypatch):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     branch.write({"test_kept.py": rebut("show", "F-001", "--proof").out.encode()})
-    commands = [sys.executable, "-B", "-m", "pytest", "-q", "test_kept.py"], [sys.executable, "-B", "test_kept.py"]
+    commands = [sys.executable, "-m", "pytest", "-q", "test_kept.py"], [sys.executable, "test_kept.py"]
     codes = lambda: [subprocess.run(c, cwd=branch.root, capture_output=True).returncode for c in commands]  # noqa: E731
     assert codes() == [1, 1]
     branch.write({"app.py": FIXED})

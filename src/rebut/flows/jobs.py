@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import psutil
 
+from rebut.core.text import one_line
 from rebut.flows.sitting import Progress
 
 T = TypeVar("T")
@@ -17,6 +18,9 @@ class News(NamedTuple):
     who: str
     state: str
     done: bool
+
+    def __str__(self) -> str:
+        return one_line(f"{self.who}: {self.state}")
 
 
 class Job(Generic[T]):

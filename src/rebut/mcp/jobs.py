@@ -6,7 +6,6 @@ from itertools import count
 
 import anyio
 
-from rebut.core.text import one_line
 from rebut.flows.jobs import Job
 from rebut.flows.sitting import Progress
 from rebut.mcp.tool import Outcome
@@ -23,7 +22,7 @@ async def follow(job: Job[Outcome], tell: Callable[[str], Awaitable[None]]) -> O
         over, fresh = ended.is_set(), job.news[told:]
         told += len(fresh)
         for news in fresh or job.news[-1:] * (look % _HEARTBEAT_LOOKS == 0):
-            await tell(one_line(f"{news.who}: {news.state}"))
+            await tell(str(news))
         if over:
             break
         with anyio.move_on_after(_LOOK_SECONDS):
