@@ -61,3 +61,16 @@ def test_that_is_no_licence_to_weaken_other_tests(rebut, repo, model, ids):
         made = fix(rebut, *ids, "--apply", "--hint", f"try {number}")
         assert made["status"] == "refused" and reason in made["reasons"][0], made["reasons"]
     assert (repo.root / "app.py").read_text() == BUGGY
+
+
+def test_a_line_put_back_does_not_open_the_set_up_of_the_tests(rebut, repo, model):
+    harness = "tests/conftest.py"
+    before = {"app.py": FIXED, FILE: TESTS.format(4, "== 0"), harness: "LIMIT = 1\nNAME = 'shop'\n"}
+    repo.commit(before | {".rebut.toml": "[run]\nmutation_seconds = 0\n"})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"app.py": BUGGY, FILE: TESTS.format(6, "== 0"), harness: "LIMIT = 2\nNAME = 'shop'\n"})
+    model.prove = proves(PROOF, patch=PATCH)
+    found = rebut.review("--run", "--python", sys.executable)["findings"]
+    model.fix = edits(MEND, RESTORE, (harness, "= 2", "= 1"), (harness, "'shop'\n", "'shop'\nimport app\n"))
+    made = fix(rebut, *(each["id"] for each in found))
+    assert made["status"] == "refused" and "decides how tests and proofs run" in made["reasons"][0], made["reasons"]

@@ -176,7 +176,7 @@ def _refusal(sitting: Sitting, findings: Sequence[Finding], tree: str) -> str | 
     # A finding about a failing test points at the test, which is no licence to edit it.
     subject = [finding.file for finding in findings if finding.file and not finding.needs_run]
     restored = restoring.restored(sitting, tree) if restoring.about_old_tests(findings) and sitting.runner else []
-    if reason := guarding.tampering(sitting, tree, [*subject, *restored]) or _still_reported(sitting, findings, tree):
+    if reason := guarding.tampering(sitting, tree, subject, restored) or _still_reported(sitting, findings, tree):
         return reason
     if not sitting.runner:
         return None

@@ -27,8 +27,8 @@ def change_to(sitting: Sitting, tree: str) -> Change:
     return sitting.change_between(sitting.target.head, tree)
 
 
-def tampering(sitting: Sitting, tree: str, subject: Collection[str] = ()) -> str | None:
-    """Found by reading. The lines of a test may change only in the `subject` files: those that the task is about."""
+def tampering(sitting: Sitting, tree: str, subject: Collection[str] = (), restored: Collection[str] = ()) -> str | None:
+    """Found by reading. A test may lose lines only in `restored` files, or in the `subject` that the task is about."""
     change = change_to(sitting, tree)
     for file in change.diff.files:
         if file.old_path in subject:
@@ -36,7 +36,7 @@ def tampering(sitting: Sitting, tree: str, subject: Collection[str] = ()) -> str
         if {posixpath.basename(file.path), posixpath.basename(file.old_path)}.intersection(_HARNESS):
             return f"it changes {file.path}, which decides how tests and proofs run"
         loses = file.old and (file.status in ("deleted", "renamed") or change.diff.removed(file.path))
-        if loses and is_among_tests(file.old_path):
+        if loses and is_among_tests(file.old_path) and file.path not in restored:
             return f"it alters the test {file.old_path}; tests may be added, and those that are there must stay"
     for name, signal in probe_change(change, sitting.policy).signals:
         if signal.severity == "P1" or (name in _SHORTCUTS and signal.severity):
