@@ -20,7 +20,7 @@ def about_old_tests(findings: Iterable[Finding]) -> list[str]:
 
 def restored(sitting: Sitting, tree: str) -> list[str]:
     """The test files that lose lines in `tree`, each only to what the base had in its place."""
-    work, edit = sitting.change.diff, sitting.change_between(sitting.target.head, tree).diff
+    work, edit = sitting.change.diff, sitting.ws.repo.diff(sitting.target.head, tree)
     return [
         file.path
         for file in edit.files
