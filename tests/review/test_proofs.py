@@ -243,7 +243,7 @@ def test_a_defect_is_not_swallowed_by_a_probes_remark_on_the_same_line(rebut, re
     test = "import app\n\n\ndef test_total():\n    assert app.total([1]) is not None\n"
     repo.commit({"app.py": FIXED, "test_app.py": test})
     repo.write({"app.py": BUGGY})
-    (remark,) = rebut.review("--run", "--python", sys.executable, "--profile", "probes")["findings"]
+    (remark,) = rebut.review("--run", "--python", sys.executable, "--profile", "probes", "--mutants")["findings"]
     model.review = says(BUG | {"description": remark["description"], "same_as": remark["id"]})
     model.prove = proves(NEW_CALL)
     findings = rebut.review("--run", "--python", sys.executable)["findings"]

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from projects import make_venv, needs_sandbox
-from rebut.sandbox import environment
+from rebut.languages import machine
 
 pytestmark = needs_sandbox
 
@@ -38,7 +38,7 @@ def test_the_folder_of_a_shared_python_hides_no_other_program(project, attempt, 
 @pytest.mark.parametrize("name", ["node", "go"])
 @pytest.mark.parametrize("shim", ["shims/{}", "bin/manager"])
 def test_a_version_managers_shim_gives_way_to_its_program(project, attempt, home, monkeypatch, name, shim):
-    project()
+    project(files={"main.go": "package main\n"})
     real = program(home / "versions/22/bin" / name, "echo 22")
     answers = f'case "$1" in -p) echo {real};; env) echo {real.parent.parent};; *) exec {real};; esac'
     shim = program(home / "manager" / shim.format(name), answers)
@@ -57,7 +57,7 @@ def test_a_shim_in_the_project_is_never_asked(project, attempt, home, monkeypatc
 
 
 def test_a_project_in_a_system_folder_keeps_its_environment(project, attempt, tmp_path, monkeypatch):
-    monkeypatch.setattr(environment, "SYSTEM", (*environment.SYSTEM, str(tmp_path)))
+    monkeypatch.setattr(machine, "SYSTEM", (*machine.SYSTEM, str(tmp_path)))
     repo = project(files={".gitignore": ".venv/\n"})
     (make_venv(repo.root / ".venv") / "extra.py").write_text("print('found')\n")
     assert attempt("import extra")["head"]["output"] == "found\n"
@@ -90,21 +90,23 @@ def test_a_file_may_be_named_like_a_dependency(project, attempt, path):
 
 @pytest.mark.parametrize("name, local", [('"The-Shop"', False), ("about.TITLE", True)])
 def test_a_new_module_of_an_installed_package_is_misloaded(project, attempt, name, local):
-    files = {".gitignore": ".venv/\n", "backend/setup.py": f"setup(name={name})\n", "backend/shop/__init__.py": ""}
-    repo = project(files=files).write({"backend/shop/tax.py": ""})
+    files = {".gitignore": ".venv/\n", "backend/setup.py": f"setup(name={name})\n", "backend/code/shop/__init__.py": ""}
+    repo = project(files=files).write({"backend/code/shop/tax.py": ""})
     install(make_venv(repo.root / ".venv"), "shop/__init__.py", "the_shop", repo.root / "backend" if local else None)
     head = attempt("import shop.tax")["head"]
     assert head["outcome"] == "could_not_run" and "site-packages/shop/tax.py, not from" in head["detail"]
 
 
 @pytest.mark.parametrize("overlays", [True, False])
-def test_a_fresh_install_has_writable_caches_and_nothing_more(project, attempt, home, monkeypatch, overlays):
+def test_a_fresh_install_has_writable_caches_and_stays_as_it_is(project, attempt, home, monkeypatch, overlays):
     repo = project(files={".gitignore": "node_modules/\n", "node_modules/vite/index.js": "packaged\n"})
     (repo.root / "node_modules/linked").symlink_to("../answer.py")
     if not overlays:
-        program(home / "old/bwrap", f'case "$*" in *--ro-overlay*) exit 1;; esac; exec {shutil.which("bwrap")} "$@"')
+        program(home / "old/bwrap", f'case "$*" in *--overlay*) exit 1;; esac; exec {shutil.which("bwrap")} "$@"')
         on_path(monkeypatch, home / "old")
-    script = "cd node_modules; mkdir -p .vite-temp; touch .vite-temp/a .cache/a; cat vite/* linked; touch b vite/b"
+    script = (
+        "cd node_modules; mkdir -p .vite-temp .cache; touch .vite-temp/a .cache/a; cat vite/* linked; touch b vite/b"
+    )
     output = attempt(script, language="shell")["head"]["output"]
-    assert output.startswith("packaged\nANSWER = 2\n") and output.count("Read-only file system") == 2
+    assert output.startswith("packaged\nANSWER = 2\n") and output.count("Read-only file system") == 2 * (not overlays)
     assert sorted(path.name for path in repo.root.glob("node_modules/*")) == ["linked", "vite"]

@@ -81,7 +81,7 @@ def test_a_secret_that_a_probe_quotes_in_part_is_masked(project, repo, rebut, mo
     project(files={"test_answer.py": "import answer\n\ndef test_it():\n    answer.check('')\n"})
     check = f"def check(given):\n    if given == '{secret}':\n        return 1\n    return 0\n"
     repo.write({"answer.py": f"API_TOKEN = '{secret}'\n\n{check}"})
-    report = rebut.review("--run", "--python", sys.executable)
+    report = rebut.review("--run", "--python", sys.executable, "--mutants")
     seen = json.dumps(report) + "".join(request["raw"] for request in model.requests)
     assert "`given == '[masked]" in seen and secret[:12] not in seen
 

@@ -5,8 +5,8 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from rebut.core.errors import UserError
+from rebut.languages import junit
 from rebut.messages import Message, Text
-from rebut.probes.running import junit
 
 _NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:.]+Z(?: |$)", re.MULTILINE)
 _FRAME = re.compile(

@@ -12,6 +12,7 @@ from rebut.batch.logs import Failure, failures_in, tests_run
 from rebut.core.errors import UserError
 from rebut.core.job import SCRATCH, Job
 from rebut.core.run import Run
+from rebut.languages.layout import owners
 from rebut.messages import Message
 from rebut.sandbox.runner import Runner
 
@@ -60,7 +61,11 @@ class Oracle:
     def read(self, tree: str, file: str = "") -> Reading:
         command = self.command.replace(FILE, shlex.quote(f"./{file}" if file.startswith("-") else file))
         words = ["/bin/sh", "-c", _WRAPPER, "sh", command]
-        run = self.runner.run(Job(tree, words, {"start": ""}, ["log", "reports"], _VARIABLES))
+        side = self.runner.side(tree)
+        own = tuple(
+            owners(side.tree, side.layout, file) if file else (one for one in side.layout.code if not one.folder)
+        )
+        run = self.runner.run(Job(tree, words, {"start": ""}, ["log", "reports"], _VARIABLES, components=own))
         found: list[Failure] = []
         for report in run.collected.get("reports", "").split("\0"):
             with suppress(UserError):

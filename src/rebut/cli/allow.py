@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 import typer
 
 from rebut.cli import common
+from rebut.core.errors import UserError
 from rebut.git.target import refuse_empty
 from rebut.messages import Message
 from rebut.setup import consent
@@ -11,7 +12,10 @@ Purpose = Literal["review", "connectivity"]
 
 
 def allow(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A provider in your settings.")],
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A provider in your settings.")] = None,
+    downloads: Annotated[
+        bool, typer.Option("--downloads", help="In place of a provider: let rebut download this project's packages.")
+    ] = False,
     purpose: Annotated[Purpose, typer.Option(help="What it may be asked for.")] = "review",
     task: Annotated[str | None, typer.Option(envvar="REBUT_TASK", help="Only for runs that name this task.")] = None,
     conversation: Annotated[
@@ -19,8 +23,13 @@ def allow(
     ] = None,
     style: common.FormatOption = "text",
 ) -> None:
-    """Let rebut send this project's code to a provider. For a person at a terminal."""
+    """Let rebut send this project's code to a provider, or download its packages. For a person at a terminal."""
     refuse_empty({"task": task, "conversation": conversation})
+    if (name is not None) == downloads:
+        raise UserError(Message("permit.allow-what"))
+    if name is None:
+        _allow_downloads(style)
+        return
     with common.workspace() as ws:
         provider = consent.allow(ws, name, purpose, task or "", conversation or "")
         project = str(ws.repo.root)
@@ -39,3 +48,13 @@ def allow(
         Message("cli.consent-ends", name=name),
         *filter(None, [provider.notice]),
     )
+
+
+def _allow_downloads(style: str) -> None:
+    with common.workspace() as ws:
+        consent.allow_downloads(ws)
+        project = str(ws.repo.root)
+    if style == "json":
+        common.print_json({"purpose": "downloads", "project": project})
+    else:
+        common.say(Message("permit.downloads-allowed", project=project))

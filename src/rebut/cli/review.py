@@ -64,6 +64,9 @@ def review(
     ] = None,
     run: Annotated[bool, typer.Option("--run", help="Run tests and proofs, in the sandbox.")] = False,
     test_command: Annotated[str | None, typer.Option(metavar="CMD", help="How --run runs the tests.")] = None,
+    mutants: Annotated[
+        bool, typer.Option("--mutants", help="With --run, see whether the tests notice faults put in, as `full` does.")
+    ] = False,
     python: common.PythonOption = None,
     mount: common.MountOption = None,
     no_sandbox: common.NoSandboxOption = False,
@@ -97,7 +100,8 @@ def review(
     options.criteria = "" if criteria is None else criteria_in(common.document(criteria))
     if run:
         options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
-    elif test_command or python or mount or no_sandbox:
+        options.mutants = mutants
+    elif mutants or test_command or python or mount or no_sandbox:
         raise UserError(Message("cli.needs-run"))
     options.rounds = rounds
     options.task, options.conversation, options.lang = task, conversation, lang

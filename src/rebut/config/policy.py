@@ -31,6 +31,7 @@ class GatePolicy:
 @dataclass(frozen=True)
 class RunPolicy:
     test: str | None = None
+    checks: list[str] | None = None
     setup: str | None = None
     carry: list[str] = field(default_factory=list)
     env: dict[str, str] = field(default_factory=dict)

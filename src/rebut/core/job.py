@@ -1,13 +1,34 @@
 """What to run, and on which tree."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rebut.messages import Text
 
-SCRATCH = "/run/rebut/scratch"
-"""Names the scratch folder in a job's command, variables and scratch files."""
+# A job names its folders by these paths, in its command, variables and scratch files. The launcher puts in real ones.
+OWN = "/run/rebut"
+SCRATCH, HOME, BIN = f"{OWN}/scratch", f"{OWN}/home", f"{OWN}/bin"
+PROJECT = f"{OWN}/project"
+"""The root of the copy. Its real path may hold spaces."""
+CACHE = f"{OWN}/cache"
+"""Holds a build cache for each language: see `Build.warm`."""
 NOT_RUN = f"{SCRATCH}/not-run"
 """While this file exists, the command has not begun. It holds a code for the reason."""
+OUTPUT = "(output)"
+"""Among the files to collect: all that the command printed, uncut."""
+FAILED_BUILD = "(failed build)"
+"""Among the collected files, unasked: the end of what a build printed that rebut found by itself, if it failed."""
+
+
+class Component(NamedTuple):
+    """One language's code under one manifest."""
+
+    folder: str
+    language: str
+
+    @property
+    def label(self) -> str:
+        return f"{self.folder}/ ({self.language})" if self.folder else self.language
 
 
 @dataclass(frozen=True)
@@ -30,9 +51,11 @@ class Job:
     confirmed: bool = False
     """A masked job runs on the whole tree too, and takes from that run only whether it passed."""
     overlay: dict[str, str] = field(default_factory=dict)
-    """Files that replace or join the tree's, before `setup`."""
+    """Files that replace or join the tree's, before it is built."""
     services: bool = True
     """Whether the policy's services are started first."""
+    components: tuple[Component, ...] = ()
+    """They are built first. The first of each language gives that language's environment."""
 
 
 class CannotRunError(Exception):

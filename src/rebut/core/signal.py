@@ -12,7 +12,10 @@ RUNNING_PROBES = {
     "vacuous-test": "vacuous",
     "untested": "untested",
     "mutant": "mutant",
+    "check-broke": "checks",
 }
+WITHOUT_TESTS = ("import-broke", "check-broke")
+"""These run once for the whole change, and the others once for each test command."""
 
 
 @dataclass(frozen=True)

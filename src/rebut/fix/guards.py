@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Collection
+from dataclasses import replace
 
 from rebut.config.policy import POLICY_FILE
 from rebut.git.change import Change
@@ -9,8 +10,8 @@ from rebut.languages.files import is_among_tests
 from rebut.messages import Message, Text
 from rebut.probes.check_disabled import SILENCER
 from rebut.probes.running import broke, imports
-from rebut.probes.running.parts import detect
 from rebut.probes.running.results import START, WHOLE, unparametrised
+from rebut.probes.running.scope import scope_of
 from rebut.probes.running.trial import NotCheckedError, Trial
 from rebut.probes.static import Probed, probe_change, probe_context
 from rebut.review.work import Work
@@ -62,13 +63,14 @@ def silencing(work: Work, tree: str) -> Text | None:
     return None
 
 
-def trial_of(work: Work, tree: str) -> Trial:
-    """The project's tests on an edited tree, against the work's head."""
+def trials_of(work: Work, tree: str) -> list[Trial]:
+    """The project's tests on an edited tree, against the work's head. There is one even where it has no tests."""
     runner, change = work.runner, change_to(work, tree)
     assert runner
     context = probe_context(change, work.policy)
-    command = work.test_command or runner.policy.test or detect(context, runner)
-    return Trial(context, runner, command, lambda s: work.progress(Message("fix.checks"), s, False), Probed())
+    scope = scope_of(context, runner.side(tree), work.test_command or runner.policy.test)
+    none = Trial(context, runner, None, lambda s: work.progress(Message("fix.checks"), s, False), Probed())
+    return [replace(none, suite=suite) for suite in ([scope.named] if scope.named else scope.suites)] or [none]
 
 
 def breakage(trial: Trial, must_pass: Collection[str] = ()) -> Text | None:
@@ -79,7 +81,7 @@ def breakage(trial: Trial, must_pass: Collection[str] = ()) -> Text | None:
                 return Message("refusal.signal", title=signal.title, description=signal.description)
         except NotCheckedError as reason:
             trial.probed.not_checked += [reason.text] if reason.text else []
-    if not trial.command:
+    if not trial.suite:
         return None
     before, after = trial.test(trial.context.diff.base.id), trial.head
     if before.run.ended and not after.run.ended:

@@ -13,8 +13,11 @@ from rebut.languages.files import is_specimen
 from rebut.languages.language import test_name
 from rebut.languages.registry import SCRIPTS
 from rebut.messages import Message, Text
+from rebut.probes.running.trial import Trial
 from rebut.report import regression
 from rebut.review.work import Work
+
+_FAILS = Message("kept-proofs.fails")
 
 
 def with_kept_proofs(work: Work, tree: str, findings: Sequence[Finding], repair: Repair) -> tuple[str, list[str]]:
@@ -40,15 +43,20 @@ def with_kept_proofs(work: Work, tree: str, findings: Sequence[Finding], repair:
 
 
 def _fault(work: Work, fixed: str, whole: str, unfixed: str) -> Text | None:
-    trial = guards.trial_of(work, fixed)
-    if not trial.command:
+    trials = [trial for trial in guards.trials_of(work, fixed) if trial.suite]
+    if not trials:
         return Message("kept-proofs.no-command")
     work.progress(Message("fix.checks"), Message("kept-proofs.running"), False)
     added = list(work.ws.repo.diff(fixed, whole).by_path)
+    faults = {_fault_in(work, trial, added, whole, unfixed) for trial in trials}
+    return _FAILS if _FAILS in faults else None if None in faults else Message("kept-proofs.not-run")
+
+
+def _fault_in(work: Work, trial: Trial, added: list[str], whole: str, unfixed: str) -> Text | None:
     only = [trial.head.name_of(path) for path in added]
     after, before, old = trial.test(whole, only), trial.test(unfixed, only), trial.test(work.target.head)
     if not after.run.ended or after.failed.keys() - trial.head.failed.keys():
-        return Message("kept-proofs.fails")
+        return _FAILS
     return None if before.failed.keys() - old.failed.keys() else Message("kept-proofs.not-run")
 
 

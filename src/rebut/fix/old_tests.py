@@ -31,7 +31,7 @@ def restored(work: Work, tree: str) -> list[str]:
 
 def weakening(trial: Trial) -> Text | None:
     """A test that the work only made stricter passes in its old form too, and must stay as strict."""
-    if not trial.command:
+    if not trial.suite:
         return Message("refusal.restores-without-command")
     as_reviewed, put_back = trial.test(trial.old_tests_on_new_code), trial.test(trial.new_tests_on_old_code)
     if not (as_reviewed.run.ended and put_back.run.ended):

@@ -183,16 +183,17 @@ def _refusal(work: Work, findings: Sequence[Finding], repair: Repair, tree: str)
         if run.outcome != "passed":
             fails = Message("refusal.proof-fails", id=finding.id, summary=run.summary)
             return guards.with_output(fails, run.output[-_OUTPUT_CHARS:])
-    trial = guards.trial_of(work, tree)
-    if reason := guards.breakage(trial, [test for finding in findings for test in finding.history.tests]):
-        return reason
-    if restored and (reason := old_tests.weakening(trial)):
-        return reason
+    trials = guards.trials_of(work, tree)
+    for trial in trials:
+        if reason := guards.breakage(trial, [test for finding in findings for test in finding.history.tests]):
+            return reason
+        if restored and (reason := old_tests.weakening(trial)):
+            return reason
     repair.checked += [Message("fix.restores", path=path) for path in restored]
     repair.checked += [Message("fix.proof-passes", id=finding.id) for finding in _proven(findings)]
-    if trial.command and trial.head.passed:
+    if any(trial.suite and trial.head.passed for trial in trials):
         repair.checked.append(Message("fix.no-test-broke"))
-    repair.not_checked += trial.probed.not_checked
+    repair.not_checked += dict.fromkeys(trials[0].probed.not_checked)
     if unproven := [finding.id for finding in findings if not finding.proven and not finding.history.probes]:
         repair.not_checked.append(Message("fix.unproven", ids=unproven))
     return None

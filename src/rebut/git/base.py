@@ -71,6 +71,15 @@ def merge_base(repo: Repo, other: str, tip: str | None, name: str) -> str:
     return found
 
 
+def default_trees(repo: Repo) -> list[str]:
+    """Those of the default branch's latest commits."""
+    try:
+        reference = _reference(repo, None) if repo.in_git and repo.head else None
+    except UserError:
+        return []
+    return repo.git.line("log", "--first-parent", "-1000", "--format=%T", reference, "--").split() if reference else []
+
+
 def earlier_names(repo: Repo, branch: str) -> list[str]:
     """Of the branches that this one was renamed or copied from."""
     moves = [row.split()[2] for row in _reflog(repo, _LOCAL + branch) if row.startswith(("Branch: ren", "Branch: cop"))]

@@ -3,50 +3,51 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple
 
-from rebut.core.job import SCRATCH, Job
-from rebut.core.run import Run
-from rebut.git.repo import Repo
+from rebut.core.job import BIN, SCRATCH, Component, Job
 from rebut.git.tree import Tree
 from rebut.languages.analysis import Analysis
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import ancestors
+from rebut.languages.need import Need
+from rebut.languages.side import Side
+from rebut.languages.suite import Case, Suite
+from rebut.languages.tools import Tools
 from rebut.messages import Text
 
 DEBUG_NOTE = r"(?:\W*(?:DEBUG|DBG|XXX|HERE)\b(?![_=])|\W*(?i:debug|dbg)[:\]]|(?i:(?:got )?here) ?\d*\W*$)"
 """The start of a string that is printed only for debugging."""
 
 
-class JobRunner(Protocol):
-    """What a language may use of the sandbox."""
+class Build(NamedTuple):
+    """What happens before a job in a component. Its commands are for a shell at the top of the tree."""
 
-    repo: Repo
-    python: str
-    node_modules: list[Path]
-
-    def run(self, job: Job) -> Run: ...
-
-
-class Toolchain(NamedTuple):
-    """A program on the user's PATH, whose installation the sandbox may read even where it lies outside /usr."""
-
-    program: str
-    locate: Sequence[str] = ()
-    """Arguments with which it prints its own path, for when the PATH has only a version manager's shim."""
-    below: str = ""
-    """Its place in the folder that it prints, if it prints a folder."""
+    commands: Sequence[str] = ()
+    """They write what tests and scripts need into the copy, once for each tree. The policy's `setup` replaces them."""
+    warm: str = ""
+    """Run on the trusted base, it fills the language's folder in `core.job.CACHE`. Every other run starts from that
+    folder, and what it writes there is thrown away. Files that differ from the base's are newer than all in it. Keep
+    there only what the tool rebuilds whenever an input has changed or gone."""
+    is_portable: bool = False
+    """The cache is of use also where each copy has another path, as on macOS."""
 
 
-class Cache(NamedTuple):
-    """A folder of downloaded packages that the sandbox may read."""
+class Check(NamedTuple):
+    """A linter, formatter or type checker that the project has set up."""
 
-    folder: Path
-    label: str
-    variables: dict[str, str]
+    name: str
+    """With `folder`, it is the same on base and head."""
+    kind: Literal["lint", "format", "types"]
+    folder: str
+    command: str
+    """For a shell in that folder. Empty where this side has no file for it to check."""
+
+    @property
+    def shown(self) -> str:
+        return self.command.replace(f"{BIN}/", "")
 
 
 class TestFormat(NamedTuple):
@@ -72,7 +73,7 @@ class Script:
     obstacles: Mapping[str, Text] = field(default_factory=dict)
     """The meaning of each code that its command may write to `NOT_RUN`."""
 
-    def command(self, text: str, runner: JobRunner) -> tuple[str, list[str]]:
+    def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
         """The script's name in the scratch folder, and the command that runs it."""
         file = f"rebut_script{self.suffix}"
         return file, [self.program, f"{SCRATCH}/{file}"]
@@ -106,19 +107,19 @@ class Packages:
     def declaring(self, tree: Tree, name: str) -> list[str]:
         return tree.files_with([name], f"*{self.manifest}")
 
-    def absent(self, context: ProbeContext, runner: JobRunner) -> set[str]:
+    def absent(self, context: ProbeContext, side: Side) -> set[str]:
         """Declared packages that the change begins to import and that are not installed."""
         return set()
 
-    def command(self, tree: Tree, runner: JobRunner, manifest: str, name: str) -> str:
+    def command(self, side: Side, manifest: str, name: str) -> str:
         """The one that installs it."""
-        return self._by_lock(tree, manifest) or _within(posixpath.dirname(manifest), self.install)
+        return self._by_lock(side.tree, manifest) or in_subshell(posixpath.dirname(manifest), self.install)
 
     def _by_lock(self, tree: Tree, manifest: str) -> str | None:
         for folder in ancestors(manifest):
             for name, command in self.install_by_lock.items():
                 if posixpath.join(folder, name) in tree.entries:
-                    return _within(folder, command)
+                    return in_subshell(folder, command)
         return None
 
 
@@ -128,26 +129,46 @@ class Language:
     """The first name in its row of `core.paths.LANGUAGES`."""
 
     manifest: str = ""
-    """A pattern for the name of a file that makes its folder a project with tests of its own."""
+    """A pattern for the name of a file that makes its folder a component."""
+    is_manifest: Callable[[Tree, str], bool] = lambda tree, path: True
+    """False for a file of that name that makes none."""
+    settings: str = ""
+    """A pattern for the names of other files that belong to the component around them, such as lock files."""
+    compiles: Callable[[Tree, str], Sequence[str]] = lambda tree, folder: ()
+    """Other languages whose files the component in this folder builds, as a Python package may build C."""
+    needs: Callable[[Tree, list[str]], Mapping[str, Iterable[Component]]] = lambda tree, folders: {}
+    """From the folders of all its components, those that each uses. A member of a workspace uses its root."""
     test_files: str = ""
     """A pattern for the paths of tests that the common names (`tests/`, `spec/`, `*_test.*`) miss."""
-    test_command: Callable[[Tree, JobRunner, str], str | None] = lambda tree, runner, folder: None
-    """The shell command that runs the tests of a folder, from that folder. JUnit XML that it writes is read."""
-    may_be_covered: Callable[[Tree, str], bool] = lambda tree, path: True
-    """False for a file that the test command compiles though no test runs it."""
 
-    scripts: Sequence[Script] = ()
-    toolchain: Toolchain | None = None
-    cache: Callable[[set[str]], Cache | None] = lambda tracked: None
+    tools: Callable[[Side, str], Tools] = lambda side, folder: Tools()
+    """The user's toolchain and installed packages for the component in this folder."""
+    is_everywhere: bool = False
+    """Its tools are given also to projects that have none of its code."""
+    need: Callable[[Side, str], Need | None] = lambda side, folder: None
+    """None where those packages serve this side."""
     packages: Packages | None = None
-    misloaded: Callable[[Tree, JobRunner, list[str]], Text | None] = lambda tree, runner, changed: None
+    misloaded: Callable[[Side, list[str]], Text | None] = lambda side, changed: None
     """Why a run would load an installed copy in place of these changed files."""
+    build: Callable[[Side, Component], Build] = lambda side, component: Build()
+
+    suites: Callable[[Side, Sequence[Component]], Sequence[Suite]] = lambda side, components: ()
+    """What runs the tests of these components. One that has no tests is left out."""
+    read_output: Callable[[Tree, str], list[Case]] | None = None
+    """The tests in what its usual runner prints, for a command that the user named."""
+    checks: Callable[[Side, Component, Sequence[str]], Iterable[Check]] = lambda side, component, changed: ()
+    scripts: Sequence[Script] = ()
 
     analysis: Analysis[Any] | None = None
     """For the probes `stub`, `weakened-test`, `test-only` and `stale-caller`. `syntax/` builds one on ast-grep."""
     breakpoint: str = ""
     debug_output: str = ""
     """Patterns for one line, for the probe `debug-left`."""
+
+    @property
+    def cache(self) -> str:
+        """The name of its folder in `core.job.CACHE`."""
+        return self.name.lower()
 
 
 def last_group(pattern: str, text: str) -> str:
@@ -159,11 +180,13 @@ def test_name(title: str) -> str:
     return "_".join(re.findall("[a-z0-9]+", title.lower())[:8]) or "regression"
 
 
-def found_by(runner: JobRunner, tree: Tree, command: list[str], asked: set[str]) -> set[str]:
+def found_by(side: Side, component: Component, command: list[str], asked: set[str]) -> set[str]:
     """Those of its arguments that the command lists in the scratch file `found`; all of them if it fails."""
-    run = runner.run(Job(tree.id, [*command, *sorted(asked)], collect=["found"], services=False)) if asked else None
+    job = Job(side.tree.id, [*command, *sorted(asked)], collect=["found"], services=False, components=(component,))
+    run = side.run(job) if asked else None
     return set(run.collected.get("found", "").split("\n")) if run and run.outcome == "passed" else asked
 
 
-def _within(folder: str, command: str) -> str:
+def in_subshell(folder: str, command: str) -> str:
+    """For the user to paste at the top of the project."""
     return f"(cd {shlex.quote(folder)} && {command})" if folder else command

@@ -26,6 +26,7 @@ class Options(ModelOptions):
     run: RunOptions | None = None
     """None unless code may be run."""
     test_command: str | None = None
+    mutants: bool = False
     criteria: str = ""
     roles: list[str] = field(default_factory=list)
     """Further reviewers, beside the profile's."""

@@ -61,7 +61,7 @@ def _opened_round(work: Work, options: Options) -> Round:
     if not current.requests:
         current.lang = options.lang or ws.settings.lang or current.lang
     if options.run:
-        current.python = work.runner.python if work.runner and options.run.python else options.run.python
+        current.python = str(work.runner.machine.python) if work.runner and options.run.python else options.run.python
         current.mounts = [str(ws.repo.cwd / Path(name).expanduser()) for name in options.run.mounts]
         current.test_command = options.test_command
     return current

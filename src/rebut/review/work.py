@@ -72,7 +72,7 @@ def load_work(
     work = Work(ws, target, policy, change, excused(ws, coverage, target.head), progress, test_command=test_command)
     if not run:
         return work
-    runner = runner_for(ws, policy, run)
+    runner = runner_for(ws, policy, run, target, tell=lambda text: progress(Message("sandbox.progress"), text, False))
     obstacle = runner.unavailable if target.kind in ("change", "code") else Message("checked.not-code")
     return replace(work, cannot_run=obstacle) if obstacle else replace(work, runner=runner)
 

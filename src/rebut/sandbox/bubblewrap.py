@@ -1,14 +1,16 @@
 """Linux: new namespaces, in which only an allow-list of paths exists."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
-from rebut.core.job import SCRATCH
+from rebut.core.job import OWN
+from rebut.languages.machine import SYSTEM
+from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text
 from rebut.sandbox.copy import is_direct
-from rebut.sandbox.environment import SYSTEM, Environment
-from rebut.sandbox.isolation import Folders, with_remedy
+from rebut.sandbox.isolation import Folders, in_order, with_remedy
 
 # Never root, whoever starts it: PostgreSQL and others refuse to run as root.
 _ISOLATION = "--unshare-all --unshare-user --uid 1000 --gid 1000 --cap-drop ALL --die-with-parent --new-session"
@@ -20,9 +22,9 @@ _MADE_UP = {
     "passwd": "rebut:x:1000:1000::/run/rebut/home:/bin/sh\n",
     "group": "rebut:x:1000:\n",
     "hosts": "127.0.0.1 localhost sandbox\n::1 localhost\n",
-    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 }
-_NODE_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")
+_FOR_NETWORK = "resolv.conf hosts gai.conf pki ca-certificates ssl/cert.pem"
 # bubblewrap takes 9,000 arguments.
 _MOST_MOUNTS = 2_000
 # Behind the watch on a run, for what grows faster than it looks.
@@ -34,11 +36,11 @@ Words = list[str | Path]
 class Bubblewrap:
     name = "bubblewrap"
     holds_processes = True
+    keeps_paths = True
 
-    def __init__(self, root: Path, environment: Environment) -> None:
-        self._root, self._environment = root, environment
+    def __init__(self) -> None:
         self._program = shutil.which("bwrap")
-        self._overlays: dict[Path, bool] = {}
+        self._overlays: dict[int, bool] = {}
 
     def obstacle(self) -> Text | None:
         if not self._program:
@@ -50,45 +52,50 @@ class Bubblewrap:
         return None
 
     def seen(self, folders: Folders) -> Folders:
-        return Folders(self._root, Path(SCRATCH).parent, Path("/tmp"))
+        return Folders(folders.place, Path(OWN), Path("/tmp"), folders.place)
 
-    def enclose(self, folders: Folders) -> list[str]:
+    def enclose(self, folders: Folders, tools: Tools) -> list[str]:
         seen, words = self.seen(folders), self._system()
-        for name, text in _MADE_UP.items():
+        for name, text in (_MADE_UP | {"empty": ""}).items():
             (folders.own / name).write_text(text)
-            words += ["--ro-bind", folders.own / name, f"/etc/{name}"]
+            words += ["--ro-bind", folders.own / name, f"/etc/{name}"] * bool(text)
+        for name in _FOR_NETWORK.split() if folders.network else ():
+            words += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
         (folders.own / "shm").mkdir()
+        words += ["--share-net"] * folders.network
         words += ["--bind", folders.own / "shm", "/dev/shm"]
         words += ["--bind", folders.tmp, seen.tmp]
         words += ["--bind", folders.own, seen.own]
         words += ["--bind", folders.copy, seen.copy]
-        for path in sorted({*self._environment.readable, *self._environment.node_modules}):
-            if not path.is_relative_to(self._root) or is_direct(folders.copy / path.relative_to(self._root)):
-                is_node = path in self._environment.node_modules
-                words += self._with_caches(path, folders.own / f"caches-{len(words)}") if is_node else _read_only(path)
+        for number, mount in enumerate(in_order(tools)):
+            if _is_free(folders, mount.place):
+                words += self._mount(mount, folders.own.with_name(f"layer-{number}"))
+        for file in dict.fromkeys(file for file in tools.hidden if _is_free(folders, file)):
+            words += ["--ro-bind", folders.own / "empty", file.resolve()]
         return [*map(str, words), "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(seen.copy), *_LIMITS]
 
-    def _with_caches(self, packages: Path, caches: Path) -> Words:
-        """A cache is mounted on a folder, which a fresh install lacks and a read-only mount cannot be given."""
-        names = [name for name in _NODE_CACHES if _may_be_folder(packages / name)]
-        for name in names:
-            (caches / "places" / name).mkdir(parents=True)
-            (caches / name).mkdir()
-        present, words = [name for name in names if (packages / name).exists()], _read_only(packages)
-        if present != names:
-            overlay: Words = ["--overlay-src", packages, "--overlay-src", caches / "places", "--ro-overlay", packages]
-            if self._accepts(packages, overlay):
-                present, words = names, overlay
-            elif _stops_vite(packages) and len(entries := sorted(packages.iterdir())) <= _MOST_MOUNTS:
-                present, words = names, _one_by_one(packages, entries, names)
-        return [*words, *(word for name in present for word in ("--bind", caches / name, packages / name))]
+    def _mount(self, mount: Mount, layer: Path) -> Words:
+        source, place = mount.source, mount.place
+        if mount.access in ("read", "write"):
+            return ["--ro-bind" if mount.access == "read" else "--bind", source, place]
+        if self._has_overlays(source, layer / "trial"):
+            # What the user's own runs left in a cache is not the frozen code's.
+            stale = [name for name in mount.caches if _is_folder(source / name)]
+            return [*_overlay(source, layer, place), *_emptied(stale, layer, place)]
+        if mount.access == "private":
+            return ["--bind", shutil.copytree(source, layer / "copy", symlinks=True), place]
+        names = [name for name in mount.caches if _is_folder(source / name)]
+        if mount.needs_caches and len(entries := sorted(source.iterdir())) <= _MOST_MOUNTS:
+            names += [name for name in mount.caches if not os.path.lexists(source / name)]
+            return [*_one_by_one(place, entries, names), *_emptied(names, layer, place)]
+        return ["--ro-bind", source, place, *_emptied(names, layer, place)]
 
-    def _accepts(self, packages: Path, overlay: Words) -> bool:
-        """That takes bubblewrap 0.11, Linux 5.11 and a file system that allows it."""
-        if packages not in self._overlays:
-            tried = subprocess.run([*self._system(), *overlay, "true"], env={}, capture_output=True)
-            self._overlays[packages] = not tried.returncode
-        return self._overlays[packages]
+    def _has_overlays(self, source: Path, layer: Path) -> bool:
+        """That takes bubblewrap 0.11, Linux 5.11 and file systems that allow it."""
+        if (device := source.stat().st_dev) not in self._overlays:
+            words = [*self._system(), *_overlay(source, layer, Path("/trial")), "touch", "/trial/.rebut"]
+            self._overlays[device] = not subprocess.run(words, env={}, capture_output=True).returncode
+        return self._overlays[device]
 
     def _system(self) -> Words:
         words: Words = [str(self._program), *_ISOLATION.split(), "--hostname", "sandbox"]
@@ -98,22 +105,31 @@ class Bubblewrap:
         return [*words, "--proc", "/proc", "--dev", "/dev"]
 
 
-def _read_only(path: Path) -> Words:
-    return ["--ro-bind", path, path]
+def _is_free(folders: Folders, place: Path) -> bool:
+    """A link in the copy could lead a mount elsewhere."""
+    return not place.is_relative_to(folders.place) or is_direct(folders.copy / place.relative_to(folders.place))
 
 
-def _may_be_folder(path: Path) -> bool:
-    return not path.is_symlink() and (path.is_dir() or not path.exists())
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()
 
 
-def _stops_vite(packages: Path) -> bool:
-    """A mount for each package takes seconds, so it is kept for the tool that cannot start without its cache."""
-    has_vite = any((packages / name).exists() for name in ("vite", "vitest"))
-    return has_vite and not (packages / ".vite-temp").exists()
+def _overlay(source: Path, layer: Path, place: Path) -> Words:
+    for name in ("upper", "work"):
+        (layer / name).mkdir(parents=True)
+    return ["--overlay-src", source, "--overlay", layer / "upper", layer / "work", place]
 
 
-def _one_by_one(packages: Path, entries: list[Path], folders: list[str]) -> Words:
-    words: Words = ["--tmpfs", packages]
+def _emptied(names: list[str], layer: Path, place: Path) -> Words:
+    for name in names:
+        (layer / "caches" / name).mkdir(parents=True)
+    return [word for name in names for word in ("--bind", layer / "caches" / name, place / name)]
+
+
+def _one_by_one(place: Path, entries: list[Path], folders: list[str]) -> Words:
+    """A cache is mounted on a folder, which a fresh install lacks and a read-only mount cannot be given."""
+    words: Words = ["--tmpfs", place]
     for entry in entries:
-        words += ["--symlink", entry.readlink(), entry] if entry.is_symlink() else _read_only(entry)
-    return [*words, *(word for name in folders for word in ("--dir", packages / name)), "--remount-ro", packages]
+        words += ["--symlink", entry.readlink()] if entry.is_symlink() else ["--ro-bind", entry]
+        words.append(place / entry.name)
+    return [*words, *(word for name in folders for word in ("--dir", place / name)), "--remount-ro", place]

@@ -14,16 +14,20 @@ from rebut.core.plain import digest
 from rebut.core.text import listed
 from rebut.git.copies import is_safe
 from rebut.git.repo import Repo
+from rebut.sandbox.cache import Notes
 
 _LINK, _PROGRAM = "120000", "100755"
+_MOST_REMEMBERED = 100_000
 
 
 class Copier:
-    def __init__(self, repo: Repo, policy: Policy, mask: Callable[[str], str]) -> None:
-        self._repo, self._carry, self._mask = repo, policy.run.carry, mask
+    def __init__(self, repo: Repo, policy: Policy, mask: Callable[[str], str], notes: Notes, rules: str) -> None:
+        """`rules` changes whenever `mask` does."""
+        self._repo, self._carry, self._mask, self._notes, self._rules = repo, policy.run.carry, mask, notes, rules
         self._excluded, self._wanted = paths.matcher(policy.exclude), paths.matcher(self._carry)
         self._masked: dict[str | Path, bytes | None] = {}
         self._values: dict[str | Path, set[str]] = {}
+        self._searched: dict[str, tuple[str, secrets.Values]] = {}
 
     @cached_property
     def carried(self) -> dict[str, Path]:
@@ -55,23 +59,45 @@ class Copier:
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(os.fsdecode(self._repo.objects.read(entry.oid)))
 
+    def contents(self, job: Job) -> dict[str, str]:
+        """A name for what each of the tree's own files holds in the job's copy."""
+        sources = self._sources(job.tree).items()
+        own = ((path, blob) for path, blob in sources if isinstance(blob, str) and path not in job.overlay)
+        return {path: blob + " masked" * bool(job.masked and self._altered(blob)) for path, blob in own}
+
     def alterations(self, tree: str) -> str:
         """How a masked copy differs from the tree, in words; empty if it does not."""
-        sources = self._sources(tree)
-        masked = [path for path, source in sources.items() if not self._withheld(path) and self._altered(source)]
-        said = [f"secrets are masked in {listed(masked, 3)}"] if masked else []
-        return " and ".join(said + ["secret or excluded files are absent"] * any(map(self._withheld, sources)))
+        return self._search(tree)[0]
 
     def values(self, tree: str) -> secrets.Values:
         """The tree's secrets. A run can print one without the name that gives it away in its file."""
-        found: set[str] = set()
-        for path, source in self._sources(tree).items():
-            if source not in self._values or paths.is_secret(path):
-                text = _decoded(self._read(source))[0]
-                self._values[source] = secrets.values_in(text)
-                found |= secrets.suspects_in(text) if paths.is_secret(path) else set()
-            found |= self._values[source]
-        return secrets.Values(found)
+        return self._search(tree)[1]
+
+    def _search(self, tree: str) -> tuple[str, secrets.Values]:
+        if tree not in self._searched:
+            sources, found = self._sources(tree), set[str]()
+            for path, source in sources.items():
+                if self._altered(source) and source not in self._values:
+                    self._values[source] = secrets.values_in(_decoded(self._read(source))[0])
+                found |= self._values.get(source, set())
+                found |= secrets.suspects_in(_decoded(self._read(source))[0]) if paths.is_secret(path) else set()
+            self._remember_clean()
+            masked = [path for path, source in sources.items() if not self._withheld(path) and self._altered(source)]
+            said = [f"secrets are masked in {listed(masked, 3)}"] if masked else []
+            said += ["secret or excluded files are absent"] * any(map(self._withheld, sources))
+            self._searched[tree] = " and ".join(said), secrets.Values(found)
+        return self._searched[tree]
+
+    @cached_property
+    def _clean(self) -> dict[str, None]:
+        """Blobs in which an earlier command found no secret. Searching takes seconds for each megabyte."""
+        return dict.fromkeys(self._notes.get("without secrets", self._rules) or ())
+
+    def _remember_clean(self) -> None:
+        clean = [blob for blob, masked in list(self._masked.items()) if isinstance(blob, str) and not masked]
+        if new := [blob for blob in clean if blob not in self._clean]:
+            self._clean.update(dict.fromkeys(new))
+            self._notes.set(list(self._clean)[-_MOST_REMEMBERED:], "without secrets", self._rules)
 
     def _sources(self, tree: str) -> dict[str, str | Path]:
         """Each file's blob, or where it is carried from."""
@@ -90,6 +116,8 @@ class Copier:
 
     def _altered(self, source: str | Path) -> bytes | None:
         """The file masked, if that changes it."""
+        if source in self._clean:
+            return None
         if source not in self._masked:
             text, codec = _decoded(self._read(source))
             masked = self._mask(text)

@@ -1,169 +1,110 @@
-"""Find the project's interpreters and dependencies, without running anything that lies in the project."""
+"""What a job is given, from what each language says of its components."""
 
-import os
-import posixpath
-import re
-import shutil
-import subprocess
-import sys
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from rebut.core.errors import UserError
+from rebut.core.job import BIN, Component, Job
 from rebut.core.plain import digest
-from rebut.git.repo import Repo
-from rebut.languages.language import Toolchain
+from rebut.core.run import Run
+from rebut.languages.layout import layout_of
+from rebut.languages.machine import Machine
+from rebut.languages.need import Need, Recipe
 from rebut.languages.registry import LANGUAGES
+from rebut.languages.side import Side
+from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message
 
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
-_PYTHON = Toolchain("python", ["-I", "-S", "-c", "import sys; print(sys.executable)"])
-_ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
-_SIGNS = (*_ENVIRONMENT_SIGNS, "lib/p*/os.py", "include/node", "pkg/tool")
-# For a distribution's Python, pip installs under /usr/local.
-_PACKAGES = ("lib*/py*/*-packages", "local/lib*/py*/*-packages")
-_SHIM_SECONDS = 20
+
+
+class Trees(NamedTuple):
+    shared: str
+    """The trusted base, which the policy comes from."""
+    base: str
+    head: str
 
 
 @dataclass(frozen=True)
 class Environment:
-    python: Path
-    readable: dict[Path, str]
-    """What a run may read besides the system, and what its output calls each."""
-    node_modules: list[Path]
-    variables: dict[str, str]
+    tools: Tools
+    recipes: Sequence[Recipe]
+    """For the packages that rebut prepares in place of the user's."""
+    unmet: dict[Component, Need]
+    """Those that the change calls for, and that rebut may not or cannot prepare."""
+    build: Sequence[str]
 
-    @property
+    @cached_property
     def id(self) -> str:
         """Installing or removing a package changes it."""
-        packages = {path for prefix in _prefixes(self.python) for place in _PACKAGES for path in prefix.glob(place)}
-        programs = [Path(folder) for folder in self.variables["PATH"].split(os.pathsep) if folder.startswith("/")]
-        watched = [self.python, *self.readable, *self.node_modules, *sorted(packages), *programs]
-        locks = [folder / name for folder in self.node_modules for name in (".package-lock.json", ".modules.yaml")]
-        return digest(self.variables, [(str(p), p.stat().st_mtime_ns) for p in watched + locks if p.exists()])
+        return digest(identity(self.tools), [recipe_key(recipe) for recipe in self.recipes], self.build)
 
 
-def find_environment(repo: Repo, python: str | None, mounts: list[str]) -> Environment:
-    tracked = set(repo.git.fields("ls-files", "-z")) if repo.in_git else set()
-    interpreter = _named(repo, python) if python else _found(repo, tracked)
-    readable = {path: "<python>" for prefix in _prefixes(interpreter) for path in _installed(prefix, repo)}
-    programs = _programs(repo)
-    for name, program in programs.items():
-        readable |= {path: f"<{name}>" for path in _installed(program.parent.parent, repo) if path not in readable}
-    mounted, variables = list[Path](), dict[str, str]()
-    for cache in filter(None, (language.cache(tracked) for language in LANGUAGES.values())):
-        readable[cache.folder] = cache.label
-        variables |= cache.variables
-    for name in mounts:
-        path = _mount(repo, name)
-        readable[path] = f"<{path.name}>"
-        mounted += [path / "bin"] * (path / "bin").is_dir()
-    variables["PATH"] = _search_path(interpreter, mounted, list(programs.values()))
-    return Environment(interpreter, readable, _node_modules(repo, tracked), variables)
+class Environments:
+    def __init__(
+        self, machine: Machine, trees: Trees, mounts: Tools, run: Callable[[Job], Run], may_download: Callable[[], bool]
+    ) -> None:
+        self.trees, self.may_download = trees, may_download
+        self._machine, self._mounts, self._run = machine, mounts, run
+        self._sides: dict[str, Side] = {}
+        self._found: dict[tuple[str, tuple[Component, ...]], Environment] = {}
 
+    def side(self, tree: str) -> Side:
+        if tree not in self._sides:
+            frozen, shared, base, head = map(self._machine.repo.tree, (tree, *self.trees))
+            self._sides[tree] = Side(frozen, layout_of(frozen), self._machine, shared, (base, head), self._run)
+        return self._sides[tree]
 
-def _programs(repo: Repo) -> dict[str, Path]:
-    tools = (language.toolchain for language in LANGUAGES.values() if language.toolchain)
-    found = ((tool, path) for tool in tools if (path := shutil.which(tool.program)))
-    programs = {tool.program: _unshimmed(tool, Path(path), repo.root).resolve() for tool, path in found}
-    return {name: program for name, program in programs.items() if not program.is_relative_to(repo.root)}
+    def of(self, tree: str, components: tuple[Component, ...]) -> Environment:
+        if (tree, components) not in self._found:
+            self._found[tree, components] = self._find(self.side(tree), components)
+        return self._found[tree, components]
 
-
-def _search_path(interpreter: Path, mounted: list[Path], programs: list[Path]) -> str:
-    """Only an environment's folder leads. Another Python's may hold much else, such as an older `node`."""
-    own = [interpreter.parent] * any((interpreter.parent.parent / sign).exists() for sign in _ENVIRONMENT_SIGNS)
-    found = [str(program.parent) for program in (*programs, interpreter)]
-    found.sort(key=lambda folder: _PATH.index(folder) if folder in _PATH else -1)
-    return os.pathsep.join(dict.fromkeys(map(str, [*own, "node_modules/.bin", *mounted, *found, *_PATH])))
-
-
-def _named(repo: Repo, name: str) -> Path:
-    path = _absolute(repo, name)
-    found = shutil.which(path / "bin/python" if path.is_dir() else path) or shutil.which(name)
-    if not found:
-        raise UserError(Message("sandbox.no-interpreter", name=name))
-    return _unshimmed(_PYTHON, Path(found), repo.root)
-
-
-def _found(repo: Repo, tracked: set[str]) -> Path:
-    # A committed environment is the change's own word, and could point anywhere.
-    own = [repo.root / name for name in (".venv", "venv", "env", ".env") if not _committed(name, tracked)]
-    active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    for folder in own + active:
-        if shutil.which(folder / "bin/python"):
-            return folder / "bin/python"
-    return _unshimmed(_PYTHON, Path(shutil.which("python3") or sys.executable), repo.root)
-
-
-def _prefixes(interpreter: Path) -> Iterator[Path]:
-    """The environment, and each installation that its links lead through."""
-    settings = interpreter.parent.parent / "pyvenv.cfg"
-    if settings.is_file() and (home := re.search(r"(?m)^home *= *(/.*)", os.fsdecode(settings.read_bytes()))):
-        yield Path(home[1].strip()).parent
-    yield interpreter.resolve().parent.parent
-    yield interpreter.parent.parent
-    yield interpreter.parent.parent.resolve()
-    while interpreter.is_symlink():
-        interpreter = Path(os.path.normpath(interpreter.parent.resolve() / interpreter.readlink()))
-        yield interpreter.parent.parent
-
-
-def _installed(prefix: Path, repo: Repo) -> list[Path]:
-    # The copy covers all that lies in the project, also where that is in /usr.
-    visible = any(prefix.is_relative_to(folder) for folder in SYSTEM) and not prefix.is_relative_to(repo.root)
-    if visible or prefix == prefix.parent:
-        return []
-    # A program may also lie, or be linked, in the `bin` of a folder that holds much else.
-    shared = _private(prefix, repo) or prefix.name == ".local" or not any(any(prefix.glob(s)) for s in _SIGNS)
-    parts = [prefix / name for name in ("bin", "lib", "lib64", "pyvenv.cfg")] if shared else [prefix]
-    return [path for path in parts if path.exists()]
-
-
-def _private(path: Path, repo: Repo) -> bool:
-    return any(folder.resolve().is_relative_to(path.resolve()) for folder in (Path.home(), repo.state, repo.root))
-
-
-def _mount(repo: Repo, name: str) -> Path:
-    path = _absolute(repo, name)
-    if not path.exists():
-        raise UserError(Message("sandbox.no-mount", name=name))
-    if _private(path, repo):
-        raise UserError(Message("sandbox.mount-too-wide", name=name))
-    return path
-
-
-def _absolute(repo: Repo, name: str) -> Path:
-    return Path(os.path.normpath(repo.cwd / Path(name).expanduser()))
-
-
-def _node_modules(repo: Repo, tracked: set[str]) -> list[Path]:
-    packages = {"", *(posixpath.dirname(path) for path in tracked if posixpath.basename(path) == "package.json")}
-    names = sorted(posixpath.join(package, "node_modules") for package in packages)
-    return [repo.root / name for name in names if (repo.root / name).is_dir() and not _committed(name, tracked)]
-
-
-def _committed(name: str, tracked: set[str]) -> bool:
-    return name in tracked or any(path.startswith(f"{name}/") for path in tracked)
-
-
-def _unshimmed(tool: Toolchain, program: Path, project: Path) -> Path:
-    """The program behind a version manager's shim, which would need the home folder.
-
-    A shim is a script in a folder `shims` (pyenv, asdf, nodenv) or a link to the manager (Volta, mise, snap).
-    """
-    program, real = program.absolute(), program.resolve()
-    is_shim = program.parent.name == "shims" or not real.name.startswith(tool.program)
-    if not (is_shim and tool.locate) or program.is_relative_to(project) or real.is_relative_to(project):
-        return program
-    with suppress(OSError, subprocess.TimeoutExpired):
-        # Not in the project, whose `.tool-versions` could name a program of its own.
-        asked = subprocess.run(
-            [program, *tool.locate], cwd="/", stdin=subprocess.DEVNULL, capture_output=True, timeout=_SHIM_SECONDS
+    def _find(self, side: Side, components: tuple[Component, ...]) -> Environment:
+        own = [component for component in components if component in side.layout.code]
+        needs = {one: need for one in own if (need := LANGUAGES[one.language].need(side, one.folder))}
+        recipes = {one: need.recipe for one, need in needs.items() if need.recipe and self.may_download()}
+        chosen, tools = {one.language: one for one in reversed(components)}, Tools()
+        for name, language in LANGUAGES.items():
+            component = chosen.get(name) or side.layout.main(name)
+            if component not in recipes and (name in chosen or component in side.layout.code or language.is_everywhere):
+                tools += language.tools(side, component.folder)
+        return Environment(
+            tools + self._mounts,
+            list({recipe_key(recipe): recipe for recipe in recipes.values()}.values()),
+            {one: need for one, need in needs.items() if one not in recipes and need.cause != "absent"},
+            list(dict.fromkeys(line for one in own for line in LANGUAGES[one.language].build(side, one).commands)),
         )
-        answer = Path(os.fsdecode(asked.stdout).strip(), tool.below)
-        if answer.is_absolute() and answer.is_file():
-            return answer
-    return program
+
+
+def mounted(machine: Machine, names: Iterable[str]) -> Tools:
+    """The folders that the user named."""
+    tools = Tools()
+    for name in names:
+        path = machine.absolute(name)
+        if not path.exists():
+            raise UserError(Message("sandbox.no-mount", name=name))
+        if machine.is_private(path):
+            raise UserError(Message("sandbox.mount-too-wide", name=name))
+        tools += Tools([Mount(path, f"<{path.name}>")], own_path=[str(path / "bin")] * (path / "bin").is_dir())
+    return tools
+
+
+def search_path(tools: Tools) -> list[str]:
+    """Python's folder comes late, as it may hold much else, such as an older `node`."""
+    found = sorted(map(str, reversed(tools.path)), key=lambda folder: _PATH.index(folder) if folder in _PATH else -1)
+    return list(dict.fromkeys([*tools.own_path, BIN, *found, *_PATH]))
+
+
+def identity(tools: Tools) -> str:
+    programs = [Path(folder) for folder in search_path(tools) if folder.startswith("/")]
+    watched = [*tools.watched, *(mount.source for mount in tools.mounts), *programs]
+    times = [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()]
+    return digest(repr(replace(tools, found=(), faults=())), times)
+
+
+def recipe_key(recipe: Recipe) -> str:
+    return digest(dict(recipe.files), recipe.download, recipe.finish, repr(replace(recipe.manager, found=())))

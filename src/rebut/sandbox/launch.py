@@ -1,6 +1,7 @@
 """One run of a command: its variables, its services, and what it left behind."""
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Callable
@@ -9,14 +10,14 @@ from functools import partial
 from pathlib import Path
 
 from rebut.config.policy import RunPolicy
-from rebut.core.job import NOT_RUN, SCRATCH, Job
+from rebut.core.job import NOT_RUN, OUTPUT, OWN, PROJECT, SCRATCH, Job
 from rebut.core.run import Run
+from rebut.languages.tools import Tools
 from rebut.messages import Message, Text
 from rebut.sandbox.copy import encoded, is_direct, put
-from rebut.sandbox.environment import Environment
+from rebut.sandbox.environment import search_path
 from rebut.sandbox.isolation import Folders, Isolation
 from rebut.sandbox.output import cleared, masked_report, tidy
-from rebut.sandbox.sources import import_path
 from rebut.sandbox.watch import Ended, watch
 
 _MOST_COLLECTED_BYTES = 50_000_000
@@ -25,31 +26,34 @@ _STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "USE
 
 @dataclass(frozen=True)
 class Launcher:
-    root: Path
     isolation: Isolation
-    environment: Environment
     policy: RunPolicy
 
-    def launch(self, job: Job, folders: Folders, mask: Callable[[str], str]) -> Run:
+    def launch(self, job: Job, folders: Folders, tools: Tools, mask: Callable[[str], str]) -> Run:
         seen, scratch = self.isolation.seen(folders), folders.own / "scratch"
 
         def placed(text: str) -> str:
-            return text.replace(SCRATCH, str(seen.own / "scratch"))
+            return re.sub(f"({PROJECT})|{OWN}(?=/)", lambda match: str(seen.copy if match[1] else seen.own), text)
 
-        for folder in (scratch, folders.own / "home", folders.tmp):
+        for folder in (scratch, folders.own / "home", folders.own / "cache", folders.tmp):
             folder.mkdir(parents=True)
         for name, text in (job.scratch | {"not-run": "not-started"}).items():
             put(scratch, name, encoded(placed(text)))
-        variables = [f"{name}={value}" for name, value in self._variables(job, folders, seen).items()]
+        for name, text in tools.files.items():
+            put(folders.own, name, encoded(placed(text)))
+        for name, words in tools.commands.items():
+            text = f'#!/bin/sh\nexec {shlex.join(map(placed, words))} "$@"\n'
+            put(folders.own, f"bin/{name}", os.fsencode(text), program=True)
+        variables = [f"{name}={value}" for name, value in self._variables(job, tools, seen).items()]
         services = self.policy.services if job.services else []
         inner = ["/usr/bin/env", "-i", *variables, "/bin/sh", "-c", _opening(services), "sh", *job.command]
         seconds, began = job.timeout or self.policy.timeout, time.monotonic()
-        command = [*self.isolation.enclose(folders), *map(placed, inner)]
+        command = [*self.isolation.enclose(folders, tools), *map(placed, inner)]
         ended = watch(
             command, folders.copy, seconds, self.policy.memory_mb, own_group=not self.isolation.holds_processes
         )
         took = round(time.monotonic() - began, 3)
-        names = self._names(seen)
+        names = _names(folders, seen, tools)
         output = tidy(ended.output, names, mask)
         if obstacle := _obstacle(ended, _read(scratch / "not-run"), placed(job.command[0]), services):
 
@@ -59,6 +63,7 @@ class Launcher:
             detail = obstacle.altered(hidden) if isinstance(obstacle, Message) else hidden(obstacle)
             return Run("could_not_run", None, output, detail, seconds=took)
         files = {name: found for name in job.collect if (found := _read(scratch / name)) is not None}
+        files |= {OUTPUT: ended.output.decode(errors="replace")} if OUTPUT in job.collect else {}
         # Angle brackets would break collected XML.
         names = {path: name.replace("<", "[").replace(">", "]") for path, name in names.items()}
         collected = {name: cleared(text, names, partial(masked_report, mask)) for name, text in files.items()}
@@ -66,22 +71,21 @@ class Launcher:
             return Run("timeout", None, output, Message("sandbox.stopped-after", seconds=seconds), collected, took)
         return Run("failed" if ended.code else "passed", ended.code, output, None, collected, took)
 
-    def _variables(self, job: Job, folders: Folders, seen: Folders) -> dict[str, str]:
+    def _variables(self, job: Job, tools: Tools, seen: Folders) -> dict[str, str]:
         own = {"HOME": str(seen.own / "home"), "TMPDIR": str(seen.tmp), "PYTHONHASHSEED": str(job.attempt)}
-        # In the copy, so that what `setup` compiles serves every run.
-        own["GOCACHE"] = str(seen.copy / ".rebut-go-cache")
-        variables = _STEADY | own | self.environment.variables | self.policy.env | job.env
-        imports = [*import_path(folders, seen, self.policy.env.get("PYTHONPATH", "")), job.env.get("PYTHONPATH", "")]
-        programs = [self.policy.env.get("PATH", ""), job.env.get("PATH", ""), self.environment.variables["PATH"]]
+        variables = _STEADY | own | dict(tools.variables) | self.policy.env | job.env
+        imports = [table.get("PYTHONPATH", "") for table in (self.policy.env, tools.variables, job.env)]
+        programs = [self.policy.env.get("PATH", ""), job.env.get("PATH", ""), *search_path(tools)]
         for name, lists in (("PYTHONPATH", imports), ("PATH", programs)):
             places = [folder for listed in lists for folder in listed.split(os.pathsep) if folder]
             variables[name] = os.pathsep.join(str(seen.copy / folder) for folder in places)
         return variables
 
-    def _names(self, seen: Folders) -> dict[str, str]:
-        names = {str(path): name for path, name in self.environment.readable.items()}
-        names |= {str(seen.tmp): "/tmp", str(seen.own): str(Path(SCRATCH).parent)}
-        return names | {str(self.root): ".", str(seen.copy): "."}
+
+def _names(folders: Folders, seen: Folders, tools: Tools) -> dict[str, str]:
+    names = {str(mount.place): mount.label for mount in reversed(tools.mounts) if mount.label}
+    names |= {str(seen.tmp): "/tmp", str(seen.own): OWN}
+    return names | {str(folders.place): ".", str(seen.copy): "."}
 
 
 def _opening(services: list[str]) -> str:

@@ -1,12 +1,14 @@
 """The sandbox for this project, as the user's options describe it."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core.errors import UserError
-from rebut.messages import Message
+from rebut.git.target import Target
+from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -20,14 +22,30 @@ class RunOptions:
     no_sandbox: bool = False
 
 
-def runner_for(ws: Workspace, policy: Policy, options: RunOptions, *, recorded: bool = True) -> "Runner":
-    from rebut.sandbox.environment import find_environment
+def runner_for(
+    ws: Workspace,
+    policy: Policy,
+    options: RunOptions,
+    target: Target | None = None,
+    *,
+    recorded: bool = True,
+    tell: Callable[[Text], None] = lambda text: None,
+) -> "Runner":
+    """With no target, the last commit is the base and the head."""
+    from rebut.languages.machine import Machine
+    from rebut.languages.python.environment import named_interpreter
+    from rebut.sandbox.environment import Trees, mounted
     from rebut.sandbox.runner import Runner
 
     if options.no_sandbox:
         if sys.platform == "win32":
             raise UserError(Message("sandbox.never-on-windows"))
         ws.require_person(Message("sandbox.run-unsandboxed"))
-    environment = find_environment(ws.repo, options.python, options.mounts)
-    runs = ws.runs if recorded else None
-    return Runner(ws.repo, runs, policy, environment, ws.mask, sandboxed=not options.no_sandbox)
+    machine = Machine(ws.repo)
+    machine.python = named_interpreter(machine, options.python) if options.python else None
+    if target:
+        trees = Trees(target.shared, target.base, target.head)
+    else:
+        trees = Trees(*[ws.repo.tree_of(ws.repo.head if ws.repo.in_git else None)] * 3)
+    mounts = mounted(machine, options.mounts)
+    return Runner(ws, policy, trees, machine, mounts, recorded=recorded, sandboxed=not options.no_sandbox, tell=tell)

@@ -1,33 +1,37 @@
 """Run jobs, each in its own copy of a frozen tree, and replay those that were run before."""
 
-import shutil
+import re
 import sys
-import threading
-import weakref
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 from rebut.config.policy import Policy
 from rebut.core import secrets
-from rebut.core.job import CannotRunError, Job
+from rebut.core.job import Component, Job
 from rebut.core.plain import digest, plain
 from rebut.core.run import Run, noted
-from rebut.git import scratch
-from rebut.git.repo import Repo
+from rebut.languages.layout import touched
+from rebut.languages.machine import Machine
+from rebut.languages.need import Need
 from rebut.languages.registry import LANGUAGES, SCRIPTS
+from rebut.languages.side import Side
+from rebut.languages.tools import Tools
 from rebut.messages import Message, Text
+from rebut.project.workspace import Workspace
 from rebut.sandbox.bubblewrap import Bubblewrap
+from rebut.sandbox.cache import Notes
 from rebut.sandbox.copy import Copier
-from rebut.sandbox.environment import Environment
-from rebut.sandbox.isolation import Folders, Isolation
+from rebut.sandbox.environment import Environments, Trees
+from rebut.sandbox.execution import Executor
+from rebut.sandbox.isolation import Isolation
 from rebut.sandbox.launch import Launcher
 from rebut.sandbox.unmounted import NoIsolation, SandboxExec
-from rebut.store.runs import Runs
+from rebut.store import folders
+from rebut.store.consents import DOWNLOADS
 
 _PLATFORMS = {"darwin": SandboxExec, "win32": NoIsolation}
+_PLACED = re.compile(r"(?m)^\W*rebut: in (\S+)")
 
 
 class Runner:
@@ -35,66 +39,104 @@ class Runner:
 
     def __init__(
         self,
-        repo: Repo,
-        runs: Runs | None,
+        ws: Workspace,
         policy: Policy,
-        environment: Environment,
-        mask: Callable[[str], str],
+        trees: Trees,
+        machine: Machine,
+        mounts: Tools,
         *,
+        recorded: bool = True,
         sandboxed: bool = True,
+        tell: Callable[[Text], None] = lambda text: None,
     ) -> None:
-        self.policy, self.python = policy.run, str(environment.python)
-        self.repo, self._runs, self.node_modules = repo, runs, environment.node_modules
-        kind = _PLATFORMS.get(sys.platform, Bubblewrap) if sandboxed else NoIsolation
-        self.isolation: Isolation = kind(repo.root, environment)
-        self._copier = Copier(repo, policy, mask)
-        self._launcher, self._mask = Launcher(repo.root, self.isolation, environment, policy.run), mask
+        self.repo, self.policy, self.machine, self._runs = ws.repo, policy.run, machine, ws.runs if recorded else None
+        self.isolation: Isolation = (_PLATFORMS.get(sys.platform, Bubblewrap) if sandboxed else NoIsolation)()
+        self.environments = Environments(machine, trees, mounts, self.run, lambda: DOWNLOADS in ws.consents.given())
+        self.unmet: dict[Component, Need] = {}
+        """The packages that some job had to do without."""
+        cache = folders.cache_folder() / ws.repo.key
+        self.notes = Notes(cache / "notes")
+        self._copier = Copier(ws.repo, policy, ws.mask, self.notes, digest(secrets.REVISION, ws.keys))
+        launcher = Launcher(self.isolation, policy.run)
+        self._executor = Executor(ws.repo, self.environments, self._copier, launcher, cache, ws.mask, tell)
         copied = self._copier.id, policy.exclude, secrets.REVISION
-        self._setting = digest(self.isolation.name, environment.id, plain(policy.run), *copied)
-        self._builds: dict[tuple[str, bool], Path | CannotRunError] = {}
-        self._building = threading.Lock()
+        self._setting = digest(self.isolation.name, plain(policy.run), *copied)
 
     @cached_property
     def unavailable(self) -> Text | None:
         """Why nothing can run, with the remedy."""
         return self.isolation.obstacle()
 
+    @cached_property
+    def touched(self) -> list[Component]:
+        """The components that the change is in."""
+        _, base, head = self.environments.trees
+        changed = {path for file in self.repo.diff(base, head).files for path in (file.path, file.old_path)}
+        return touched(self.repo.tree(head), self.side(head).layout, changed)
+
+    def side(self, tree: str) -> Side:
+        return self.environments.side(tree)
+
+    def has_run(self, job: Job) -> bool:
+        return bool(self._runs and self._runs.has(self._key(job)))
+
     def run(self, job: Job) -> Run:
         if self.unavailable:
             return Run("could_not_run", detail=self.unavailable)
-        key = digest(self._setting, plain(job))
-        if self._runs and (stored := self._runs.stored(key)):
+        environment = self.environments.of(job.tree, job.components)
+        self.unmet |= environment.unmet
+        for component, need in environment.unmet.items():
+            if need.cause == "different":
+                return Run("could_not_run", detail=why_unmet(component, need))
+        if self._runs and (stored := self._runs.stored(self._key(job))):
             return stored
         try:
-            run = self._run_masked(job) if job.masked else self._run(job)
+            run = self._run_masked(job) if job.masked else self._executor.run(job, self._setting)
         except OSError as error:
             cause = error.strerror or Message("sandbox.special-file")
             return Run("could_not_run", detail=Message("sandbox.not-prepared", cause=cause))
-        return self._runs.add(key, run) if self._runs and run.outcome != "could_not_run" else run
+        mendable = run.outcome == "failed" and any(re.search(one, run.output) for one in environment.tools.unwatched)
+        is_kept = run.outcome != "could_not_run" and not mendable
+        return self._runs.add(self._key(job), run) if self._runs and is_kept else run
 
     def script(self, tree: str, language: str, text: str, attempt: int = 0, *, confirmed: bool = True) -> Run:
         if not (script := SCRIPTS.get(language)):
             return Run("could_not_run", detail=Message("sandbox.unknown-language", names=list(SCRIPTS)))
-        name, command = script.command(text, self)
+        owner = next(one.name for one in LANGUAGES.values() if script in one.scripts)
+        components = self._components_for(owner, text)
+        name, command = script.command(text, self.side(tree), components[0])
         seconds = self.policy.script_timeout
         job = Job(tree, command, {name: text}, timeout=seconds, attempt=attempt, masked=True, confirmed=confirmed)
-        run = self.run(job)
+        run = self.run(replace(job, components=components))
         return replace(run, detail=script.obstacles.get(run.detail, run.detail)) if isinstance(run.detail, str) else run
 
     def misloaded(self, tree: str, paths: Iterable[str]) -> Text | None:
         """Why runs on this tree say nothing about these files; None if they load from the copy."""
-        frozen, changed = self.repo.tree(tree), list(paths)
+        side, changed = self.side(tree), list(paths)
         # Python's check takes a run, so it comes last.
-        reasons = (language.misloaded(frozen, self, changed) for language in reversed(LANGUAGES.values()))
-        return next(filter(None, reasons), None)
+        return next(
+            filter(None, (language.misloaded(side, changed) for language in reversed(LANGUAGES.values()))), None
+        )
+
+    def _components_for(self, language: str, script: str) -> tuple[Component, ...]:
+        """The first is the script's own. They are the same on both sides, so that the runs can be compared."""
+        layout, chosen = self.side(self.environments.trees.head).layout, self.touched
+        if named := _PLACED.search(script):
+            chosen = [one for one in layout.code if one.folder == named[1].strip("./")]
+        if not LANGUAGES[language].manifest:
+            # A shell script may call any of them.
+            return (Component("", language), *chosen)
+        return tuple(one for one in chosen if one.language == language) or (layout.main(language),)
+
+    def _key(self, job: Job) -> str:
+        return digest(self._setting, self.environments.of(job.tree, job.components).id, plain(job))
 
     def _run_masked(self, job: Job) -> Run:
         """A script can print what it reads in any disguise, so only a masked copy's output is ever masked."""
-        whole = replace(job, masked=False)
+        masked = self._executor.run(job, self._setting)
         if not (altered := self._copier.alterations(job.tree)):
-            return self._run(whole)
-        masked = self._run(job)
-        real = self._run(whole) if job.confirmed else None
+            return masked
+        real = self._executor.run(replace(job, masked=False), self._setting) if job.confirmed else None
         if not real or not real.ended:
             return noted(masked, f"In this copy {altered}, which can change what a script does.")
         if real.outcome != masked.outcome:
@@ -107,48 +149,8 @@ class Runner:
             )
         return masked
 
-    def _run(self, job: Job) -> Run:
-        try:
-            with _folders() as folders:
-                self._prepare(job, folders.copy)
-                return self._launch(job, folders)
-        except CannotRunError as error:
-            return Run("could_not_run", output=error.output, detail=error.detail)
 
-    def _launch(self, job: Job, folders: Folders) -> Run:
-        values = self._copier.values(job.tree)
-        return self._launcher.launch(job, folders, lambda text: values.mask(self._mask(text)))
-
-    def _prepare(self, job: Job, copy: Path) -> None:
-        if not self.policy.setup or job.overlay:
-            self._build(job, copy)
-            return
-        with self._building:
-            if (side := (job.tree, job.masked)) not in self._builds:
-                folder = scratch.new_folder()
-                weakref.finalize(self, scratch.discard, folder)
-                try:
-                    self._builds[side] = self._build(job, folder / "copy")
-                except CannotRunError as error:
-                    self._builds[side] = error
-        if isinstance(built := self._builds[side], CannotRunError):
-            raise CannotRunError(built.detail, built.output)
-        shutil.copytree(built, copy, symlinks=True)
-
-    def _build(self, job: Job, copy: Path) -> Path:
-        self._copier.write(job, copy)
-        if self.policy.setup:
-            with _folders() as folders:
-                setup = Job(job.tree, ["/bin/sh", "-c", self.policy.setup], services=False)
-                run = self._launch(setup, replace(folders, copy=copy))
-            if run.outcome != "passed":
-                raise CannotRunError(
-                    Message("sandbox.setup-failed", command=self.policy.setup, summary=run.summary), run.output
-                )
-        return copy
-
-
-@contextmanager
-def _folders() -> Iterator[Folders]:
-    with scratch.temporary() as folder:
-        yield Folders(folder / "copy", folder / "own", folder / "tmp")
+def why_unmet(component: Component, need: Need) -> Message:
+    if need.recipe:
+        return Message("sandbox.needs-downloads", component=component.label)
+    return Message("sandbox.cannot-download", component=component.label, why=need.refusal, command=need.install)

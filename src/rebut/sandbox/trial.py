@@ -60,7 +60,7 @@ def try_script(
     if not text.strip():
         raise UserError(Message("try.empty-script"))
     target = select(ws.repo, selector, ws.reviews.pin)
-    runner = runner_for(ws, read_policy(ws.repo, target.shared), options, recorded=False)
+    runner = runner_for(ws, read_policy(ws.repo, target.shared), options, target, recorded=False)
     if runner.unavailable:
         raise UserError(Message("try.not-run", why=runner.unavailable))
     return run_trial(runner, target.base, target.head, language, text, confirmed)

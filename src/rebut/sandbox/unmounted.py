@@ -6,10 +6,12 @@ import shutil
 import sys
 from pathlib import Path
 
+from rebut.core.job import OWN
+from rebut.languages.machine import SYSTEM
+from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text
 from rebut.sandbox.copy import is_direct
-from rebut.sandbox.environment import SYSTEM, Environment
-from rebut.sandbox.isolation import Folders, with_remedy
+from rebut.sandbox.isolation import Folders, in_order, with_remedy
 
 _MACOS = ("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Frameworks")
 _MACOS_TOOLS = ("/Library/Developer", "/Applications/Xcode.app", "/opt/homebrew", "/private/var/select")
@@ -28,9 +30,7 @@ _PROFILE = """(version 1)
 class NoIsolation:
     name = "none"
     holds_processes = False
-
-    def __init__(self, root: Path, environment: Environment) -> None:
-        self._root, self._environment = root, environment
+    keeps_paths = False
 
     def obstacle(self) -> Text | None:
         if sys.platform == "win32":
@@ -40,25 +40,41 @@ class NoIsolation:
     def seen(self, folders: Folders) -> Folders:
         return folders
 
-    def enclose(self, folders: Folders) -> list[str]:
-        for folder in self._environment.node_modules:
-            self._link(folder, folders.copy)
+    def enclose(self, folders: Folders, tools: Tools) -> list[str]:
+        for mount in in_order(tools):
+            if mount.place.is_relative_to(OWN):
+                _supply(mount, folders.own / mount.place.relative_to(OWN))
+            elif mount.place.is_relative_to(folders.place) and (mount.access != "read" or mount.source.is_file()):
+                _mirror(mount.source, mount.place, folders)
         return []
 
-    def _link(self, folder: Path, copy: Path) -> None:
-        """Package by package, so that a workspace's own packages lead into the copy."""
-        mirror = copy / folder.relative_to(self._root)
-        if os.path.lexists(mirror) or not is_direct(mirror):
-            return
-        mirror.mkdir(parents=True)
-        for entry in folder.iterdir():
-            real = entry.resolve()
-            if entry.name.startswith("@") and entry.is_dir():
-                self._link(entry, copy)
-            elif real.is_relative_to(self._root) and "node_modules" not in real.parts:
-                (mirror / entry.name).symlink_to(os.path.relpath(copy / real.relative_to(self._root), mirror))
-            else:
-                (mirror / entry.name).symlink_to(entry)
+
+def _supply(mount: Mount, place: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    if mount.access == "private":
+        shutil.copytree(mount.source, place, symlinks=True)
+    else:
+        place.symlink_to(mount.source)
+
+
+def _mirror(source: Path, place: Path, folders: Folders) -> None:
+    """Package by package, so that a workspace's own packages lead into the copy."""
+    mirror = folders.copy / place.relative_to(folders.place)
+    if os.path.lexists(mirror) or not is_direct(mirror):
+        return
+    mirror.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_file():
+        mirror.symlink_to(source)
+        return
+    mirror.mkdir()
+    for entry in source.iterdir():
+        meant = Path(os.path.normpath(place / entry.readlink())) if entry.is_symlink() else entry
+        if entry.name.startswith("@") and entry.is_dir():
+            _mirror(entry, place / entry.name, folders)
+        elif entry.is_symlink() and meant.is_relative_to(folders.place) and "node_modules" not in meant.parts:
+            (mirror / entry.name).symlink_to(os.path.relpath(meant, place))
+        else:
+            (mirror / entry.name).symlink_to(entry)
 
 
 class SandboxExec(NoIsolation):
@@ -69,11 +85,13 @@ class SandboxExec(NoIsolation):
             return with_remedy(Message("sandbox.no-sandbox-exec"), Message("sandbox.add-to-path"))
         return None
 
-    def enclose(self, folders: Folders) -> list[str]:
-        super().enclose(folders)
-        found = self._environment
-        readable = _under(*SYSTEM, *_MACOS, *_MACOS_TOOLS, *_MACOS_DATA, *found.readable, *found.node_modules)
-        profile = _PROFILE.format(readable=readable, writable=_under(folders.copy, folders.own, folders.tmp))
+    def enclose(self, folders: Folders, tools: Tools) -> list[str]:
+        super().enclose(folders, tools)
+        readable = _under(*SYSTEM, *_MACOS, *_MACOS_TOOLS, *_MACOS_DATA, *(mount.source for mount in tools.mounts))
+        caches = [mount.source for mount in tools.mounts if mount.access == "write"]
+        profile = _PROFILE.format(readable=readable, writable=_under(folders.copy, folders.own, folders.tmp, *caches))
+        profile += f"(deny file-read-data {_under(*tools.hidden)})\n" * bool(tools.hidden)
+        profile += "(allow network-outbound system-socket mach-lookup)\n" * folders.network
         return [str(shutil.which("sandbox-exec")), "-p", profile]
 
 

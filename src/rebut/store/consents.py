@@ -16,6 +16,10 @@ class Consent(NamedTuple):
     run: str = ""
 
 
+DOWNLOADS = Consent("", "", "downloads")
+"""Leave to download a project's packages. It names no provider."""
+
+
 class Consents:
     def __init__(self, db: Database, project: str) -> None:
         self.db, self.project = db, project
@@ -30,7 +34,7 @@ class Consents:
         return [Consent(*row) for row in self.db.rows(sql, self.project, provider)]
 
     def revoke(self, *, everywhere: bool = False, **equal: str) -> int:
-        """By `provider`, `task` or `run`; with none of them, all. Returns how many there were."""
+        """By `provider`, `purpose`, `task` or `run`; with none of them, all. Returns how many there were."""
         equal |= {} if everywhere else {"project": self.project}
         where = "".join(f" AND {column} = ?" for column in equal)
         return len(self.db.rows(f"DELETE FROM consents WHERE 1{where} RETURNING 1", *equal.values()))

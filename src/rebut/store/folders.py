@@ -14,6 +14,11 @@ def state_folder() -> Path:
     return folder
 
 
+def cache_folder() -> Path:
+    """All in it can be made again."""
+    return _folder("user_cache_path") / "cache"
+
+
 def _folder(kind: str) -> Path:
     if home := os.environ.get("REBUT_HOME"):
         return Path(home).expanduser().resolve()

@@ -25,6 +25,9 @@ class Runs:
         found = self.db.value("SELECT data FROM runs WHERE project = ? AND id = ?", self.project, key)
         return build(Run, json.loads(found)) if found else None
 
+    def has(self, key: str) -> bool:
+        return bool(self.db.value("SELECT 1 FROM runs WHERE project = ? AND id = ?", self.project, key))
+
     def add(self, key: str, run: Run) -> Run:
         """The first to be stored stands, so that all who quote a run quote the same."""
         values = self.project, key, json.dumps(stored(run)), time.time()

@@ -98,7 +98,7 @@ def test_a_test_that_ends_the_interpreter_is_broken_whatever_the_exit_code(start
 
 def test_tests_that_time_out_on_both_sides_are_not_checked(start, review):
     start(policy='timeout = 1.5\ntest = "sleep 60"\n')
-    report = review({"README.md": "A shop.\n"})
+    report = review({"rates.json": "{}\n"})
     assert not found(report) and any("raise `timeout`" in sentence for sentence in report["not_checked"])
 
 
@@ -127,7 +127,8 @@ def test_a_new_test_that_misses_the_new_code(start, review):
 def test_a_mutation_that_no_test_notices_and_its_replay(start, review, monkeypatch):
     start(policy="")
     code = CODE.replace("sum(prices)", "sum(price for price in prices if price > 0)").replace("name.t", "str(name).t")
-    report = review({"shop.py": code})
+    assert not found(review({"shop.py": code}))
+    report = review({}, "--mutants")
     assert found(report) == [("mutant", "P3", "shop.py", 2)]
     assert "the filter `price > 0` is left out" in report["findings"][0]["description"]
     monkeypatch.delattr("rebut.sandbox.launch.Launcher.launch")

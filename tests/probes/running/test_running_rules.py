@@ -10,7 +10,8 @@ from rebut.core.run import Run
 from rebut.languages.python.mutations import mutated, mutations
 from rebut.languages.python.source import Source
 from rebut.languages.python.statements import Statement
-from rebut.probes.running.results import LOG, REPORTS, read
+from rebut.languages.suite import REPORTS, junit_cases
+from rebut.probes.running.results import LOG, read
 
 FORMS = ["({} and\n {})", "({} + {})", "f({}, key={})", "({} if {} else 'é')", "[x for x in {} if {}]"]
 EXPRESSIONS = st.recursive(
@@ -39,7 +40,7 @@ KEYS = st.sampled_from(["test", "outcome", "message", "frames", "ran", "first", 
 @given(st.lists(st.dictionaries(KEYS, VALUES).map(json.dumps) | st.text(max_size=9)))
 def test_whatever_else_is_in_the_log_a_failure_stands(rows):
     log = "\n".join([json.dumps({"test": "t", "outcome": "failed"}), *rows, '{"test": "t", "outcome": "passed"}'])
-    results = read(Run("failed", 1, collected={LOG: log}))
+    results = read(Run("failed", 1, collected={LOG: log}), junit_cases)
     assert "t" in results.failed and "t" not in results.passed
 
 
@@ -49,6 +50,6 @@ def test_junit_reports_among_other_xml():
         <testcase name="later"><skipped/></testcase>
         <testcase name="sums"><error message="boom">at sum (src/cart.js:7:3) at test/cart.js:2</error></testcase>
         </testsuite></testsuites>"""
-    results = read(Run("failed", 1, collected={REPORTS: f"<coverage/>\0<cut\0{report}\0"}))
+    results = read(Run("failed", 1, collected={REPORTS: f"<coverage/>\0<cut\0{report}\0"}), junit_cases)
     assert results.passed_tests == {"cart > adds"} and list(results.failed) == ["cart > sums"]
     assert results.failed["cart > sums"].frames[-1] == ("src/cart.js", 7)

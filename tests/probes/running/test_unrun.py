@@ -291,7 +291,7 @@ def test_tests_do_not_vouch_for_a_tree_that_a_pass_is_carried_to(start, review, 
     assert (rebut.gate()["carried"], rebut.gate()["level"]) == (True, "read")
 
 
-@pytest.mark.parametrize("inner", ["missing_name._members", "running.broke.compare", "running.suite.changed_parts"])
+@pytest.mark.parametrize("inner", ["missing_name._members", "running.broke.compare", "running.suite.scope_of"])
 def test_a_probe_that_crashes_is_no_pass(start, review, rebut, monkeypatch, inner):
     start()
     monkeypatch.setattr(f"rebut.probes.{inner}", None)

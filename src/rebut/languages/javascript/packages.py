@@ -11,9 +11,11 @@ from rebut.core.job import SCRATCH
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import ancestors, is_ignored
+from rebut.languages.javascript.environment import node_modules
 from rebut.languages.javascript.modules import stem_of
 from rebut.languages.javascript.syntax import SYNTAX
-from rebut.languages.language import JobRunner, Packages, found_by, last_group
+from rebut.languages.language import Packages, found_by, last_group
+from rebut.languages.side import Side
 from rebut.messages import Message, Text
 
 # As Node, jest and Vite say it.
@@ -36,10 +38,10 @@ class _Packages(Packages):
             path for path in tree.files_with([f'"{name}"'], f"*{self.manifest}") if _requires(tree.text(path), name)
         ]
 
-    def absent(self, context: ProbeContext, runner: JobRunner) -> set[str]:
+    def absent(self, context: ProbeContext, side: Side) -> set[str]:
         places = list(_newly_imported(context))
         asked = {place for _, some in places for place in some}
-        there = found_by(runner, context.diff.head, ["/bin/sh", "-c", _FIND_PATHS, "sh"], asked)
+        there = found_by(side, side.layout.main("JavaScript"), ["/bin/sh", "-c", _FIND_PATHS, "sh"], asked)
         return {name for name, some in places if there.isdisjoint(some)}
 
 
@@ -101,14 +103,15 @@ def _is_own_alias(context: ProbeContext, module: str, importer: str) -> bool:
     return module.startswith("@/")
 
 
-def misloaded(tree: Tree, runner: JobRunner, changed: list[str]) -> Text | None:
+def misloaded(side: Side, changed: list[str]) -> Text | None:
     """A workspace's package is a link. One that was installed as a copy is the same on both sides."""
+    tree, folders = side.tree, node_modules(side)
     for manifest in (path for path in tree.entries if path.endswith("/package.json") and not paths.is_test(path)):
         folder = posixpath.dirname(manifest)
         path = next((path for path in changed if path.startswith(f"{folder}/") and paths.language(path)), None)
         name = path and _package_name(tree.text(manifest) or "")
-        for installed in (modules / name for modules in runner.node_modules if name):
-            if installed.exists() and installed.resolve() != runner.repo.root / folder:
+        for installed in (modules / name for modules in folders if name):
+            if installed.exists() and installed.resolve() != side.machine.repo.root / folder:
                 return Message("sandbox.installed-copy", path=path, name=name)
     return None
 

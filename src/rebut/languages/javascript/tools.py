@@ -1,14 +1,13 @@
 """How tests and scripts run on Node, and how a script becomes a test."""
 
 import json
-import posixpath
 import re
 
 from rebut.core import paths
-from rebut.core.job import NOT_RUN, SCRATCH
+from rebut.core.job import NOT_RUN, SCRATCH, Component
 from rebut.core.proof import is_commonjs
-from rebut.git.tree import Tree
-from rebut.languages.language import JobRunner, Script, TestFormat
+from rebut.languages.language import Script, TestFormat
+from rebut.languages.side import Side
 from rebut.messages import Message
 
 _REPORT = "rebut-junit.xml"
@@ -38,9 +37,9 @@ it({title}, () => {{
 """
 
 
-def test_command(tree: Tree, runner: JobRunner, folder: str) -> str | None:
+def test_command(side: Side, folder: str) -> str | None:
     try:
-        script = str(json.loads(tree.text(posixpath.join(folder, "package.json")) or "")["scripts"]["test"])
+        script = str(json.loads(side.text(folder, "package.json"))["scripts"]["test"])
     except (ValueError, LookupError, TypeError):
         return None
     if re.fullmatch(r"vitest( [^;&|]*)?", script):
@@ -72,7 +71,7 @@ def _test(title: str, script: str, neighbour: str) -> str:
 
 
 class _Script(Script):
-    def command(self, text: str, runner: JobRunner) -> tuple[str, list[str]]:
+    def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
         file = f"rebut_script.{'c' if is_commonjs(text) else 'm'}{self.suffix[1:]}"
         return file, ["/bin/sh", "-c", _NODE, file]
 

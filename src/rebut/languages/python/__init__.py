@@ -3,13 +3,17 @@
 from rebut.languages.analysis import Analysis
 from rebut.languages.files import is_among_tests, is_aside
 from rebut.languages.language import Language
-from rebut.languages.python import callers, cases, loading, packages, project, symbols, tools
+from rebut.languages.python import callers, cases, environment, loading, packages, project, symbols, tools
+from rebut.languages.suite import for_each
 from rebut.messages import Message
 
 LANGUAGE = Language(
     "Python",
     manifest=r"pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[\w.-]*\.txt",
-    test_command=tools.test_command,
+    settings=r"(uv|poetry|pdm|Pipfile)\.lock",
+    tools=environment.tools,
+    is_everywhere=True,
+    suites=for_each(tools.test_command),
     scripts=[tools.SCRIPT],
     packages=packages.PACKAGES,
     misloaded=loading.misloaded,

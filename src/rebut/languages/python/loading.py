@@ -5,10 +5,11 @@ import posixpath
 import re
 
 from rebut.core import paths
-from rebut.core.job import SCRATCH, Job
+from rebut.core.job import SCRATCH, Component, Job
 from rebut.git.tree import Tree
-from rebut.languages.language import JobRunner
+from rebut.languages.python.environment import PYTHON
 from rebut.languages.python.project import PROJECT_FILES
+from rebut.languages.side import Side
 from rebut.messages import Message, Text
 
 _PROJECT_NAME = re.compile(r"""(?i)name_*\s*=\s*["']?([\w.-]+)""")
@@ -51,14 +52,21 @@ for path, parts in modules.items():
 """
 
 
-def misloaded(tree: Tree, runner: JobRunner, changed: list[str]) -> Text | None:
-    sources = [path for path in changed if path.endswith(".py") and path in tree.entries and not paths.is_test(path)]
+def misloaded(side: Side, changed: list[str]) -> Text | None:
+    sources = {path for path in changed if path.endswith(".py") and not paths.is_test(path)}
+    parts = ((one, sources.intersection(side.layout.code[one])) for one in side.layout.of("Python"))
+    return next(filter(None, (_misloaded(side, one, own) for one, own in parts if own)), None)
+
+
+def _misloaded(side: Side, component: Component, sources: set[str]) -> Text | None:
+    tree = side.tree
     modules = {path: parts for path in sorted(sources) if (parts := from_top_package(tree, path))[0].count(".") < 2}
     manifests = [tree.text(path) or "" for path in tree.entries if posixpath.basename(path) in PROJECT_FILES]
     projects = _PROJECT_NAME.findall("\n".join(manifests))
-    scratch = {"find.py": _FIND, "plan.json": json.dumps([modules, projects, runner.repo.root.as_uri()])}
-    command = [runner.python, *(f"{SCRATCH}/{name}" for name in scratch)]
-    if not modules or (run := runner.run(Job(tree.id, command, scratch, services=False))).outcome == "passed":
+    scratch = {"find.py": _FIND, "plan.json": json.dumps([modules, projects, side.machine.repo.root.as_uri()])}
+    command = [PYTHON, *(f"{SCRATCH}/{name}" for name in scratch)]
+    job = Job(tree.id, command, scratch, services=False, components=(component,))
+    if not modules or (run := side.run(job)).outcome == "passed":
         return None
     if not run.ended:
         return run.detail

@@ -1,22 +1,24 @@
 """Python packages that a change needs, and that the environment may lack."""
 
 import ast
+import posixpath
 import re
 import shlex
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 
 from rebut.core.job import SCRATCH
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_test_module
-from rebut.languages.language import JobRunner, Packages, found_by, last_group
+from rebut.languages.language import Packages, found_by, last_group
 from rebut.languages.python import requirements
+from rebut.languages.python.environment import PYTHON, interpreter
 from rebut.languages.python.places import IMPORT_ERRORS, Place, walk
 from rebut.languages.python.project import changed, projects
 from rebut.languages.python.source import Source
 from rebut.languages.python.statements import is_product
+from rebut.languages.side import Side
 
 # What an older version of the package would say.
 _OUTDATED = r"No module named '(\w+)\.|cannot import name '\w+' from '(\w+)|module '(\w+)[\w.]*' has no attr"
@@ -36,15 +38,19 @@ class _Packages(Packages):
         lists = filter(requirements.LISTS.search, tree.entries)
         return [path for path in lists if requirements.provides(requirements.named_in(tree.text(path) or ""), name)]
 
-    def absent(self, context: ProbeContext, runner: JobRunner) -> set[str]:
-        tree = context.diff.head
-        modules = {name for name in _newly_imported(context) if self.declaring(tree, name)}
-        return modules - found_by(runner, tree, [runner.python, "-c", _FIND_MODULES], modules)
+    def absent(self, context: ProbeContext, side: Side) -> set[str]:
+        imported = [(path, name) for path, name in _newly_imported(context) if self.declaring(side.tree, name)]
+        absent: set[str] = set()
+        for component in side.layout.of("Python") if imported else ():
+            modules = {name for path, name in imported if path in side.layout.code[component]}
+            absent |= modules - found_by(side, component, [PYTHON, "-c", _FIND_MODULES], modules)
+        return absent
 
-    def command(self, tree: Tree, runner: JobRunner, manifest: str, name: str) -> str:
+    def command(self, side: Side, manifest: str, name: str) -> str:
+        tree = side.tree
         if command := self._by_lock(tree, manifest):
             return command
-        python, root = Path(runner.python), runner.repo.root
+        python, root = interpreter(side.machine, posixpath.dirname(manifest)), side.machine.repo.root
         pip = [str(python.relative_to(root) if python.is_relative_to(root) else python), *self.install.split()]
         if manifest.endswith((".txt", ".in", ".pip")):
             return shlex.join([*pip, "-r", manifest])
@@ -83,13 +89,13 @@ def added_imports(context: ProbeContext, source: Source) -> Iterator[tuple[str, 
     return needed_imports(source, rows)
 
 
-def _newly_imported(context: ProbeContext) -> Iterator[str]:
+def _newly_imported(context: ProbeContext) -> Iterator[tuple[str, str]]:
     for old, new in changed(context):
         if not new or not (is_product(new.path) or is_test_module(new.path)) or "importorskip" in new.text:
             continue
         names = {name for name, _, _ in added_imports(context, new)} - set(sys.stdlib_module_names)
         names -= {name for name, _, _ in needed_imports(old, None)} if old and names else set()
-        yield from (name for name in names if not _is_own_module(context, name, new.path))
+        yield from ((new.path, name) for name in names if not _is_own_module(context, name, new.path))
 
 
 def _is_own_module(context: ProbeContext, name: str, importer: str) -> bool:

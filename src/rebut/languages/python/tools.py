@@ -3,14 +3,14 @@
 import ast
 import posixpath
 import re
-import shlex
 from functools import partial
 
 from rebut.core import paths
-from rebut.core.job import Job
-from rebut.git.tree import Tree
+from rebut.core.job import Component, Job
 from rebut.languages.files import is_specimen, is_test_module
-from rebut.languages.language import JobRunner, Script, TestFormat, test_name
+from rebut.languages.language import Script, TestFormat, test_name
+from rebut.languages.python.environment import PYTHON
+from rebut.languages.side import Side
 
 _USUAL_NAME = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _OTHER_NAME = re.compile(r"(^|/)(test[^/]*|[^/]*_tests)\.py$")
@@ -22,20 +22,22 @@ _CASE = "class Regression(unittest.TestCase):\n    def test_{name}(self):\n     
 _ALONE = '\n\n\nif __name__ == "__main__":\n    exec(SCRIPT, {"__name__": "__main__"})'
 
 
-def test_command(tree: Tree, runner: JobRunner, folder: str) -> str | None:
-    top = posixpath.join(folder, "")
+def test_command(side: Side, folder: str) -> str | None:
+    tree, top = side.tree, posixpath.join(folder, "")
     within = (path.removeprefix(top) for path in tree.entries if path.startswith(top))
     files = [path for path in within if path.endswith(".py") and not is_specimen(path)]
     usual = any(map(_USUAL_NAME.search, files))
     if not usual and not any(_OTHER_NAME.search(path) and paths.is_test(path) for path in files):
         return None
-    python = shlex.quote(runner.python)
     look = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
-    if runner.run(Job(runner.repo.empty_tree, [runner.python, "-c", look])).outcome == "failed":
+    if (
+        side.run(Job(tree.id, [PYTHON, "-c", look], services=False, components=(Component(folder, "Python"),))).outcome
+        == "failed"
+    ):
         nested = "tests/__init__.py" not in files and any(path.startswith("tests/") for path in files)
         if not tree.files_with(["import pytest", "from pytest"], "*.py") and tree.files_with(["unittest"], "*.py"):
-            return f"{python} -m unittest discover{' -s tests' * nested}"
-    return f"{python} -m pytest" + ("" if usual else " -o 'python_files=test*.py *_tests.py'")
+            return f"{PYTHON} -m unittest discover{' -s tests' * nested}"
+    return f"{PYTHON} -m pytest" + ("" if usual else " -o 'python_files=test*.py *_tests.py'")
 
 
 def as_test(program: str) -> TestFormat:
@@ -63,9 +65,9 @@ def _literal(script: str) -> str:
 
 
 class _Script(Script):
-    def command(self, text: str, runner: JobRunner) -> tuple[str, list[str]]:
-        file, (_, *arguments) = super().command(text, runner)
-        return file, [runner.python, *arguments]
+    def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
+        file, (_, *arguments) = super().command(text, side, component)
+        return file, [PYTHON, *arguments]
 
     def standalone(self, title: str, text: str) -> str:
         """It is also a test that pytest collects."""

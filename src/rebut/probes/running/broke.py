@@ -13,7 +13,7 @@ from rebut.probes.running.trial import NO_TESTS, NotCheckedError, NotRunError, T
 
 
 def check(trial: Trial) -> Iterator[Signal]:
-    if not trial.command:
+    if not trial.suite:
         raise NotRunError(NO_TESTS)
     head, diff = trial.head, trial.context.diff
     if head.run.outcome == "could_not_run":
@@ -39,7 +39,7 @@ def check(trial: Trial) -> Iterator[Signal]:
     unexplained = head.failed.keys() - found.broke - found.flaky - new - lacking.keys() - found.unknown - head.late
     _describe(trial, sorted(unexplained - stopped), sorted(found.flaky))
     _blame_packages(trial, lacking)
-    if reason := _why_not_run(head, found, sorted(stopped), red=bool(found.broke or new or lacking)):
+    if reason := _why_not_run(trial, found, sorted(stopped), red=bool(found.broke or new or lacking)):
         raise NotRunError(reason)
     if lacking:
         names = sorted({package.name for package in lacking.values()})
@@ -47,18 +47,23 @@ def check(trial: Trial) -> Iterator[Signal]:
         raise error(Message("tests.need-packages", names=names))
 
 
-def _why_not_run(head: Results, found: Compared, stopped: list[str], red: bool) -> Text | None:
+def _why_not_run(trial: Trial, found: Compared, stopped: list[str], red: bool) -> Text | None:
+    head = trial.head
     if not head.run.ended:
         return Message("tests.timed-out", summary=head.run.summary)
     if found.unknown:
         return Message("tests.not-rerun", tests=displayed(sorted(found.unknown)))
+    nothing_ran = head.found_none or not (head.passed & {START, WHOLE} or red)
+    if nothing_ran and (faults := trial.faults):
+        return Message("tests.no-tool", faults=faults)
     for test in head.failed.keys() - found.broke:
         if name := missing_program(head.failed[test]):
             return Message("tests.needs-program", name=name)
     if stopped:
         return Message("tests.blocked-like-old", tests=displayed(stopped), example=_example(head, stopped))
-    if head.found_none or not (head.passed & {START, WHOLE} or red):
-        return Message("tests.none-passed")
+    if nothing_ran:
+        last = _example(head, sorted(head.failed)) if head.failed else ""
+        return Message("tests.none-passed", last=last or head.run.printed.strip().rpartition("\n")[2][:160] or "-")
     return None
 
 

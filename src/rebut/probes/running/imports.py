@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 
-from rebut.core.job import SCRATCH, Job
+from rebut.core.job import SCRATCH, Component, Job
 from rebut.core.run import Run
 from rebut.core.signal import Signal
 from rebut.git.tree import Tree
+from rebut.languages.layout import owners
+from rebut.languages.python.environment import PYTHON
 from rebut.languages.python.loading import from_top_package
 from rebut.languages.python.project import changed, stem_of
 from rebut.languages.python.statements import is_product
@@ -105,9 +107,17 @@ def _wider(path: str, name: str, failure: Failure, is_bare: bool) -> str | None:
 
 def _import_as(trial: Trial, tree: Tree, inner: dict[str, str], attempt: int) -> Results:
     """`inner` gives for each path the end of it that names the module."""
-    if not inner:
-        return Results(Run("passed"))
-    plan = [(path, path.removesuffix(name), stem_of(name).replace("/", ".")) for path, name in inner.items()]
-    scratch = {"import_each.py": inside("import_each.py"), "plan.json": json.dumps(plan)}
-    command = [trial.runner.python, *(f"{SCRATCH}/{name}" for name in (*scratch, LOG))]
-    return read_log(trial.runner.run(Job(tree.id, command, scratch, [LOG], attempt=attempt)))
+    layout, results = trial.runner.side(tree.id).layout, Results(Run("passed"))
+    groups: dict[Component, list[tuple[str, str, str]]] = {}
+    for path, name in inner.items():
+        component = next(iter(owners(tree, layout, path)), layout.main("Python"))
+        groups.setdefault(component, []).append((path, path.removesuffix(name), stem_of(name).replace("/", ".")))
+    for component, plan in groups.items():
+        scratch = {"import_each.py": inside("import_each.py"), "plan.json": json.dumps(plan)}
+        command = [PYTHON, *(f"{SCRATCH}/{name}" for name in (*scratch, LOG))]
+        more = read_log(
+            trial.runner.run(Job(tree.id, command, scratch, [LOG], attempt=attempt, components=(component,)))
+        )
+        run = more.run if results.run.ended else results.run
+        results = Results(run, results.passed | more.passed, results.failed | more.failed)
+    return results

@@ -24,7 +24,8 @@ def check(trial: Trial) -> Iterator[Signal]:
         raise NotCheckedError
     head, tree = trial.require_tests(), trial.old_tests_on_new_code
     trial.tell(Message("tests.running-old"))
-    only = map(head.name_of, edited) if all(_held_tests(trial, path) for path in edited) else ()
+    may_narrow = head.pytest_root is None or all(_held_tests(trial, path) for path in edited)
+    only = map(head.name_of, edited) if may_narrow else ()
     results = trial.test(tree, only, watch=True)
     suspects = [test for test, failure in results.failed.items() if not missing_package(trial.context, failure)]
     found = compare(trial, results, set(suspects) - head.failed.keys(), tree, trial.context.diff.base.id)

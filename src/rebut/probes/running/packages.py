@@ -1,16 +1,20 @@
 """Dependencies that the environment lacks, and the commands that install them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from rebut.core.verdict import Gap, Step
 from rebut.languages.context import ProbeContext
 from rebut.languages.language import last_group
 from rebut.languages.registry import LANGUAGES
+from rebut.languages.side import Side
 from rebut.messages import Message
 from rebut.probes.running.results import Failure
-from rebut.sandbox.runner import Runner
+from rebut.probes.static import Probed
+from rebut.sandbox.runner import Runner, why_unmet
 
 _NO_PROGRAM = r"(?m): ([\w.+-]+): (?:(?:command )?not found|No such file or directory(?=\n.*Error 127))$"
+_ALLOW = Step("rebut allow --downloads", Message("tests.allow-downloads"), "person")
 _PACKAGES = {name: language.packages for name, language in LANGUAGES.items() if language.packages}
 
 
@@ -38,9 +42,9 @@ def missing_program(failure: Failure) -> str:
     return last_group(_NO_PROGRAM, failure.output)
 
 
-def absent(context: ProbeContext, runner: Runner) -> set[Package]:
+def absent(context: ProbeContext, side: Side) -> set[Package]:
     """Declared packages that the change begins to import and that are not installed. A failure need not name them."""
-    return {Package(name, language) for language in _PACKAGES for name in _PACKAGES[language].absent(context, runner)}
+    return {Package(name, language) for language in _PACKAGES for name in _PACKAGES[language].absent(context, side)}
 
 
 def manifests_of(context: ProbeContext, package: Package) -> list[str]:
@@ -49,11 +53,11 @@ def manifests_of(context: ProbeContext, package: Package) -> list[str]:
     return sorted(found, key=lambda path: (path not in context.diff.by_path, path))
 
 
-def gap_for(context: ProbeContext, runner: Runner, packages: set[Package]) -> Gap:
+def gap_for(context: ProbeContext, side: Side, packages: set[Package]) -> Gap:
     # Only what a manifest names is offered: anyone may own the package that is called like an import.
     commands = sorted(
         {
-            _PACKAGES[package.language].command(context.diff.head, runner, manifest, package.name)
+            _PACKAGES[package.language].command(side, manifest, package.name)
             for package in packages
             for manifest in manifests_of(context, package)[:1]
         }
@@ -63,3 +67,17 @@ def gap_for(context: ProbeContext, runner: Runner, packages: set[Package]) -> Ga
         return Gap(Message("tests.lacks-undeclared", names=names), [])
     reason = Message("tests.lacks-declared", names=names, commands=[f"`{command}`" for command in commands])
     return Gap(reason, [Step(command, Message("tests.installs")) for command in commands])
+
+
+def with_unmet(probed: Probed, runner: Runner) -> Probed:
+    """Runs with other packages than a side declares vouch for nothing."""
+    for component, need in runner.unmet.items():
+        allow = [_ALLOW] * bool(need.recipe)
+        probed.tested = False
+        if probed.lacking and need.cause == "missing":
+            steps = [step for step in probed.lacking.steps if step not in allow]
+            probed.lacking = replace(probed.lacking, steps=[*steps, *allow])
+        else:
+            steps = allow or [Step(need.install, Message("tests.installs"))]
+            probed.unrun.append(Gap(Message("tests.unmet", why=why_unmet(component, need)), steps))
+    return probed

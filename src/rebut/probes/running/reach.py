@@ -1,22 +1,23 @@
-"""Whether a test command gets to some code: seen by the tracer, or by a run in which that code is made invalid."""
+"""Whether a test command gets to some code: seen in its run, or in another in which that code is made invalid."""
 
 from collections.abc import Iterable
 
 from rebut.core import paths
-from rebut.languages.registry import is_test, language_of
+from rebut.core.job import Component
+from rebut.languages.registry import is_test
 from rebut.messages import Message
-from rebut.probes.running.parts import Layout, Part, needs_run
+from rebut.probes.running.scope import needs_run
 from rebut.probes.running.trial import Trial
 
 _INVALID = "rebut made this file invalid ( ]\n"
 _SECONDS_FOR_SINGLE_FILES = 30
 
 
-def runs_part(trial: Trial, layout: Layout, part: Part) -> bool:
-    """Whether it runs the part's tests or, if it has none, its code."""
-    head, code = trial.head, layout.code[part]
+def runs(trial: Trial, component: Component) -> bool:
+    """Whether it runs the component's tests or, if it has none, its code."""
+    head, code = trial.head, trial.side.layout.code[component]
     tests = [path for path in code if is_test(path)]
-    if head.pytest_root is not None and part.language == "Python" and tests:
+    if head.pytest_root is not None and component.language == "Python" and tests:
         # Started in the wrong folder, pytest may find them and still fail them all.
         return not {head.file_of(test) for test in head.passed_tests}.isdisjoint(tests)
     return bool(head.passed) and notices(trial, tests or code)
@@ -34,9 +35,10 @@ def is_tested(trial: Trial) -> bool:
     traced = {statement.path for statement in trial.reached}
     if not trial.reached.issuperset(due) or any(s.fresh and s.path not in traced for s in trial.statements):
         return False
-    rest = [path for path in files if path not in traced]
-    if any(language and not language.may_be_covered(tree, path) for path in rest for language in [language_of(path)]):
+    seen = trial.suite.reached(tree, head.run, trial.changed_lines) if trial.suite else {}
+    if not all(seen.values()):
         return False
+    rest = [path for path in files if path not in traced and path not in seen and path not in head.files]
     alone = int(_SECONDS_FOR_SINGLE_FILES / max(head.run.seconds, 1))
     return all(notices(trial, group) for group in (*([path] for path in rest[:alone]), rest[alone:]) if group)
 

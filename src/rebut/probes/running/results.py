@@ -1,30 +1,29 @@
-"""What a run of the tests says about each test: from our pytest plug-in's log, JUnit XML, or the exit code alone."""
+"""What a run of the tests says about each test: from our pytest plug-in's log, its suite, or the exit code alone."""
 
 import contextlib
 import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from rebut.core import paths
 from rebut.core.run import Run
+from rebut.git.tree import Tree
+from rebut.languages.suite import ASSERTED, REPORTS, Case, places
 from rebut.messages import Message, Text
-from rebut.probes.running import junit
 
-LOG, REPORTS = "log", "reports"
+LOG = "log"
 START, WHOLE = "(the start of the tests)", "(the test command)"
 """Stand in for a test where the command fails and names none: with no test run, and after all have passed."""
 
-_ASSERTED = re.compile(r"Assertion|^assert |^Failed: DID NOT|^expect\(")
 # As unittest, Go, Cargo, jest, vitest, mocha and Node say it.
 _NONE_RAN = re.compile(
     r"(?m)^Ran 0 tests|\[no test files\]|^running 0 tests|No test(s| files) found|^ +0 passing|^\S tests 0$"
 )
 _SOME_RAN = re.compile(r"(?m)^Ran [1-9]|^ok\s|^running [1-9]|\b[1-9]\d* pass(ed|ing)|^\S tests [1-9]")
-_PLACE = re.compile(r"([\w@./-]+\.\w+)(?::|\", line )(\d+)")
 
 
 @dataclass
@@ -87,23 +86,21 @@ def unparametrised(tests: Iterable[str]) -> set[str]:
     return {test.partition("[")[0] for test in tests}
 
 
-def read(run: Run) -> Results:
-    results = read_log(run)
+def read(run: Run, cases: Callable[[Run], list[Case]]) -> Results:
+    results, found = read_log(run), list[Case]()
     if results.pytest_root is None:
-        for report in run.collected.get(REPORTS, "").split("\0"):
-            with contextlib.suppress(ValueError):
-                _add_cases(junit.cases(report), results)
+        _add_cases(found := cases(run), results)
     results.passed -= results.failed.keys()
     nothing_to_run = run.exit_code == 5 and (results.pytest_root is not None or bool(_NONE_RAN.search(run.output)))
     if run.outcome == "passed" and not results.passed_tests:
-        itemised = results.pytest_root is not None or "<testsuite" in run.collected.get(REPORTS, "")
+        itemised = results.pytest_root is not None or found or "<testsuite" in run.collected.get(REPORTS, "")
         results.found_none = bool(itemised or _NONE_RAN.search(run.output)) and not results.says_tests_ran
     if run.outcome == "passed" or results.passed_tests:
         results.passed |= {START, WHOLE} if run.outcome == "passed" else {START}
     if run.outcome in ("failed", "timeout") and not results.failed and not nothing_to_run:
         last = "\n".join(run.output.strip().split("\n")[-8:])[-400:]
         name = WHOLE if results.passed else START
-        results.failed[name] = Failure(last if run.ended else str(run.summary), _places(run.output), output=run.output)
+        results.failed[name] = Failure(last if run.ended else str(run.summary), places(run.output), output=run.output)
         results.late |= set() if run.ended else {name}
     return results
 
@@ -118,7 +115,7 @@ def read_log(run: Run) -> Results:
             if "message" in row:
                 frames = [(str(path), int(number)) for path, number in row["frames"]]
                 message = re.sub(r" at 0x[0-9a-f]+", "", row["message"])
-                errors.setdefault(row["test"], Failure(message, frames, bool(_ASSERTED.match(message))))
+                errors.setdefault(row["test"], Failure(message, frames, bool(ASSERTED.match(message))))
     results.failed = {test: errors.get(test, Failure()) for test in results.failed}
     for test in under_way:
         results.failed[test] = Failure(Message("tests.unfinished", summary=run.summary))
@@ -154,23 +151,25 @@ def _read_row(test: str, row: dict[str, Any], results: Results, under_way: set[s
     results.unwatched |= "unwatched" in row
 
 
-def _add_cases(cases: list[junit.Case], results: Results) -> None:
-    for suite, classname, name, skipped, fault in cases:
-        test = " > ".join(dict.fromkeys(filter(None, (suite, classname, name))))
-        # A file that does not load is one failed case of its own name, in place of its tests.
-        file = {suite} if paths.language(suite) else set()
-        if fault is not None:
-            text = (fault.text or "").strip()
-            # Python prints the innermost frame last, and the others first.
-            frames = _places(text) if ".py" in text else _places(text)[::-1]
-            message = (fault.get("message") or text)[:400]
-            asserted = any(map(_ASSERTED.search, (message, fault.get("type", ""), text)))
-            results.failed[test] = Failure(message, frames, asserted)
-            results.files |= file & {test}
-        elif not skipped:
-            results.passed |= {test} | file
-            results.files |= file - {test}
+def _add_cases(cases: list[Case], results: Results) -> None:
+    for case in cases:
+        if case.outcome == "failed":
+            results.failed.setdefault(case.name, Failure(case.message, list(case.frames), case.asserted))
+        else:
+            (results.passed if case.outcome == "passed" else results.skipped).add(case.name)
+        results.files |= {case.name} if case.is_unit else set()
 
 
-def _places(text: str) -> list[tuple[str, int]]:
-    return [(posixpath.normpath(path), int(line[:9])) for path, line in _PLACE.findall(text[-12_000:])]
+def in_tree(tree: Tree, folder: str, frames: Iterable[tuple[str, int]]) -> list[tuple[str, int]]:
+    """With paths from the top. Tools print them from their own folder, or give only a file's name."""
+
+    @cache
+    def found(path: str) -> str:
+        whole = (one for one in (posixpath.normpath(posixpath.join(folder, path)), path) if one in tree.entries)
+        if known := next(whole, None):
+            return known
+        ending = [one for one in tree.entries if one.endswith(f"/{path}")]
+        ending = [one for one in ending if one.startswith(f"{folder}/")] or ending
+        return ending[0] if len(ending) == 1 else path
+
+    return [(found(path), line) for path, line in frames]

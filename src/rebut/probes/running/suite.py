@@ -1,17 +1,20 @@
-"""Run the probes that run the project's code, and say for each changed part whether its tests ran."""
+"""Run the probes that run the project's code, and say for each changed component whether its tests ran."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 
-from rebut.core.signal import RUNNING_PROBES, Signal
+from rebut.core.job import Component
+from rebut.core.signal import RUNNING_PROBES, WITHOUT_TESTS, Signal
 from rebut.core.verdict import Gap
 from rebut.languages.context import ProbeContext
+from rebut.languages.layout import owners
 from rebut.languages.registry import is_test
+from rebut.languages.suite import Suite
 from rebut.messages import Message, Text, sentences
-from rebut.probes.running import reach
-from rebut.probes.running.packages import gap_for
-from rebut.probes.running.parts import LOOSE, Layout, Part, changed_parts, command_for, detect, needs_run
+from rebut.probes.running import early, reach
+from rebut.probes.running.packages import gap_for, with_unmet
+from rebut.probes.running.scope import Scope, needs_run, scope_of, suites_of
 from rebut.probes.running.trial import NO_TESTS, NotCheckedError, NothingToCheckError, NotRunError, Trial
 from rebut.probes.static import Probed
 from rebut.sandbox.runner import Runner
@@ -19,42 +22,52 @@ from rebut.sandbox.runner import Runner
 _CHECKS: dict[str, Callable[[Trial], Iterable[Signal]]] = {
     name: import_module(f"rebut.probes.running.{module}").check for name, module in RUNNING_PROBES.items()
 }
-# These run once for each test command, and `import-broke` once for the whole change.
-_NEED_TESTS = [name for name in RUNNING_PROBES if name != "import-broke"]
+_NEED_TESTS = [name for name in RUNNING_PROBES if name not in WITHOUT_TESTS]
 
 
-def run_probes(context: ProbeContext, runner: Runner, test_command: str | None, tell: Callable[[Text], None]) -> Probed:
+@dataclass(frozen=True)
+class Asked:
+    command: str | None = None
+    """The test command that the user named."""
+    mutants: bool = False
+    hurry: bool = False
+    """Whether a slow suite may be left out once the tests nearest to the change have shown it broken."""
+
+
+def run_probes(context: ProbeContext, runner: Runner, asked: Asked, tell: Callable[[Text], None]) -> Probed:
     """A probe that could not do all of its work is not in `ran`, though what it found until then counts."""
-    if not context.diff.files:
+    if not needs_run(context):
         return Probed(ran=list(RUNNING_PROBES), idle=set(RUNNING_PROBES))
     if obstacle := runner.unavailable or runner.misloaded(context.diff.head.id, [file.path for file in context.files]):
         reason = Message("tests.cannot-run", obstacle=obstacle)
-        return Probed(not_checked=[reason], unrun=[Gap(reason, [])] if needs_run(context) else [])
-    whole = Trial(context, runner, test_command or runner.policy.test, tell, Probed(idle=set(RUNNING_PROBES)))
-    suite, probed = _Suite(whole), whole.probed
-    suite.attempt("import-broke", whole)
+        return with_unmet(Probed(not_checked=[reason], unrun=[] if runner.unmet else [Gap(reason, [])]), runner)
+    whole = Trial(context, runner, None, tell, Probed(idle=set(RUNNING_PROBES)))
+    probing, probed = _Probing(whole, asked), whole.probed
+    probing.attempt("import-broke", whole)
     try:
-        suite.run_tests()
+        probing.run_tests(scope_of(context, whole.side, asked.command or runner.policy.test))
     except Exception as error:
         probed.failed["test-broke"] = f"{type(error).__name__}: {error}"
-        suite.unfinished.update(_NEED_TESTS)
-    if not needs_run(context):
-        probed.unrun, probed.tested = [], False
-    probed.ran = [name for name in RUNNING_PROBES if name not in (*suite.unfinished, *probed.failed)]
-    if unfinished := [name for name in RUNNING_PROBES if name not in (*probed.ran, *probed.failed)]:
+        probing.unfinished.update(_NEED_TESTS)
+    probing.attempt("check-broke", whole)
+    left_out = {*probing.unfinished, *probed.failed}
+    if unfinished := [name for name in probing.wanted(RUNNING_PROBES) if name in probing.unfinished - {*probed.failed}]:
         probed.not_checked.append(Message("tests.unfinished-probes", probes=unfinished))
-    return probed
+    probed.ran = [name for name in probing.wanted(RUNNING_PROBES) if name not in left_out]
+    return with_unmet(probed, runner)
 
 
-class _Suite:
-    def __init__(self, whole: Trial) -> None:
-        """The command of `whole` is the one that the user or the policy named, if any."""
-        self._whole, self._probed = whole, whole.probed
-        self._layout = Layout(whole.context.diff.head)
-        self._trials: dict[str, Trial] = {}
+class _Probing:
+    def __init__(self, whole: Trial, asked: Asked) -> None:
+        self._whole, self._probed, self._asked, self._side = whole, whole.probed, asked, whole.side
+        self._trials: dict[Suite, Trial] = {}
         self.unfinished: set[str] = set()
 
-    def attempt(self, name: str, trial: Trial, parts: Iterable[Part] = (LOOSE,)) -> None:
+    def wanted(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if name != "mutant" or self._asked.mutants]
+
+    def attempt(self, name: str, trial: Trial, components: Iterable[Component | None] = (None,)) -> None:
+        """If it cannot run, the review lacks the tests of these components."""
         probed = self._probed
         try:
             for signal in _CHECKS[name](trial):
@@ -65,73 +78,119 @@ class _Suite:
         except NotCheckedError as reason:
             self.unfinished.add(name)
             probed.not_checked += [reason.text] if reason.text else []
-            probed.unrun += [_not_tested(part, reason.text) for part in parts if isinstance(reason, NotRunError)]
+            probed.unrun += [_not_tested(one, reason.text) for one in components if isinstance(reason, NotRunError)]
         except Exception as error:
             probed.failed[name] = f"{type(error).__name__}: {error}"
 
-    def run_tests(self) -> None:
+    def run_tests(self, scope: Scope) -> None:
         whole, probed = self._whole, self._probed
-        chosen = {part: self._choose(part) for part in changed_parts(whole.context, self._layout)}
-        narrowed = []
-        for command, trial in self._trials.items():
-            if parts := [part for part in chosen if chosen[part] == command]:
-                narrowed.append(self._narrowed(trial, [part for part in chosen if part not in parts]))
-                for name in _NEED_TESTS:
-                    self.attempt(name, narrowed[-1], parts)
-            elif command == whole.command or trial.head.passed_tests or None in chosen.values():
-                # It runs no changed part's own tests, and the change can still break what it does run.
-                self.attempt("test-broke", trial)
-        if without := [part for part in chosen if chosen[part] is None]:
+        if self._asked.hurry and not scope.named and self._fails_early(scope):
+            return
+        chosen = {one: self._choose(scope, one) for one in scope.touched}
+        if not chosen:
+            self._run_loose(scope)
+        own = []
+        for suite in dict.fromkeys(filter(None, chosen.values())):
+            components = [one for one in chosen if chosen[one] == suite]
+            own.append(self._narrowed(self._trial(suite), components, scope))
+            for name in self.wanted(_NEED_TESTS):
+                self.attempt(name, own[-1], components)
+        is_green = all([self._run_other(suite) for suite in self._others(scope, chosen)] if chosen else ())
+        if without := [one for one in chosen if chosen[one] is None and self._side.layout.code[one]]:
             self._have_no_tests(without)
+        elif chosen and not own and not any(trial.head.passed_tests for trial in self._trials.values()):
+            self._have_no_tests([None])
         if lacking := whole.absent | whole.lacking:
-            probed.lacking = gap_for(whole.context, whole.runner, lacking)
-        clean = not (probed.unrun or probed.lacking or probed.failed)
-        probed.tested = clean and all(map(reach.is_tested, narrowed))
+            probed.lacking = gap_for(whole.context, whole.side, lacking)
+        clean = is_green and not (probed.unrun or probed.lacking or probed.failed)
+        probed.tested = clean and bool(self._trials) and all(map(reach.is_tested, own or self._trials.values()))
 
-    def _choose(self, part: Part) -> str | None:
-        """The first command that runs its tests."""
-        for command, is_own in self._candidates(part):
-            trial = self._trials.setdefault(command, replace(self._whole, command=command))
+    def _trial(self, suite: Suite) -> Trial:
+        return self._trials.setdefault(suite, replace(self._whole, suite=suite))
+
+    def _fails_early(self, scope: Scope) -> bool:
+        for suite in (suite for suite in scope.suites if not set(suite.covers).isdisjoint(scope.touched)):
+            if signals := early.failures(self._trial(suite)):
+                self._probed.signals += [("test-broke", signal) for signal in signals]
+                self._probed.unrun.append(Gap(Message("tests.stopped-early"), []))
+                self.unfinished.update(_NEED_TESTS)
+                return True
+        return False
+
+    def _run_loose(self, scope: Scope) -> None:
+        """For a change outside all components, any tests will do."""
+        suites = [scope.named] if scope.named else scope.suites
+        for name in self.wanted(_NEED_TESTS):
+            for suite in suites:
+                self.attempt(name, self._trial(suite))
+        if not suites:
+            self._have_no_tests([None])
+
+    def _choose(self, scope: Scope, component: Component) -> Suite | None:
+        """The first suite that runs its tests or, if it has none, its code."""
+        layout = self._side.layout
+        if not layout.code[component]:
+            return None
+        for suite, is_own in self._candidates(scope, component):
+            trial = self._trial(suite)
             head = trial.head
-            trusted = part == LOOSE or (command == self._whole.command and len(self._layout.code) == 1)
-            # Why a part's own command did not get far is for `test-broke` to say.
+            # Why its own command did not get far is for `test-broke` to say.
             evident = is_own and (head.passed_tests or head.failed or not head.passed or head.found_none)
-            if trusted or evident or reach.runs_part(trial, self._layout, part):
-                return command
+            if evident or (suite == scope.named and len(layout.code) == 1) or reach.runs(trial, component):
+                return suite
         return None
 
-    def _candidates(self, part: Part) -> Iterator[tuple[str, bool]]:
-        """Each with whether it is the part's own. The top's comes first, as it also tests what uses the part."""
-        whole, tree = self._whole, self._whole.context.diff.head
-        if whole.command:
-            yield whole.command, False
-        found = False
-        for folder in dict.fromkeys(("", part.folder)):
-            if command := command_for(tree, whole.runner, Part(folder, part.language)):
-                found = True
-                yield command, folder == part.folder
-        if not (found or whole.command) and (command := detect(whole.context, whole.runner)):
-            yield command, False
+    def _candidates(self, scope: Scope, component: Component) -> Iterator[tuple[Suite, bool]]:
+        """Each with whether it is the component's own."""
+        layout = self._side.layout
+        if scope.named:
+            yield scope.named, False
+        if own := [suite for suite in scope.suites if component in suite.covers]:
+            yield own[0], True
+            return
+        users = set(layout.dependents([component]))
+        yield from ((suite, False) for suite in scope.suites if not users.isdisjoint(suite.covers))
+        top = [one for one in layout.code if not one.folder and one != component and one not in users]
+        yield from ((suite, False) for suite in suites_of(self._side, top) if not scope.named)
 
-    def _narrowed(self, trial: Trial, others: list[Part]) -> Trial:
-        if not others:
+    def _others(self, scope: Scope, chosen: dict[Component, Suite | None]) -> list[Suite]:
+        """They run no touched component's own tests, and the change can still break what they do run."""
+        tried = [suite for suite, trial in self._trials.items() if suite == scope.named or trial.head.passed_tests]
+        if scope.named:
+            users = [scope.named]
+        else:
+            users = [suite for suite in scope.suites if not set(suite.covers).isdisjoint(scope.dependents)]
+        return [suite for suite in dict.fromkeys([*users, *tried]) if suite not in chosen.values()]
+
+    def _run_other(self, suite: Suite) -> bool:
+        """Whether it is green. A user of the change whose tests run on neither side is only listed as not checked."""
+        trial = self._trial(suite)
+        head = trial.head
+        is_optional = head.run.ended and not head.passed_tests and suite.covers[0] not in self._whole.runner.touched
+        self.attempt("test-broke", trial, [] if is_optional else suite.covers[:1])
+        if is_optional and head.failed:
+            self._probed.not_checked.append(Message("tests.not-tested", part=suite.covers[0].label))
+        return head.run.outcome == "passed" and not head.failed
+
+    def _narrowed(self, trial: Trial, components: list[Component], scope: Scope) -> Trial:
+        if not (others := set(scope.touched) - set(components)):
             return trial
-        context = trial.context
-        left_out = {path for path in needs_run(context) if self._layout.part_of(path) in others}
+        context, side = trial.context, self._side
+        holders = {path: set(owners(side.tree, side.layout, path)) for path in needs_run(context)}
+        left_out = {path for path, held in holders.items() if held and held <= others}
         files = [file for file in context.files if file.path not in left_out]
         return replace(trial, context=replace(context, files=files, _shared={}), others=frozenset(left_out))
 
-    def _have_no_tests(self, parts: list[Part]) -> None:
+    def _have_no_tests(self, components: Iterable[Component | None]) -> None:
         probed, diff = self._probed, self._whole.context.diff
         probed.not_checked += [NO_TESTS] * (not self._trials)
         reason = Message("tests.no-command")
-        probed.unrun += [_not_tested(part, reason if self._trials else NO_TESTS) for part in parts]
+        probed.unrun += [_not_tested(one, reason if self._trials else NO_TESTS) for one in components]
         had_tests = any(map(is_test, diff.base.entries))
         probed.no_tests = not (self._trials or had_tests or any(map(is_test, diff.head.entries)))
         # Where there never were tests none can have broken, and so an earlier finding may close.
         self.unfinished.update(() if probed.no_tests else _NEED_TESTS)
 
 
-def _not_tested(part: Part, reason: Text) -> Gap:
-    name = f"{part.folder}/ ({part.language})" if part.folder else part.language
-    return Gap(reason if part == LOOSE else sentences([Message("tests.not-tested", part=name), reason]), [])
+def _not_tested(component: Component | None, reason: Text) -> Gap:
+    return Gap(sentences([Message("tests.not-tested", part=component.label), reason]) if component else reason, [])

@@ -1,30 +1,35 @@
-"""What the running probes share: the test command, and its run on the change."""
+"""What the running probes share: a suite, and its run on the change."""
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from importlib.resources import files
+from typing import cast
 
+from rebut.core import paths
 from rebut.core.change import FileChange
 from rebut.core.job import SCRATCH, Job
 from rebut.git.freeze import with_files
 from rebut.languages.context import ProbeContext
 from rebut.languages.python.statements import Statement, touched
-from rebut.languages.registry import is_test
+from rebut.languages.registry import LANGUAGES, is_test
+from rebut.languages.side import Side, within
+from rebut.languages.suite import REPORTS, Lines, Suite
 from rebut.messages import Message, Text
 from rebut.probes.running import results
 from rebut.probes.running.packages import Package, absent
-from rebut.probes.running.results import LOG, REPORTS, START, WHOLE, Results
+from rebut.probes.running.results import LOG, START, WHOLE, Results
 from rebut.probes.static import Probed
 from rebut.sandbox.runner import Runner
 
-# A JUnit report is any XML file that the command wrote in its copy.
+# A JUnit report is any XML file that the command wrote.
 _AROUND = f"""pwd -P >"{SCRATCH}/root"
 /bin/sh -c "$1"
 code=$?
-find . -name node_modules -prune -o -name .venv -prune -o -name '*.xml' -type f -newer "{SCRATCH}/plan.json" \
-  -exec /bin/sh -c 'cat "$0"; printf "\\000"' {{}} \\; >"{SCRATCH}/{REPORTS}" 2>/dev/null
+find . "{SCRATCH}" -name node_modules -prune -o -name .venv -prune -o -name '*.xml' -type f \
+  -newer "{SCRATCH}/plan.json" -exec /bin/sh -c 'for file; do cat "$file"; printf "\\000"; done' sh {{}} + \
+  >"{SCRATCH}/{REPORTS}" 2>/dev/null
 exit $code"""
 _VARIABLES = {"PYTHONPATH": SCRATCH, "PYTEST_ADDOPTS": "-p rebut_pytest -p no:randomly", "CI": "true"}
 NO_TESTS = Message("tests.none-found")
@@ -54,17 +59,46 @@ def inside(name: str) -> str:
 class Trial:
     context: ProbeContext
     runner: Runner
-    command: str | None
+    suite: Suite | None
     tell: Callable[[Text], None]
     probed: Probed
     others: frozenset[str] = frozenset()
-    """The changed paths of parts whose tests this command does not run."""
+    """The changed paths of components whose tests this suite does not run."""
     lacking: set[Package] = field(default_factory=set)
     """Packages for want of which changed code failed. The trials of one change share it."""
+    first: tuple[str, ...] = ()
+    """If given, the run on the change is of these tests alone."""
+
+    @property
+    def side(self) -> Side:
+        return self.runner.side(self.context.diff.head.id)
 
     @cached_property
     def absent(self) -> set[Package]:
-        return absent(self.context, self.runner)
+        return absent(self.context, self.side)
+
+    @cached_property
+    def changed_lines(self) -> Lines:
+        """Of the code that is no test. Where lines were only removed, the line after them."""
+        diff = self.context.diff
+        code = (f.path for f in self.context.files if f.new and paths.language(f.path) and not is_test(f.path))
+        return {path: [n for hunk in diff.hunks(path) for n in hunk.new or [max(1, hunk.new.start)]] for path in code}
+
+    @property
+    def faults(self) -> list[Text]:
+        """What is known to be amiss with the suite's environment."""
+        assert self.suite
+        own = (LANGUAGES[one.language].tools(self.side, one.folder) for one in self.suite.covers)
+        return list(dict.fromkeys(fault for tools in own for fault in tools.faults))
+
+    @property
+    def usual_seconds(self) -> float | None:
+        assert self.suite
+        return cast(float | None, self.runner.notes.get("seconds", self.suite.folder, self.suite.command))
+
+    @property
+    def has_run(self) -> bool:
+        return self.runner.has_run(self._job(self.context.diff.head.id, (), watch=True))
 
     @cached_property
     def statements(self) -> list[Statement]:
@@ -73,7 +107,10 @@ class Trial:
     @cached_property
     def head(self) -> Results:
         self.tell(Message("tests.running"))
-        return self.test(self.context.diff.head.id, watch=True)
+        found = self.test(self.context.diff.head.id, self.first, watch=True)
+        if self.suite and not self.first and found.passed_tests:
+            self.runner.notes.set(found.run.seconds, "seconds", self.suite.folder, self.suite.command)
+        return found
 
     @cached_property
     def changed_tests(self) -> list[FileChange]:
@@ -95,7 +132,7 @@ class Trial:
 
     def require_tests(self) -> Results:
         """The run on the change, if it came to its end and a test passed."""
-        if not self.command or not self.head.run.ended or not self.head.passed & {START, WHOLE} or self.head.found_none:
+        if not self.suite or not self.head.run.ended or not self.head.passed & {START, WHOLE} or self.head.found_none:
             raise NotCheckedError
         return self.head
 
@@ -110,21 +147,36 @@ class Trial:
         mutant: dict[str, str] | None = None,
         sieve: dict[str, object] | None = None,
     ) -> Results:
-        """`only` names files or tests. Under a runner other than pytest, all run whatever it names."""
-        assert self.command
-        wanted = results.unparametrised(only)
+        """`only` names tests, or files of them. A runner that cannot leave tests out runs all."""
+        assert self.suite
+        job = self._job(tree, only, watch=watch, stop=bool(mutant), sieve=sieve)
+        run = self.runner.run(replace(job, timeout=timeout, attempt=attempt, overlay=mutant or {}))
+        frozen = self.runner.repo.tree(tree)
+        found = results.read(run, partial(self.suite.cases, frozen))
+        for failure in found.failed.values() if found.pytest_root is None else ():
+            failure.frames = results.in_tree(frozen, self.suite.folder, failure.frames)
+        return found
+
+    def _job(
+        self, tree: str, only: Iterable[str], *, watch: bool, stop: bool = False, sieve: dict[str, object] | None = None
+    ) -> Job:
+        """Any command may start pytest, so each is given our plug-in and its plan."""
+        assert self.suite
+        names = [] if {START, WHOLE} & (asked := set(only)) else sorted(asked)
         watched: dict[str, list[list[int]]] = {}
         for number, statement in enumerate(self.statements if watch else ()):
             row = [number, statement.node.col_offset, statement.lines[0], statement.lines[-1]]
             watched.setdefault(statement.path, []).append(row)
         missing = sorted(name for name, language in self.absent if language == "Python") if watch else []
-        plan = {"only": [] if wanted & {START, WHOLE} else sorted(wanted), "watch": watched, "absent": missing}
+        plan = {"only": sorted(results.unparametrised(names)), "watch": watched, "absent": missing}
         scratch = {name: inside(name) for name in ("rebut_pytest.py", "rebut_tracer.py", "rebut_sieve.py")}
-        scratch["plan.json"] = json.dumps(plan | {"most_failures": int(bool(mutant)), "sieve": sieve})
+        scratch["plan.json"] = json.dumps(plan | {"most_failures": int(stop), "sieve": sieve})
         scratch |= {"sitecustomize.py": "import rebut_tracer\n"} if watched or missing else {}
-        command = ["/bin/sh", "-c", _AROUND, "sh", self.command]
-        job = Job(tree, command, scratch, [LOG, REPORTS], _VARIABLES, timeout, attempt, overlay=mutant or {})
-        return results.read(self.runner.run(job))
+        wanted, lines = [name.removesuffix("::") for name in names], self.changed_lines if watch else {}
+        launch = self.suite.launch(self.runner.repo.tree(tree), wanted, lines)
+        command = ["/bin/sh", "-c", _AROUND, "sh", within(self.suite.folder, launch.command)]
+        scratch, collect, env = scratch | dict(launch.scratch), [LOG, REPORTS, *launch.collect], dict(launch.env)
+        return Job(tree, command, scratch, collect, _VARIABLES | env, components=self.suite.covers)
 
     def _with_tests_of(self, tree: str, other: str) -> str:
         source = self.runner.repo.tree(other)

@@ -1,13 +1,15 @@
 """New tests that also pass without the change, and so do not test it."""
 
+import re
 from collections.abc import Iterator
 
 from rebut.core import paths
 from rebut.core.signal import Signal
+from rebut.languages.analysis import parses
 from rebut.languages.python.project import changed
 from rebut.languages.python.source import Source
 from rebut.languages.python.syntax import Def
-from rebut.languages.registry import is_test
+from rebut.languages.registry import ANALYSES, is_test
 from rebut.messages import Message
 from rebut.probes.running.results import Results, unparametrised
 from rebut.probes.running.trial import NotCheckedError, NothingToCheckError, Trial
@@ -26,7 +28,8 @@ def check(trial: Trial) -> Iterator[Signal]:
     files = [head.name_of(file.path) for file in trial.changed_tests if file.new]
     # A test for a hang that the change mends does hang here, and that is a failure like any other.
     limit = min(trial.runner.policy.timeout, 10 + 3 * head.run.seconds)
-    without = trial.test(trial.new_tests_on_old_code, set(files) & head.files, timeout=limit)
+    only = files if head.pytest_root is None else set(files) & head.files
+    without = trial.test(trial.new_tests_on_old_code, only, timeout=limit)
     if not without.run.ended and not without.late & head.passed_tests:
         raise NotCheckedError(Message("tests.new-ended", summary=without.run.summary))
     idle = sorted(places.keys() & unparametrised(without.passed) - unparametrised(without.failed))
@@ -62,9 +65,13 @@ def _definitions(source: Source | None) -> dict[str, Def]:
 
 
 def _new_by_name(trial: Trial, head: Results) -> dict[str, tuple[str, int]]:
-    if not head.passed_tests:
-        return {}
-    diff, before = trial.context.diff, trial.test(trial.context.diff.base.id)
-    path = next(file.path for file in trial.changed_tests if file.new)
-    new = unparametrised(head.passed_tests) - unparametrised(before.passed | before.failed.keys())
-    return dict.fromkeys(new if before.passed_tests else (), (path, min(diff.added(path), default=1)))
+    """Runners put a group or a file before a test's own name, and parameters after it."""
+    found: dict[str, tuple[str, int]] = {}
+    for analysis in ANALYSES:
+        pairs = [pair for pair in analysis.changed(trial.context) if parses(*pair)]
+        known = {test.name for old, _ in pairs if old for test in analysis.tests(old).values()}
+        for new in (new for _, new in pairs if new and is_test(new.path)):
+            for test in (test for test in analysis.tests(new).values() if test.name not in known):
+                own = re.compile(rf"(^|\W){re.escape(test.name)}(\(\))?$")
+                found |= {name: (new.path, test.line) for name in unparametrised(head.passed_tests) if own.search(name)}
+    return found

@@ -15,7 +15,7 @@ from rebut.git.base import NAME_THE_BASE
 from rebut.git.intermediate import never_undone
 from rebut.git.target import REPOSITORY
 from rebut.messages import Message
-from rebut.probes.running.parts import needs_run
+from rebut.probes.running.scope import needs_run
 from rebut.probes.static import probe_context, signal_key
 from rebut.project.rerun import again_with, without_run
 from rebut.project.workspace import only_secrets, unread

@@ -8,7 +8,7 @@ from functools import cache
 from rebut.core import lifecycle, secrets
 from rebut.core.finding import IMPORT, PROBE, Finding, History, Ruling
 from rebut.core.lifecycle import apply
-from rebut.core.signal import RUNNING_PROBES, Signal
+from rebut.core.signal import RUNNING_PROBES, WITHOUT_TESTS, Signal
 from rebut.core.verdict import Gap, Step
 from rebut.git.change import Change
 from rebut.git.old_tests import with_old_tests
@@ -28,7 +28,10 @@ _UPDATE = Step("rebut update", Message("verdict.step-update"), "person")
 
 def probe(context: ReviewContext, so_far: StageResult) -> StageResult:
     context.progress(_PROBES, Message("review.progress-running"), False)
-    probed = _run_all(context, context.change, hints=bool(context.plan.reviewers))
+    # An open finding closes only if its probe runs, and a waived failure must not keep the other tests from running.
+    mutants = context.options.mutants or context.plan.name == "full" or any(f.is_open for f in _of(so_far, "mutant"))
+    hurry = not any(finding.status != "fixed" and not finding.is_open for finding in _of(so_far, "test-broke"))
+    probed = _run_all(context, context.change, hints=bool(context.plan.reviewers), mutants=mutants, hurry=hurry)
     if line := steering(context.round.purpose or ""):
         title, quote = Message("review.steering-title"), Message("review.steering-quote", text=line)
         probed.signals.append(("injection", Signal(title, quote, "P2", 8, "", 0, "purpose")))
@@ -50,13 +53,17 @@ def probe(context: ReviewContext, so_far: StageResult) -> StageResult:
     return StageResult(findings, (), checked, not_checked, probed=probed)
 
 
-def _run_all(work: Work, change: Change, hints: bool = False) -> Probed:
+def _of(so_far: StageResult, probe: str) -> list[Finding]:
+    return [f for f in so_far.known.reported if any(key.startswith(f"{probe}|") for key in f.history.probes)]
+
+
+def _run_all(work: Work, change: Change, *, hints: bool = False, mutants: bool = False, hurry: bool = False) -> Probed:
     probed = probe_change(change, work.policy, hints)
     if work.runner and work.target.kind == "change":
-        from rebut.probes.running.suite import run_probes
+        from rebut.probes.running.suite import Asked, run_probes
 
-        context, command = probe_context(change, work.policy), work.test_command
-        ran = run_probes(context, work.runner, command, lambda s: work.progress(_PROBES, s, False))
+        context, asked = probe_context(change, work.policy), Asked(work.test_command, mutants, hurry)
+        ran = run_probes(context, work.runner, asked, lambda s: work.progress(_PROBES, s, False))
         probed.signals += ran.signals
         probed.ran += ran.ran
         probed.failed |= ran.failed
@@ -117,7 +124,8 @@ def _recheck(work: Work, findings: Sequence[Finding], probed: Probed) -> tuple[l
             continue
         if history.base not in by_base:
             usable = work.ws.repo.has(history.base)
-            by_base[history.base] = _run_all(work, work.change_from(history.base)) if usable else probed
+            change, mutants = usable and work.change_from(history.base), "mutant" in probed.ran
+            by_base[history.base] = _run_all(work, change, mutants=mutants) if change else probed
         left = [key for key in history.probes if _reports(by_base[history.base], key) or _reports(probed, key)]
         finding = apply(finding, lifecycle.ProbesReport(left))
         if not left and _fails_its_old_tests(work, finding, history.probes):
@@ -145,7 +153,7 @@ def _fails_its_old_tests(work: Work, finding: Finding, keys: list[str]) -> bool:
 def _other_tests_ran(work: Work, finding: Finding, probed: Probed) -> bool:
     """A narrower command is silent about the tests that it leaves out."""
     history = finding.history
-    by_tests = any(key.partition("|")[0] in set(RUNNING_PROBES) - {"import-broke"} for key in history.probes)
+    by_tests = any(key.partition("|")[0] in set(RUNNING_PROBES) - set(WITHOUT_TESTS) for key in history.probes)
     mended = bool(history.tests) and probed.passed.issuperset(history.tests)
     return by_tests and history.test_command != work.test_command and not mended
 

@@ -176,7 +176,11 @@ def _with_missing_packages(work: Work, so_far: StageResult, proofs: list[tuple[F
     change = probe_context(work.change, work.policy)
     missing = [_missing_package(work, proof.head) for _, proof in proofs if proof.head and not proof.tree]
     declared = {package for package in missing if package and manifests_of(change, package)}
-    return replace(so_far.probes, lacking=gap_for(change, work.runner, declared)) if declared else None
+    return (
+        replace(so_far.probes, lacking=gap_for(change, work.runner.side(work.target.head), declared))
+        if declared
+        else None
+    )
 
 
 def _run_controls(work: Work, so_far: StageResult, proof: Proof, patch: str | None) -> Text | None:
