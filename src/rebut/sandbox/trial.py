@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 
 from rebut.core.errors import UserError
 from rebut.core.run import Run
@@ -69,7 +70,9 @@ def try_script(
 def run_trial(runner: Runner, base: str, head: str, language: str, text: str, confirmed: bool = False) -> Comparison:
     def on(tree: str) -> Run:
         run = runner.script(tree, language, text, confirmed=confirmed)
-        reason = runner.misloaded(tree, runner.repo.diff(base, head).by_path) if run.ended else None
+        reason = runner.misloaded(tree, changed) if run.ended else None
         return Run("could_not_run", detail=reason) if reason else run
 
-    return Comparison(on(base), on(head))
+    changed = runner.repo.diff(base, head).by_path
+    with ThreadPool(2) as pool:
+        return Comparison(*pool.map(on, (base, head)))
