@@ -1,6 +1,7 @@
 """The user's `config.toml`: the only place that names providers."""
 
 from dataclasses import field, replace
+from pathlib import Path
 from typing import Any
 
 from rebut.config import presets
@@ -41,6 +42,11 @@ class Limits:
 
 
 @dataclass(frozen=True)
+class Project:
+    mounts: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Settings:
     unattended: bool = False
     reviewer: str | None = None
@@ -54,6 +60,16 @@ class Settings:
     providers: dict[str, Provider] = field(default_factory=dict)
     forges: dict[str, Site] = field(default_factory=dict)
     update: Updates = field(default_factory=Updates)
+    mounts: list[str] = field(default_factory=list)
+    """What runs may read, in every project."""
+    projects: dict[str, Project] = field(default_factory=dict)
+    """By the folder of each."""
+
+    def __post_init__(self) -> None:
+        # A relative path would lead into whichever repository is reviewed.
+        for path in (*self.mounts, *self.projects, *(name for one in self.projects.values() for name in one.mounts)):
+            if "\0" in path or not (path.startswith("~/") or Path(path).is_absolute()):
+                raise MisfitError(Message("settings.relative-path", path=repr(path)))
 
     @property
     def key_variables(self) -> frozenset[str]:

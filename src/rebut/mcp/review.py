@@ -59,6 +59,7 @@ class Review(_OnChange):
     verifier: Verifier = None
     run: bool = Field(False, description="Run tests and proofs, in the sandbox.")
     test_command: str | None = Field(None, description="How `run` runs the tests.")
+    mutants: bool = Field(False, description="With `run`, see whether the tests notice faults put in.")
     rounds: int | None = Field(None, description="Allow this review only 1, 2 or 3 rounds.")
     new: bool = Field(False, description="Begin again at round 1. Open P1s stay.")
     retry: bool = Field(False, description="Redo void or malformed answers, and runs that timed out.")
@@ -73,8 +74,8 @@ class Review(_OnChange):
         return [self.patch, *self.code, self.plan, self.content, *self.evidence, self.criteria, *self.imports]
 
     def call(self, context: ToolContext) -> Outcome:
-        if self.test_command and not self.run:
-            raise UserError("`test_command` says how code is run; add `run`.")
+        if (self.test_command or self.mutants) and not self.run:
+            raise UserError("`test_command` and `mutants` say how code is run; add `run`.")
         files, selector = context.files, self.selector(context)
         selector.code = [files[name] for name in self.code]
         selector.plan, selector.content = files.get(self.plan or ""), files.get(self.content or "")
@@ -85,6 +86,7 @@ class Review(_OnChange):
             "accept_single",
             "verifier",
             "test_command",
+            "mutants",
             "rounds",
             "new",
             "retry",

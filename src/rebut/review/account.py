@@ -3,9 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 
+from rebut.config.policy import POLICY_FILE
 from rebut.core.change import Covered
+from rebut.core.errors import UserError
 from rebut.core.profiles import SMALL
 from rebut.core.report import Fallback
+from rebut.git.target import read_policy
 from rebut.messages import Message, Text
 from rebut.report.outline import stood_in
 from rebut.review.context import ReviewContext, StageResult
@@ -46,6 +49,8 @@ def not_checked(context: ReviewContext, so_far: StageResult) -> list[Text]:
     plan, current, kind, said = context.plan, context.round, context.target.kind, list(so_far.not_checked)
     if context.cannot_run:
         said.append(Message("checked.nothing-ran", why=context.cannot_run))
+    if _alters_run(context):
+        said.append(Message("settings.run-not-used", file=POLICY_FILE))
     if not plan.reviewers and context.change.files:
         said.append(Message("checked.no-model"))
     elif not context.verifier(so_far) and due(context, so_far):
@@ -57,3 +62,13 @@ def not_checked(context: ReviewContext, so_far: StageResult) -> list[Text]:
     if plan.reviewers and not current.purpose and kind == "change":
         said.append(Message("checked.no-intent"))
     return said
+
+
+def _alters_run(context: ReviewContext) -> bool:
+    target = context.target
+    if target.history or not (target.live or POLICY_FILE in context.change.diff.by_path):
+        return False
+    try:
+        return read_policy(context.ws.repo, target.head).run != context.policy.run
+    except UserError:
+        return POLICY_FILE in context.change.diff.by_path

@@ -6,13 +6,16 @@ from typing import Any
 from rebut.core.errors import UserError, explained
 from rebut.messages import Message
 from rebut.setup import consent, providers
+from rebut.store.consents import DOWNLOADS
 from rebut.web.context import Notice, PageRequest, View
 
 
 def roles(request: PageRequest) -> View:
     """Damaged settings or a damaged role hide nothing else: consent can always be taken back."""
     ws = request.ws
-    values: dict[str, Any] = {"consents": ws.consents.given(), "today": ws.calls.today(), "troubles": {}}
+    given = ws.consents.given()
+    values: dict[str, Any] = {"consents": [one for one in given if one != DOWNLOADS], "downloads": DOWNLOADS in given}
+    values |= {"today": ws.calls.today(), "troubles": {}}
     parts: dict[str, Callable[[], object]] = {
         "providers": lambda: providers.standings(ws),
         "settings": lambda: ws.settings,
@@ -42,7 +45,8 @@ def allow(request: PageRequest) -> Notice:
 
 
 def revoke(request: PageRequest) -> Notice:
-    revoked = consent.revoke(request.ws, request.text("name"), None, everything=bool(request.text("all")))
+    everything, downloads = bool(request.text("all")), bool(request.text("downloads"))
+    revoked = consent.revoke(request.ws, request.text("name"), None, everything=everything, downloads=downloads)
     return Notice(Message("cli.revoked", n=revoked))
 
 
