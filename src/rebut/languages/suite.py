@@ -27,7 +27,8 @@ class Case(NamedTuple):
     """What came of one test. Its name has to be the same in every run, and on base and head."""
 
     name: str
-    outcome: Literal["passed", "failed", "skipped"]
+    outcome: Literal["passed", "failed", "skipped", "unfinished"]
+    """`unfinished`: it was under way when the run was stopped."""
     message: str = ""
     frames: Sequence[tuple[str, int]] = ()
     """Innermost last. A path may be from the top, from the suite's folder, or any end of one that is unique."""

@@ -155,6 +155,9 @@ def _add_cases(cases: list[Case], results: Results) -> None:
     for case in cases:
         if case.outcome == "failed":
             results.failed.setdefault(case.name, Failure(case.message, list(case.frames), case.asserted))
+        elif case.outcome == "unfinished":
+            results.failed[case.name] = Failure(Message("tests.unfinished", summary=results.run.summary))
+            results.late |= set() if results.run.ended else {case.name}
         else:
             (results.passed if case.outcome == "passed" else results.skipped).add(case.name)
         results.files |= {case.name} if case.is_unit else set()
