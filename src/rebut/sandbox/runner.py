@@ -11,6 +11,7 @@ from rebut.core import secrets
 from rebut.core.job import Component, Job
 from rebut.core.plain import digest, plain
 from rebut.core.run import Run, noted
+from rebut.languages.files import ancestors
 from rebut.languages.layout import touched
 from rebut.languages.machine import Machine
 from rebut.languages.need import Need
@@ -122,7 +123,9 @@ class Runner:
         """The first is the script's own. They are the same on both sides, so that the runs can be compared."""
         layout, chosen = self.side(self.environments.trees.head).layout, self.touched
         if named := _PLACED.search(script):
-            chosen = [one for one in layout.code if one.folder == named[1].strip("./")]
+            own = [one for one in layout.code if one.language == language or not LANGUAGES[language].manifest]
+            above = ([one for one in own if one.folder == folder] for folder in ancestors(f"{named[1].strip('./')}/x"))
+            chosen = next(filter(None, above), [])
         if not LANGUAGES[language].manifest:
             # A shell script may call any of them.
             return (Component("", language), *chosen)
