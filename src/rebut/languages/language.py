@@ -138,6 +138,8 @@ class Language:
     """Other languages whose files the component in this folder builds, as a Python package may build C."""
     needs: Callable[[Tree, list[str]], Mapping[str, Iterable[Component]]] = lambda tree, folders: {}
     """From the folders of all its components, those that each uses. A member of a workspace uses its root."""
+    embeds: Callable[[Tree, str], bool] = lambda tree, path: False
+    """Whether this file of prose is compiled into the code, so that a change to it runs the tests."""
     test_files: str = ""
     """A pattern for the paths of tests that the common names (`tests/`, `spec/`, `*_test.*`) miss."""
 

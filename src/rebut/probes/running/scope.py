@@ -40,7 +40,9 @@ class Scope:
 def needs_run(context: ProbeContext) -> list[str]:
     """The changed paths, unless they are prose."""
     changed = {path for file in context.diff.files for path in (file.path, file.old_path)}
-    return sorted(path for path in changed if not (paths.is_docs(path) or context.excluded(path)))
+    prose = {path for path in changed if paths.is_docs(path)}
+    embedded = {path for path in prose if any(one.embeds(context.diff.head, path) for one in LANGUAGES.values())}
+    return sorted(path for path in (changed - prose) | embedded if not context.excluded(path))
 
 
 def scope_of(context: ProbeContext, side: Side, command: str | None) -> Scope:
