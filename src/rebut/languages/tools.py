@@ -44,6 +44,8 @@ class Tools:
     variables: Mapping[str, str] = field(default_factory=dict)
     files: Mapping[str, str] = field(default_factory=dict)
     """Text files to write, by their paths below `core.job.OWN`."""
+    copied: Mapping[str, Path] = field(default_factory=dict)
+    """Files that the user's install made, by their paths in the copy. They replace nothing, and may be written over."""
     watched: Sequence[Path] = ()
     """Their times change when a package is installed or removed, and then no stored run is replayed."""
     unwatched: Sequence[str] = ()

@@ -101,7 +101,7 @@ def search_path(tools: Tools) -> list[str]:
 
 def identity(tools: Tools) -> str:
     programs = [Path(folder) for folder in search_path(tools) if folder.startswith("/")]
-    watched = [*tools.watched, *(mount.source for mount in tools.mounts), *programs]
+    watched = [*tools.watched, *tools.copied.values(), *(mount.source for mount in tools.mounts), *programs]
     times = [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()]
     return digest(repr(replace(tools, found=(), faults=())), times)
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,6 +42,9 @@ class Launcher:
             put(scratch, name, encoded(placed(text)))
         for name, text in tools.files.items():
             put(folders.own, name, encoded(placed(text)))
+        for path, source in tools.copied.items():
+            if is_direct(file := folders.copy / path) and file.parent.is_dir() and not file.exists():
+                shutil.copy2(source, file)
         for name, words in tools.commands.items():
             text = f'#!/bin/sh\nexec {shlex.join(map(placed, words))} "$@"\n'
             put(folders.own, f"bin/{name}", os.fsencode(text), program=True)

@@ -20,6 +20,8 @@ def runs(trial: Trial, component: Component) -> bool:
     if head.pytest_root is not None and component.language == "Python" and tests:
         # Started in the wrong folder, pytest may find them and still fail them all.
         return not {head.file_of(test) for test in head.passed_tests}.isdisjoint(tests)
+    if head.passed and not tests and any(statement.path in code for statement in trial.reached):
+        return True
     return bool(head.passed) and notices(trial, tests or code)
 
 
