@@ -9,6 +9,7 @@ from rebut.core.job import OWN
 from rebut.languages.machine import SYSTEM
 from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text
+from rebut.sandbox import namespaces
 from rebut.sandbox.copy import is_direct
 from rebut.sandbox.isolation import Folders, in_order, with_remedy
 
@@ -48,7 +49,7 @@ class Bubblewrap:
         tried = subprocess.run([*self._system(), *_LIMITS, "true"], env={}, capture_output=True, text=True)
         if tried.returncode:
             cause = Message("sandbox.bubblewrap-fails", error=tried.stderr.strip())
-            return with_remedy(cause, Message("sandbox.allow-namespaces"))
+            return with_remedy(cause, namespaces.remedy(self._program, tried.stderr))
         return None
 
     def seen(self, folders: Folders) -> Folders:
