@@ -57,12 +57,21 @@ class Cache:
             yield Entry(self._folder / key, lock)
 
     def _evict(self) -> None:
+        for folder in self.spare():
+            discard(folder)
+
+    def spare(self) -> Iterator[Path]:
+        """The entries that need not stay. Nobody can begin to use one until the next is asked for."""
         locks = sorted(self._folder.glob("*.lock"), key=lambda lock: -lock.stat().st_mtime_ns)
         for file in (lock for lock in locks[self._kept :] if lock.with_suffix("").exists()):
             with file.open("ab") as lock:
                 if _taken(lock):
-                    (file.with_suffix("") / "complete").unlink(missing_ok=True)
-                    remove(file.with_suffix(""))
+                    yield file.with_suffix("")
+
+
+def discard(entry: Path) -> None:
+    (entry / "complete").unlink(missing_ok=True)
+    remove(entry)
 
 
 class Notes:
