@@ -110,7 +110,10 @@ class Executor:
         names = sorted({LANGUAGES[one.language].cache for one in builds})
         # What was compiled from secrets must not reach a script that a model wrote.
         masked = job.masked or not self._copier.alterations(shared.tree.id)
-        with self._build_caches.entry(digest(str(self._repo.root), self._line, masked, keeps_paths)) as entry:
+        # `doctor --run` and `try` build the base under the work tree's `[run]`, which must not reach a review's cache.
+        policy = self._launcher.policy
+        kind = self._line, masked, keeps_paths, policy.setup, policy.env, policy.carry
+        with self._build_caches.entry(digest(str(self._repo.root), *kind)) as entry:
             with self._warming:
                 for command in dict.fromkeys(build.warm for build in builds.values()):
                     components = tuple(one for one in builds if builds[one].warm == command)
