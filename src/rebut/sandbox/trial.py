@@ -1,7 +1,7 @@
 """Run one script on base and head, for a person or for a reviewer."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 
 from rebut.core.errors import UserError
@@ -10,7 +10,7 @@ from rebut.core.secrets import MASK
 from rebut.git.target import Selector, read_policy, select
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
-from rebut.sandbox.options import RunOptions, runner_for
+from rebut.sandbox.options import RunOptions, policy_to_try, runner_for
 from rebut.sandbox.runner import Runner
 
 
@@ -18,6 +18,7 @@ from rebut.sandbox.runner import Runner
 class Comparison:
     base: Run
     head: Run
+    note: Text | None = None
 
     @property
     def result(self) -> str:
@@ -39,7 +40,7 @@ class Comparison:
             "same": Message("try.same", both=both),
             "unknown": Message("try.unknown"),
         }
-        lines: list[Text] = [headings[result]]
+        lines: list[Text] = [headings[result], *filter(None, [self.note])]
         if result == "same" and MASK in head.printed:
             lines.append(Message("try.masked"))
         if result == "differs" and base.exit_code == head.exit_code:
@@ -57,14 +58,16 @@ class Comparison:
 def try_script(
     ws: Workspace, selector: Selector, language: str, text: str, options: RunOptions, *, confirmed: bool = False
 ) -> Comparison:
-    """`confirmed` is not for models: by passing or failing on the whole tree, many scripts could spell a secret out."""
+    """`confirmed` is not for models: by passing or failing on the whole tree, many scripts could spell a secret out.
+    Nor is the work tree's `[run]`, which comes with it."""
     if not text.strip():
         raise UserError(Message("try.empty-script"))
     target = select(ws.repo, selector, ws.reviews.pin)
-    runner = runner_for(ws, read_policy(ws.repo, target.shared), options, target, recorded=False)
+    policy, note = policy_to_try(ws, target.shared) if confirmed else (read_policy(ws.repo, target.shared), None)
+    runner = runner_for(ws, policy, options, target, recorded=False)
     if runner.unavailable:
         raise UserError(Message("try.not-run", why=runner.unavailable))
-    return run_trial(runner, target.base, target.head, language, text, confirmed)
+    return replace(run_trial(runner, target.base, target.head, language, text, confirmed), note=note)
 
 
 def run_trial(runner: Runner, base: str, head: str, language: str, text: str, confirmed: bool = False) -> Comparison:
@@ -75,4 +78,5 @@ def run_trial(runner: Runner, base: str, head: str, language: str, text: str, co
 
     changed = runner.repo.diff(base, head).by_path
     with ThreadPool(2) as pool:
-        return Comparison(*pool.map(on, (base, head)))
+        before, after = pool.map(on, (base, head))
+    return Comparison(before, after)
