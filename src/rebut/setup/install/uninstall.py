@@ -71,11 +71,13 @@ def _purge(*, dry_run: bool) -> list[Change]:
     settings, state = folders.settings_file(), folders.state_folder()
     named = {settings: Message("install.settings"), settings.parent / "roles": Message("install.roles")}
     named |= {state / name: Message("install.records") for name in _RECORDS}
+    cache = folders.cache_folder()
+    named |= dict.fromkeys(sorted(cache.glob("[0-9a-f]" * 20)), Message("install.cache"))
     found = {path: what for path, what in named.items() if os.path.lexists(path)}
     if not dry_run:
         for path in [*found, state / ledger.LOCK]:
             _delete(path)
-        for folder in (settings.parent, state):
+        for folder in (cache, cache.parent, settings.parent, state):
             with suppress(OSError):
                 folder.rmdir()
     return [Change("delete", what, str(path)) for path, what in found.items()]
