@@ -35,6 +35,8 @@ def rerun_proofs(context: ReviewContext, so_far: StageResult) -> StageResult:
     head, changed = context.target.head, []
     for finding in so_far.known.reported if context.options.run else ():
         proof = finding.proof
+        if proof and finding.is_open and (mended := _mended(context, so_far, proof)):
+            changed.append(apply(finding, lifecycle.ProofRan(mended)))
         if not (proof and finding.proven and finding.is_open) or head == proof.tree or head in finding.history.asked_in:
             continue
         if reason := _obstacle(context, so_far, head):
@@ -67,6 +69,15 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
         _rewritten(context, f, proof) if f.proven else apply(f, lifecycle.ProofRan(proof)) for f, proof in proofs
     ]
     return StageResult(known.updated(changed), probed=_with_missing_packages(context, so_far, proofs))
+
+
+def _mended(work: Work, so_far: StageResult, proof: Proof) -> Proof | None:
+    """A script that proved nothing may do so once the environment is mended. Until then its runs are replayed."""
+    same_trees = (proof.base_tree, proof.tree) == (work.target.base, work.target.head)
+    if proof.outcome != "none" or not (proof.script and same_trees) or _obstacle(work, so_far, proof.tree):
+        return None
+    again = _tried(work, so_far, replace(proof, patch=None, base=None, patched=None, judged=False), proof.patch)
+    return None if again.outcome == "none" else again
 
 
 def _prover(context: ReviewContext, so_far: StageResult) -> Reviewer | None:
@@ -140,8 +151,7 @@ def _attempt(context: ReviewContext, so_far: StageResult, finding: Finding, answ
     if not answer.value:
         return Proof("none", context.models.gap(answer).reason)
     written = {script.id: script for script in answer.value.proofs}.get(finding.id) or replies.Written(id=finding.id)
-    runner, mask, old = context.runner, context.ws.mask, finding.proof if finding.proven else None
-    assert runner
+    mask, old = context.ws.mask, finding.proof if finding.proven else None
     base, head = (old.base_tree, old.tree) if old else (context.target.base, context.target.head)
     by = answer.provider.name
     proof = Proof("none", mask(written.reason or Message("proof.no-script", who=by)), head, by, base_tree=base)
@@ -151,18 +161,25 @@ def _attempt(context: ReviewContext, so_far: StageResult, finding: Finding, answ
         return replace(proof, reason=Message("proof.version-gone"))
     context.progress(_PROOFS, Message("proof.progress-running", id=finding.id), False)
     proof.language, proof.script = written.language, mask(written.script or "")
+    proof = _tried(context, so_far, proof, written.patch or (old.patch if old else None))
+    context.progress(_PROOFS, Message("proof.progress-ran"), True)
+    return proof
+
+
+def _tried(work: Work, so_far: StageResult, proof: Proof, patch: str | None) -> Proof:
+    runner, head = work.runner, proof.tree
+    assert runner
     proof.head = runner.script(head, proof.language, proof.script)
     again, patch_error = None, None
     if proof.head.outcome == "failed":
         again = runner.script(head, proof.language, proof.script, attempt=1)
-        patch_error = _run_controls(context, so_far, proof, written.patch or (old.patch if old else None))
+        patch_error = _run_controls(work, so_far, proof, patch)
     proof.outcome, reason = weigh(proof.head, again, proof.control)
     proof.reason = reason if patch_error is None else Message("proof.bad-patch", why=reason, error=patch_error)
-    if proof.outcome == "reproduced" and (package := _missing_package(context, proof.head)):
+    if proof.outcome == "reproduced" and (package := _missing_package(work, proof.head)):
         # With no tree it is tried again, which is right once the package is there.
         proof.outcome, proof.tree = "none", ""
         proof.reason = Message("proof.only-package-lacking", name=package.name)
-    context.progress(_PROOFS, Message("proof.progress-ran"), True)
     return proof
 
 
