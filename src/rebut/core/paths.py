@@ -79,8 +79,15 @@ def language(path: str) -> str | None:
     return _BY_SUFFIX.get(posixpath.splitext(path)[1].lower())
 
 
+def without_package(path: str) -> str:
+    """The folders of a Java package, such as `com/example`, say nothing about the part that a file plays."""
+    if not path.endswith((".java", ".kt", ".scala")):
+        return path
+    return re.sub(r"((?:^|/)src/\w+/(?:java|kotlin|scala)/).*/", r"\1", path)
+
+
 def is_test(path: str) -> bool:
-    return bool(re.search(_TEST, path))
+    return bool(re.search(_TEST, without_package(path)))
 
 
 def is_docs(path: str) -> bool:

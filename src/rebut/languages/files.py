@@ -17,7 +17,7 @@ _RUN_BY_TESTS = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?|conftest)\.py$")
 
 def is_specimen(path: str) -> bool:
     """A template, or input for a test: it may be broken on purpose."""
-    return bool(_SPECIMEN.search(path))
+    return bool(_SPECIMEN.search(paths.without_package(path)))
 
 
 def is_test_module(path: str) -> bool:

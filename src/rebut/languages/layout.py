@@ -85,4 +85,4 @@ def _manifest_of(tree: Tree, path: str) -> str | None:
 
 
 def _is_aside(path: str) -> bool:
-    return bool(_ASIDE.search(path)) or (is_specimen(path) and paths.is_test(path))
+    return bool(_ASIDE.search(paths.without_package(path))) or (is_specimen(path) and paths.is_test(path))
