@@ -91,8 +91,8 @@ def test_weakened_tests(probe, after, expected):
 def test_the_report_blocks_on_go_and_names_what_no_probe_covers(repo, rebut):
     repo.commit(SHOP)
     repo.git("checkout", "-q", "-b", "work")
-    repo.write({"mail/mail.go": NO_OPEN, "lib.rs": "fn a() {}\n", "ui.tsx": "export const a = 1\n"})
+    repo.write({"mail/mail.go": NO_OPEN, "lib.lua": "return 1\n", "ui.tsx": "export const a = 1\n"})
     done = rebut("review", "--profile", "probes")
     assert done.code == 1
     assert "`Box.Open` is gone, but still used" in done.out
-    assert "No probe covers Rust." in done.out
+    assert "No probe covers Lua." in done.out

@@ -79,6 +79,9 @@ class Test(Protocol):
     def replaces_assertions(self, before: Self) -> bool:
         """Whether it has gained something that stands in their place, such as a call of a helper."""
 
+    def is_inverted(self, before: Self) -> bool:
+        """Whether it has gained a mark with which it passes only if it fails."""
+
 
 class Misfit(NamedTuple):
     signature: str

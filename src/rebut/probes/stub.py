@@ -10,7 +10,7 @@ from rebut.messages import Message, Text, sentences
 from rebut.probes.every_language import for_each_language
 
 _UNFINISHED = re.compile(
-    r"\b(TODO|FIXME|XXX)\b|(?i:\b(not implemented yet|not yet implemented|implement (this|me|later)"
+    r"\b(TODO|FIXME|XXX)\b|\btodo!|(?i:\b(not implemented yet|not yet implemented|implement (this|me|later)"
     r"|in a real (implementation|app|system))\b|(#|//|/\*)\s*(placeholder|stub)\b)|待实现|暂未实现"
 )
 _MEANT = re.compile(

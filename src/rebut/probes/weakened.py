@@ -38,6 +38,8 @@ def _weakened(path: str, before: Test, after: Test) -> Signal | None:
         return signal(Message("weakened.skipped", name=holder), Message("weakened.skipped-why"), "P2", holder)
     if skipped and not was_skipped:
         return signal(Message("weakened.sometimes", name=holder), Message("weakened.sometimes-why"), "P3", holder)
+    if after.is_inverted(before):
+        return signal(Message("weakened.inverted", name=name), Message("weakened.inverted-why"))
     if before.text() == after.text() or after.size() is None:
         return None
     if before.size() and not after.size():

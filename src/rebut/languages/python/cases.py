@@ -57,6 +57,9 @@ class PythonTest:
         vacuous = list(map(_always_holds, _checks(self._node)))
         return vacuous.count(False), vacuous.count(True)
 
+    def is_inverted(self, before: "PythonTest") -> bool:
+        return False
+
     def replaces_assertions(self, before: "PythonTest") -> bool:
         source, known = self._source, identifiers(before._node)
         called = {last_name(node) for node in ast.walk(self._node) if isinstance(node, ast.Call)}

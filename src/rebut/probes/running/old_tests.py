@@ -13,7 +13,9 @@ from rebut.probes.running.packages import missing_package
 from rebut.probes.running.results import START, WHOLE, Failure
 from rebut.probes.running.trial import NotCheckedError, NothingToCheckError, Trial
 
-_NAME_IS_GONE = re.compile(r"ImportError|ModuleNotFoundError|AttributeError: [<']?module\b")
+_NAME_IS_GONE = re.compile(
+    r"ImportError|ModuleNotFoundError|AttributeError: [<']?module\b|error\[E0(412|425|432|433|599)\]"
+)
 
 
 def check(trial: Trial) -> Iterator[Signal]:
