@@ -44,6 +44,8 @@ def check(trial: Trial) -> Iterator[Signal]:
     if lacking:
         names = sorted({package.name for package in lacking.values()})
         error = NotCheckedError if head.passed_tests or trial.lacking else NotRunError
+        if error is NotRunError and (faults := trial.faults):
+            raise error(Message("tests.no-tool", faults=faults))
         raise error(Message("tests.need-packages", names=names))
 
 
