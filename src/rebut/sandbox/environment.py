@@ -1,5 +1,6 @@
 """What a job is given, from what each language says of its components."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,6 +20,8 @@ from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message
 
 _PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+# One of these changes when the system gets a library or a header.
+_INSTALLED = [Path(name) for name in ("/etc/ld.so.cache", "/var/lib/dpkg/status", "/usr/include")]
 
 
 class Trees(NamedTuple):
@@ -89,7 +92,11 @@ def mounted(machine: Machine, names: Iterable[str]) -> Tools:
             raise UserError(Message("sandbox.no-mount", name=name))
         if machine.is_private(path):
             raise UserError(Message("sandbox.mount-too-wide", name=name))
-        tools += Tools([Mount(path, f"<{path.name}>")], own_path=[str(path / "bin")] * (path / "bin").is_dir())
+        programs = path if path.name == "bin" else path / "bin"
+        if path.is_file() and os.access(path, os.X_OK):
+            programs = path.parent
+        hidden = machine.installation(path, "").hidden if path.is_dir() else ()
+        tools += Tools([Mount(path, f"<{path.name}>")], hidden, [str(programs)] * programs.is_dir())
     return tools
 
 
@@ -102,7 +109,7 @@ def search_path(tools: Tools) -> list[str]:
 def identity(tools: Tools) -> str:
     programs = [Path(folder) for folder in search_path(tools) if folder.startswith("/")]
     watched = [*tools.watched, *tools.copied.values(), *(mount.source for mount in tools.mounts), *programs]
-    times = [(str(path), path.stat().st_mtime_ns) for path in watched if path.exists()]
+    times = [(str(path), path.stat().st_mtime_ns) for path in (*watched, *_INSTALLED) if path.exists()]
     return digest(repr(replace(tools, found=(), faults=())), times)
 
 
