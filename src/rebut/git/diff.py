@@ -69,7 +69,8 @@ class Diff:
         if not self.files:
             return {}
         pairs = [(self._text_blob(file.old), self._text_blob(file.new)) for file in self.files]
-        trees = [self._numbered([pair[side] for pair in pairs]) for side in (0, 1)]
+        sides = b"".join(_numbered([pair[side] for pair in pairs]) for side in (0, 1))
+        trees = self.head.git.line("mktree", "-z", "--batch", stdin=sides).split()
         options = ("-p", "-U0", "--text", "--no-renames", "--no-ext-diff", "--no-textconv", "--indent-heuristic")
         hunks: dict[str, list[Hunk]] = {}
         current: list[Hunk] = []
@@ -86,9 +87,10 @@ class Diff:
             return None
         return None if b"\0" in objects.read(entry.oid) else entry.oid
 
-    def _numbered(self, blobs: list[str | None]) -> str:
-        rows = [f"100644 blob {oid}\t{number}" for number, oid in enumerate(blobs) if oid]
-        return self.head.git.line("mktree", "-z", stdin=nul_joined(rows))
+
+def _numbered(blobs: list[str | None]) -> bytes:
+    """One tree for `mktree --batch`, where an empty row ends it."""
+    return nul_joined([*(f"100644 blob {oid}\t{number}" for number, oid in enumerate(blobs) if oid), ""])
 
 
 def _entry(mode: str, oid: str) -> Entry | None:

@@ -1,8 +1,10 @@
 """The user's repository, seen through rebut's own object folder so that nothing is written to it."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
@@ -12,21 +14,32 @@ from rebut.git.objects import Objects
 from rebut.git.tree import Tree
 from rebut.messages import Message
 
+_PLACES = ("--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "index")
+# With `--revs-only`, git passes over these in silence before the first commit.
+_HEAD = ("--revs-only", "HEAD^{commit}", "HEAD^{tree}", "--symbolic-full-name", "HEAD")
+_ID = r"[0-9a-f]{40,64}"
+
+
+class _Head(NamedTuple):
+    commit: str
+    tree: str
+    ref: str
+
 
 class Repo:
     """`key` names the project; linked work trees share it. Outside git, the project is the current folder."""
 
     def __init__(self, cwd: Path, state: Path) -> None:
         self.cwd, self.state = cwd, state
-        asked = ("--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "index")
         try:
-            root, common, index = map(Path, Git(cwd).line("rev-parse", *asked).split("\n"))
+            places, self._head = _survey(cwd)
+            root, common, index = map(Path, places)
         except GitError as error:
             if "must be run in a work tree" in error.detail:
                 raise UserError(Message("git.no-work-tree", folder=cwd)) from None
             if "not a git repository" not in error.detail:
                 raise
-            root, common, index = cwd, None, None
+            root, common, index, self._head = cwd, None, None, None
         self.root, self.index = root, index
         self.key = digest(str((common or root).resolve()))
         self.folder = state / "projects" / self.key
@@ -40,6 +53,7 @@ class Repo:
             env["GIT_DIR"] = self.own_git_dir()
         self.git = Git(root, env, (f"lfs.storage={self.folder / 'lfs'}",))
         self.objects = Objects(self.git)
+        self._tree_ids = {self._head.commit: self._head.tree} if self._head else {}
         self._trees: dict[str, Tree] = {}
         self._diffs: dict[tuple[str, str], Diff] = {}
 
@@ -63,13 +77,15 @@ class Repo:
 
     @cached_property
     def branch(self) -> str | None:
+        if self._head:
+            return self._head.ref.removeprefix("refs/heads/")
         ref = self.git.maybe("symbolic-ref", "-q", "HEAD") if self.in_git else None
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
     def head(self) -> str | None:
         """The current commit; None before the first."""
-        return self.git.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
+        return self._head.commit if self._head else self.git.maybe("rev-parse", "-q", "--verify", "HEAD^{commit}")
 
     def commit(self, ref: str) -> str:
         found = self.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -78,7 +94,14 @@ class Repo:
         return found
 
     def tree_of(self, commit: str | None) -> str:
-        return self.git.line("rev-parse", f"{commit}^{{tree}}") if commit else self.empty_tree
+        if not commit:
+            return self.empty_tree
+        if commit in self._tree_ids:
+            return self._tree_ids[commit]
+        tree = self.git.line("rev-parse", f"{commit}^{{tree}}")
+        if len(commit) == len(tree) and re.fullmatch(_ID, commit):
+            self._tree_ids[commit] = tree
+        return tree
 
     def is_head(self, tree: str) -> bool:
         return tree == self.tree_of(self.head)
@@ -107,3 +130,10 @@ class Repo:
         if not (bare / "HEAD").exists():
             Git(self.folder).run("init", "-q", "--bare", "--template=", os.fspath(bare))
         return str(bare)
+
+
+def _survey(cwd: Path) -> tuple[list[str], _Head | None]:
+    """The repository's places and, where a branch with a commit is checked out, its head: all from one process."""
+    said = Git(cwd).line("rev-parse", *_PLACES, *_HEAD)
+    places, *head = re.split(rf"\n(?=(?:{_ID}|HEAD|refs/.+)$)", said, flags=re.MULTILINE)
+    return places.split("\n"), _Head(*head) if len(head) == 3 and head[2].startswith("refs/heads/") else None
