@@ -1,4 +1,9 @@
+import gc
 import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -13,16 +18,38 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 KEPT = ("PATH", "CI", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+# Maintenance would start another git after every commit.
+GIT_SETTINGS = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]\nauto = false\n"
+
+
+def pytest_collection_finish():
+    """Most tests call rebut in this process, so it is tuned much as `rebut.__main__` tunes its own."""
+    gc.freeze()
+    gc.set_threshold(20_000, 5, 5)
+    sys.setswitchinterval(0.0002)
+
+
+@pytest.fixture(scope="session")
+def search_path():
+    """The PATH, on which a version manager's Python comes before its shim: that takes ten times as long to start."""
+    path, python = os.environ["PATH"], shutil.which("python3")
+    if not python or Path(python).parent.name != "shims":
+        return path
+    real = subprocess.check_output([python, "-IS", "-c", "import sys; print(sys.executable)"], cwd="/", text=True)
+    folders = path.split(os.pathsep)
+    folders.insert(list(map(Path, folders)).index(Path(python).parent), str(Path(real).parent))
+    return os.pathsep.join(folders)
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, search_path):
     """No test sees the developer's keys, settings or home folder."""
     for name in os.environ.keys() - KEPT:
         monkeypatch.delenv(name)
     folder = tmp_path / "home"
     folder.mkdir()
-    (folder / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
+    (folder / ".gitconfig").write_text(GIT_SETTINGS)
+    monkeypatch.setenv("PATH", search_path)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("REBUT_HOME", str(folder / "rebut"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

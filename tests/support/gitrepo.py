@@ -1,5 +1,6 @@
 """Real git repositories for tests, in a scrubbed environment."""
 
+import re
 import subprocess
 import textwrap
 from pathlib import Path
@@ -13,7 +14,11 @@ class GitRepo:
     def create(cls, root: Path):
         root.mkdir(parents=True)
         repo = cls(root)
-        repo.git("init", "-q", "-b", "main")
+        # Without the sample hooks, which are most of the files of a new repository.
+        repo.git("init", "-q", "-b", "main", "--template=")
+        for folder in ("hooks", "info"):
+            (root / ".git" / folder).mkdir()
+        (root / ".git/info/exclude").touch()
         return repo
 
     def git(self, *args):
@@ -36,8 +41,8 @@ class GitRepo:
     def commit(self, files=None, message="Work"):
         self.write(files or {})
         self.git("add", "-A")
-        self.git("commit", "-q", "--allow-empty", "-m", message)
-        return self.git("rev-parse", "HEAD")
+        said = self.git("-c", "core.abbrev=no", "commit", "--allow-empty", "-m", message)
+        return re.search(r" ([0-9a-f]{40,})\]", said)[1]
 
     def tree(self, rev="HEAD"):
         return self.git("rev-parse", f"{rev}^{{tree}}")

@@ -9,12 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from dialects import dialect_at
 
+# It starts for every call, and loading `socket` would double its time.
 RELAY = """
-import socket, sys
+import _socket, sys
 body = sys.stdin.buffer.read()
-link = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+link = _socket.socket()
+link.connect(("127.0.0.1", int(sys.argv[1])))
 link.sendall(b"POST /command HTTP/1.0\\r\\nContent-Length: %d\\r\\n\\r\\n" % len(body) + body)
-head, _, reply = link.makefile("rb").read().partition(b"\\r\\n\\r\\n")
+head, _, reply = b"".join(iter(lambda: link.recv(65536), b"")).partition(b"\\r\\n\\r\\n")
 sys.stdout.buffer.write(reply)
 sys.exit(0 if b" 200 " in head else "the model is down")
 """
