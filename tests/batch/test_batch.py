@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli import SOURCE, configure, one_sentence
-from projects import needs_sandbox
+from projects import lean_python, needs_sandbox
 from scripted import Stream, edits, finding, rules, says, when_present
 
 
@@ -218,7 +218,7 @@ def test_an_edit_that_is_redone_takes_those_on_top_of_it_along(rebut, repo, mode
     }
     known = fixes | {"CCC003": edits()} if fails_at_first else fixes
     model.fix = lambda request: known[re.search("|".join(fixes), request["prompt"])[0]]
-    command = "failures", "--oracle", "python lint.py | (! grep .)", "--python", sys.executable, "--yes"
+    command = "failures", "--oracle", "python lint.py | (! grep .)", "--python", lean_python(), "--yes"
     assert batch(rebut, *command, code=int(fails_at_first))["done"] == 3 - fails_at_first
     known = fixes
     assert batch(rebut, "resume", "--retry", "--apply", code=0)["applied"]
@@ -249,7 +249,7 @@ TESTS = """
 def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_path):
     repo.commit({"shop.py": SHOP, "stock.py": "def level(name):\n    return {}[name]\n", "tests/test_shop.py": TESTS})
     command = "python -m pytest -q -p no:cacheprovider --tb=no"
-    run = [sys.executable, *command.split()[1:], "--tb=short", f"--junitxml={tmp_path}/junit.xml"]
+    run = [lean_python(), *command.split()[1:], "--tb=short", f"--junitxml={tmp_path}/junit.xml"]
     log = subprocess.run(run, cwd=repo.root, capture_output=True, env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"})
     (tmp_path / "log").write_bytes(b"\xef\xbb\xbf" + log.stdout.replace(b"\n", b"\r\n"))
     members = []
@@ -271,7 +271,7 @@ def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_
         return edits(("shop.py", "n + 1", "2 * n" if "these still fail" in prompt else "n + 2"))
 
     model.fix = fix
-    running = "--oracle", command, "--python", sys.executable
+    running = "--oracle", command, "--python", lean_python()
     state = batch(rebut, "failures", tmp_path / "junit.xml", *running, "--yes", "--apply", code=0)
     assert (state["done"], state["passes"], len(model.requests)) == (3, True, 5)
     assert repo.git("diff", "--name-only").split() == ["shop.py", "stock.py"]
@@ -290,7 +290,8 @@ def test_an_edit_that_hides_its_failure_is_refused(rebut, repo, model, command, 
     settings = '[tool.pytest.ini_options]\npython_functions = "test_*"\n'
     repo.commit({"a.py": "import os\nX = 0\n", "test_a.py": tests, "pyproject.toml": settings})
     model.fix = edits(dodge)
-    state = batch(rebut, "failures", "--oracle", command, "--python", sys.executable, code=1)
+    python = lean_python() if "pytest" in command else sys.executable
+    state = batch(rebut, "failures", "--oracle", command, "--python", python, code=1)
     assert refusal in state["items"][0]["reason"] and not state["patch"]
 
 

@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 from unittest import mock
 
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 
 from cli import one_sentence
 from fixing import MEND, PATCH, PROOF, fix
-from projects import needs_node, needs_sandbox
+from projects import lean_python, needs_node, needs_sandbox
 from rebut.git.edits import Edit, EditError, _replaced
 from scripted import Stream, edits, finding, proves, rules, says, when_present
 from shop import BASE, BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
@@ -28,7 +27,7 @@ def tested(rebut, repo, model):
     repo.git("checkout", "-q", "-b", "work")
     repo.write({"app.py": BUGGY})
     model.prove, model.fix = proves(PROOF, patch=PATCH), edits(MEND)
-    assert [found["id"] for found in rebut.review("--run", "--python", sys.executable)["findings"] if found["proven"]]
+    assert [found["id"] for found in rebut.review("--run", "--python", lean_python())["findings"] if found["proven"]]
     model.requests.clear()
     return repo
 
@@ -65,7 +64,7 @@ def test_a_fix_is_a_patch_that_passes_the_proof_and_only_apply_writes_it(rebut, 
 
     # Python would take the bytecode of one version for the other's: they have the same size and second.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    pytest_run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", KEPT]
+    pytest_run = [lean_python(), "-m", "pytest", "-q", "-p", "no:cacheprovider", KEPT]
     assert subprocess.run(pytest_run, cwd=tested.root, capture_output=True).returncode == 0
     tested.write({"app.py": BUGGY})
     assert subprocess.run(pytest_run, cwd=tested.root, capture_output=True).returncode == 1
@@ -140,7 +139,7 @@ def test_a_proven_finding_with_an_absolute_path_and_no_quote_is_fixed(rebut, rep
     repo.write({"app.py": BUGGY})
     model.review = [says(BUG | {"file": str(repo.root / "app.py"), "quote": None}), says()]
     model.prove, model.fix = proves(PROOF, patch=PATCH), edits(MEND)
-    assert rebut.review("--run", "--python", sys.executable)["findings"][0]["proven"]
+    assert rebut.review("--run", "--python", lean_python())["findings"][0]["proven"]
     assert fix(rebut, "F-001")["files"] == ["app.py", KEPT]
 
 

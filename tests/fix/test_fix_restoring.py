@@ -1,9 +1,7 @@
-import sys
-
 import pytest
 
 from fixing import MEND, PATCH, PROOF, fix
-from projects import needs_sandbox
+from projects import lean_python, needs_sandbox
 from scripted import edits, finding, proves, when_present
 from shop import BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -33,7 +31,7 @@ def ids(rebut, repo, model):
     repo.write({"app.py": BUGGY, FILE: TESTS.format(6, "== 0").replace("import app\n", "import app\n" + ADDED)})
     model.review = when_present(finding(BUG_LINE, title="A coupon raises the bill"))
     model.prove = proves(PROOF, patch=PATCH)
-    found = rebut.review("--run", "--python", sys.executable)["findings"]
+    found = rebut.review("--run", "--python", lean_python())["findings"]
     (proven,) = (each["id"] for each in found if each["proven"])
     (edited,) = (each["id"] for each in found if "probe/old-tests" in each["sources"])
     return proven, edited
@@ -70,7 +68,7 @@ def test_a_line_put_back_does_not_open_the_set_up_of_the_tests(rebut, repo, mode
     repo.git("checkout", "-q", "-b", "work")
     repo.write({"app.py": BUGGY, FILE: TESTS.format(6, "== 0"), harness: "LIMIT = 2\nNAME = 'shop'\n"})
     model.prove = proves(PROOF, patch=PATCH)
-    found = rebut.review("--run", "--python", sys.executable)["findings"]
+    found = rebut.review("--run", "--python", lean_python())["findings"]
     model.fix = edits(MEND, RESTORE, (harness, "= 2", "= 1"), (harness, "'shop'\n", "'shop'\nimport app\n"))
     made = fix(rebut, *(each["id"] for each in found))
     assert made["status"] == "refused" and "decides how tests and proofs run" in made["reasons"][0], made["reasons"]

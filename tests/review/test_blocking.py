@@ -2,7 +2,7 @@
 
 import pytest
 
-from projects import needs_sandbox
+from projects import lean_python, needs_sandbox
 from scripted import Stream, finding, proves, rules, says
 from shop import BASE, BUG, BUG_LINE, BUGGY, statuses
 
@@ -94,7 +94,7 @@ def test_a_proof_that_passes_on_the_base_shows_that_it_worked(rebut, repo, model
     start(repo, {"point.py": TUPLE} | tests, {"point.py": RECORD})
     model.review, model.prove = says(UNHASHABLE), proves("from point import Point\n{Point(1, 2)}\n")
     model.verify = rules("confirmed", **facts)
-    assert rebut.review("--run")["verdict"] == verdict
+    assert rebut.review("--run", "--python", lean_python())["verdict"] == verdict
 
 
 SHOP = """
@@ -390,7 +390,7 @@ def test_a_test_that_had_to_change_blocks_unless_the_break_was_asked_for(rebut, 
     }
     start(repo, files, {name: text.replace("2", "3") for name, text in files.items()})
     model.verify = rules("confirmed", worked_on_base=True, break_asked_for=asked)
-    assert rebut.review("--run")["verdict"] == verdict
+    assert rebut.review("--run", "--python", lean_python())["verdict"] == verdict
 
 
 @pytest.mark.parametrize("function", ["total", "subtotal"])

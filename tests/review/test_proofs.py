@@ -2,12 +2,19 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from projects import editable_project, needs_node, needs_postgres, needs_sandbox, node_workspace, postgres_project
+from projects import (
+    editable_project,
+    lean_python,
+    needs_node,
+    needs_postgres,
+    needs_sandbox,
+    node_workspace,
+    postgres_project,
+)
 from scripted import Stream, finding, proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -154,7 +161,7 @@ def test_a_proof_that_fails_for_another_reason_is_rewritten(rebut, branch, model
 def test_a_proof_can_be_kept_as_a_test(rebut, branch, proven, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     branch.write({"test_kept.py": rebut("show", "F-001", "--proof").out.encode()})
-    commands = [sys.executable, "-m", "pytest", "-q", "test_kept.py"], [sys.executable, "test_kept.py"]
+    commands = [lean_python(), "-m", "pytest", "-q", "test_kept.py"], [lean_python(), "test_kept.py"]
     codes = lambda: [subprocess.run(c, cwd=branch.root, capture_output=True).returncode for c in commands]  # noqa: E731
     assert codes() == [1, 1]
     branch.write({"app.py": FIXED})
@@ -243,10 +250,10 @@ def test_a_defect_is_not_swallowed_by_a_probes_remark_on_the_same_line(rebut, re
     test = "import app\n\n\ndef test_total():\n    assert app.total([1]) is not None\n"
     repo.commit({"app.py": FIXED, "test_app.py": test})
     repo.write({"app.py": BUGGY})
-    (remark,) = rebut.review("--run", "--python", sys.executable, "--profile", "probes", "--mutants")["findings"]
+    (remark,) = rebut.review("--run", "--python", lean_python(), "--profile", "probes", "--mutants")["findings"]
     model.review = says(BUG | {"description": remark["description"], "same_as": remark["id"]})
     model.prove = proves(NEW_CALL)
-    findings = rebut.review("--run", "--python", sys.executable)["findings"]
+    findings = rebut.review("--run", "--python", lean_python())["findings"]
     assert [(f["title"], f["proven"]) for f in findings] == [(BUG["title"], True), (remark["title"], False)]
 
 

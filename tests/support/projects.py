@@ -1,15 +1,19 @@
 """Projects that need more than an interpreter to run. Each builder leaves a regression on the branch `work`, and
 returns a script that passes on base and fails on head."""
 
+import atexit
 import functools
 import os
 import shutil
 import subprocess
+import tempfile
 import venv
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from packaging.requirements import Requirement
 
 
 class Regression(NamedTuple):
@@ -53,6 +57,23 @@ def make_venv(folder):
     """Returns its site-packages."""
     venv.create(folder, symlinks=True)
     return next(folder.glob("lib/python*/site-packages"))
+
+
+@functools.cache
+def lean_python():
+    """An interpreter for `--python` that has pytest alone. With this suite's plug-ins each run takes twice as long."""
+    folder = Path(tempfile.mkdtemp(prefix="pytest-alone-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    packages = make_venv(folder)
+    needed = [one.name for one in map(Requirement, metadata.requires("pytest")) if not one.marker]
+    for distribution in map(metadata.distribution, ["pytest", *needed]):
+        for name in {file.parts[0] for file in distribution.files} - {"..", "__pycache__"}:
+            source = Path(distribution.locate_file(name))
+            (shutil.copytree if source.is_dir() else shutil.copy2)(source, packages / name)
+    python, program = folder / "bin/python", folder / "bin/pytest"
+    program.write_text(f"#!{python}\nimport sys, pytest\nsys.exit(pytest.console_main())\n")
+    program.chmod(0o755)
+    return str(python)
 
 
 def _regress(repo, base, file, good, bad, language, script):
