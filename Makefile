@@ -11,7 +11,7 @@ quick: .venv/dev-installed
 	$(BIN)/pytest -q -n auto $(QUICK)
 
 test: .venv/dev-installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal --durations 25
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .
