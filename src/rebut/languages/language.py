@@ -156,6 +156,8 @@ class Language:
 
     suites: Callable[[Side, Sequence[Component]], Sequence[Suite]] = lambda side, components: ()
     """What runs the tests of these components. One that has no tests is left out."""
+    named_suite: Callable[[str, tuple[Component, ...]], Suite] | None = None
+    """In place of `read_output`, for a command that the user named, where it is for this language alone."""
     read_output: Callable[[Tree, str], list[Case]] | None = None
     """The tests in what its usual runner prints, for a command that the user named."""
     checks: Callable[[Side, Component, Sequence[str]], Iterable[Check]] = lambda side, component, changed: ()

@@ -17,7 +17,7 @@ from rebut.languages.side import Side
 REPORTS = "reports"
 """Among a test run's collected files: each XML file that it wrote in the copy or the scratch folder, ended by NUL."""
 ASSERTED = re.compile(r"Assertion|^assert |^Failed: DID NOT|^expect\(")
-_PLACE = re.compile(r"([\w@./-]+\.\w+)(?::|\", line |:\[)(\d+)")
+_PLACE = re.compile(r"([\w@./-]+\.\w+)(?::|\", line |:\[|\((?=\d+,\d+\)))(\d+)")
 
 Lines = Mapping[str, Sequence[int]]
 """Line numbers by path."""

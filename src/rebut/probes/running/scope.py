@@ -50,9 +50,15 @@ def scope_of(context: ProbeContext, side: Side, command: str | None) -> Scope:
     layout = side.layout
     own = touched(side.tree, layout, needs_run(context))
     others = layout.dependents(own) if own else [one for one in layout.code if not one.folder] or list(layout.code)
-    named = NamedSuite("", command, tuple(own or others)) if command else None
+    named = _named(command, tuple(own or others)) if command else None
     suites = suites_of(side, [*own, *others]) if not (named and len(layout.code) == 1) else []
     return Scope(own, others, sorted(suites, key=lambda suite: set(own).isdisjoint(suite.covers)), named)
+
+
+def _named(command: str, covers: tuple[Component, ...]) -> Suite:
+    makers = {LANGUAGES[one.language].named_suite for one in covers}
+    make = makers.pop() if len(makers) == 1 else None
+    return make(command, covers) if make else NamedSuite("", command, covers)
 
 
 def suites_of(side: Side, components: Sequence[Component]) -> list[Suite]:
