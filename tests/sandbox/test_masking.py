@@ -1,11 +1,11 @@
 """Masking hides secrets from scripts and in output, and never changes what a run shows without saying so."""
 
 import json
-import sys
 from xml.etree import ElementTree
 
 import pytest
 
+from projects import lean_python
 from rebut.core.secrets import mask
 from rebut.sandbox.output import MOST_CHARS, masked_report, tidy
 from scripted import Stream, finding, proves, says
@@ -71,7 +71,7 @@ def test_a_secret_that_a_failing_test_prints_without_its_name_is_masked(project,
     message = "conf.DB_PASS + ' ' + open('.env').read()[2:]"
     test = f"import answer, conf\n\ndef test_it():\n    assert answer.ANSWER == 1, {message}"
     project(files=FILES | {"test_answer.py": test, ".env": f"A={VALUE[::-1]}\n"})
-    report = rebut.review("--run", "--python", sys.executable)
+    report = rebut.review("--run", "--python", lean_python())
     seen = json.dumps(report) + "".join(request["raw"] for request in model.requests)
     assert report["verdict"] == "block" and "[masked] [masked]" in seen and VALUE not in seen
 
@@ -81,7 +81,7 @@ def test_a_secret_that_a_probe_quotes_in_part_is_masked(project, repo, rebut, mo
     project(files={"test_answer.py": "import answer\n\ndef test_it():\n    answer.check('')\n"})
     check = f"def check(given):\n    if given == '{secret}':\n        return 1\n    return 0\n"
     repo.write({"answer.py": f"API_TOKEN = '{secret}'\n\n{check}"})
-    report = rebut.review("--run", "--python", sys.executable, "--mutants")
+    report = rebut.review("--run", "--python", lean_python(), "--mutants")
     seen = json.dumps(report) + "".join(request["raw"] for request in model.requests)
     assert "`given == '[masked]" in seen and secret[:12] not in seen
 
