@@ -50,5 +50,5 @@ def is_ignored(tree: Tree, path: str, endings: Sequence[str] = ("",)) -> bool:
 def ancestors(path: str) -> Iterator[str]:
     """The folders above a path, nearest first, down to the root: `""`."""
     while path:
-        path = posixpath.dirname(path)
+        path = posixpath.dirname(path).rstrip("/")
         yield path
