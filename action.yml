@@ -13,6 +13,9 @@ inputs:
   advisory:
     description: With `true`, neither the job nor a status fails because of the verdict.
     default: "false"
+  downloads:
+    description: With `true`, `--run` may download the packages of base and head. No code of theirs runs with the network.
+    default: "false"
   token:
     description: The token that reads the pull request and posts on it.
     default: ${{ github.token }}
@@ -34,6 +37,7 @@ runs:
         INPUT_SETTINGS: ${{ inputs.settings }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_ADVISORY: ${{ inputs.advisory }}
+        INPUT_DOWNLOADS: ${{ inputs.downloads }}
         INPUT_NETWORK: ${{ inputs.network }}
         REBUT_STORE_KEY: ${{ inputs.store-key }}
         REBUT_FORGE_TOKEN: ${{ inputs.token }}

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,10 @@ from rebut.config.forges import STORE_KEY
 from rebut.core.errors import UserError
 from rebut.core.text import one_line
 from rebut.core.verdict import USAGE_EXIT_CODE
+from rebut.git.copies import remove
 from rebut.pulls.pipeline import STATUS
+from rebut.sandbox import namespaces
+from rebut.sandbox.bubblewrap import Bubblewrap
 from rebut.store.sealed import seal, unseal
 
 TOKEN, FILE = "REBUT_FORGE_TOKEN", "store.sealed"
@@ -35,6 +39,7 @@ def main() -> int:
     url = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}/pull/{number}"
     trusted = is_trusted(env["GITHUB_EVENT_NAME"], event.get("pull_request", {}).get("head", {}).get("repo"))
     words = ["review", "--pr", url, *queue, *["--post"] * trusted, *arguments()]
+    downloads = is_set("downloads")
     key = env.pop(STORE_KEY, "").strip() * trusted
     if key and len(key) < SHORTEST_KEY:
         raise UserError(f"`store-key` needs {SHORTEST_KEY} or more random characters; try `openssl rand -hex 32`.")
@@ -52,14 +57,42 @@ def main() -> int:
     elif not any(unseal(data, home, key, url) for data in stores(name)):
         print("No records of an earlier run were found.")
     (home / "config.toml").write_text(settings(), encoding="utf-8")
-    sys.stdout.flush()
-    code = subprocess.run([sys.executable, "-I", "-m", "rebut", *words], env=env | {"REBUT_HOME": str(home)}).returncode
+    if "--run" in words and sys.platform == "linux":
+        set_up_sandbox()
+    code = (downloads and rebut(home, "allow", "--downloads")) or rebut(home, *words)
+    if downloads:
+        # It is the input's to give in each run, so the records must not keep it.
+        rebut(home, "revoke", "--downloads")
     (home / "config.toml").unlink()
+    remove(home / "cache")
     if key and not queue:
         (work / FILE).write_bytes(seal(home, key, url))
         with Path(env["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as outputs:
             outputs.write(f"name={name}\nstore={work / FILE}\n")
     return code
+
+
+def rebut(home: Path, *words: str) -> int:
+    sys.stdout.flush()
+    return subprocess.run([sys.executable, "-I", "-m", "rebut", *words], env=env | {"REBUT_HOME": str(home)}).returncode
+
+
+def set_up_sandbox() -> None:
+    """If this fails, the review is inconclusive and says why."""
+    if not shutil.which("bwrap"):
+        # A runner's lists are often too old to install from, and one source that fails to answer does no harm.
+        as_root("apt-get", "update", "-qq")
+        as_root("apt-get", "install", "-y", "-qq", "--no-install-recommends", "bubblewrap")
+    if (program := shutil.which("bwrap")) and namespaces.APPARMOR_ERROR.search(str(Bubblewrap().obstacle())):
+        as_root("apparmor_parser", "--replace", text=namespaces.apparmor_profile(program))
+
+
+def as_root(*words: str, text: str = "") -> None:
+    command = [*["sudo", "-n"] * bool(shutil.which("sudo")), *words]
+    without_keys = {name: value for name, value in env.items() if name == "PATH" or name.lower().endswith("_proxy")}
+    print(shlex.join(command), flush=True)
+    if not shutil.which(command[0]) or subprocess.run(command, input=text, text=True, env=without_keys).returncode:
+        print(f"::warning::`{shlex.join(command)}` failed, so the sandbox may not start.")
 
 
 def subject(event: dict[str, Any]) -> tuple[int, list[str]]:
@@ -85,9 +118,13 @@ def arguments() -> list[str]:
         raise UserError(f"`arguments` cannot be split into words ({error}); correct it.") from None
     if "--no-sandbox" in words:
         raise UserError("This job holds keys, so a pull request's code runs only in the sandbox; drop --no-sandbox.")
-    if (advisory := env["INPUT_ADVISORY"].lower()) not in ("true", "false"):
-        raise UserError("`advisory` is true or false; correct it.")
-    return words + ["--advisory"] * (advisory == "true")
+    return words + ["--advisory"] * is_set("advisory")
+
+
+def is_set(name: str) -> bool:
+    if (value := env[f"INPUT_{name.upper()}"].lower()) not in ("true", "false"):
+        raise UserError(f"`{name}` is true or false; correct it.")
+    return value == "true"
 
 
 def settings() -> str:

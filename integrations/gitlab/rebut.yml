@@ -76,3 +76,6 @@ rebut-review:
         set -- "$@" --range "$CI_MERGE_REQUEST_TARGET_BRANCH_SHA..$CI_COMMIT_SHA"
       fi
       rebut review "$@" $REBUT_ARGUMENTS
+  after_script:
+    # What --run built is large, and no record.
+    - if [ -d rebut-store/cache ]; then chmod -R u+rwX rebut-store/cache && rm -rf rebut-store/cache; fi

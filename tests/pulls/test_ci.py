@@ -5,9 +5,11 @@ import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,7 @@ from cli import SOURCE
 from forge_servers import TOKEN, GitHub
 from gitea import needs_tools, tool
 from projects import needs_sandbox
-from rebut.store.sealed import seal
+from rebut.store.sealed import seal, unseal
 from scripted import proves
 from shop import BUGGY
 
@@ -79,7 +81,7 @@ def action(forge, branch, model, installed, tmp_path):
     branch.git("clone", "-q", "--no-local", forge.repo.root, checkout := tmp_path / "checkout")
     (checkout / "rebut.py").write_text("raise SystemExit('code from the checkout ran')\n")
 
-    def run(name, event, temp=installed.parent, **given):
+    def run(name, event, temp=installed.parent, path=None, **given):
         inputs = {key: value["default"] for key, value in ACTION["inputs"].items()}
         inputs |= {"token": TOKEN, "network": "loopback", "store-key": KEY, "arguments": "--allow main"}
         inputs |= {"settings": settings_for(model)} | given
@@ -90,6 +92,7 @@ def action(forge, branch, model, installed, tmp_path):
         context = {"EVENT_NAME": name, "EVENT_PATH": tmp_path / "event", "OUTPUT": output, "ACTION_PATH": ROOT}
         context |= {"REPOSITORY": "team/shop", "SERVER_URL": forge.url, "API_URL": f"{forge.url}/api/v3"}
         env |= {f"GITHUB_{key}": value for key, value in context.items()} | {"RUNNER_TEMP": temp}
+        env |= {"PATH": path} if path else {}
         done = shell(step["run"], checkout, env)
         if outputs := dict(row.split("=", 1) for row in output.read_text().splitlines()):
             upload(forge, outputs["name"], zipped(Path(outputs["store"]).read_bytes()), name)
@@ -161,6 +164,43 @@ def test_a_fork_s_code_runs_without_the_job_s_secrets(action, forge, branch, mod
 
 
 @github
+@needs_sandbox
+def test_the_action_sets_up_the_sandbox_and_keeps_neither_its_cache_nor_leave_to_download(action, forge, tmp_path):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("bash", "git", "cat", "cp"):
+        (programs / name).symlink_to(shutil.which(name))
+    # As on Ubuntu 24.04: bubblewrap is absent, and once installed fails until it has a profile.
+    refuse = "{ echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1; }"
+    scripts = {
+        "package": f'[ -s {tmp_path}/profile ] || {refuse}\nexec {shutil.which("bwrap")} "$@"',
+        "sudo": f"""echo "$*$REBUT_FORGE_TOKEN" >>{tmp_path}/log
+            case "$*" in
+              *install*bubblewrap) cp {programs}/package {programs}/bwrap;;
+              *apparmor_parser*) cat >{tmp_path}/profile;;
+            esac""",
+    }
+    for name, text in scripts.items():
+        (programs / name).write_text(f"#!/bin/sh\n{text}\n")
+        (programs / name).chmod(0o755)
+    event, arguments = {"pull_request": {"number": 7}}, "--profile probes --run --test-command true"
+    done = action("pull_request_target", event, path=str(programs), arguments=arguments, downloads="true")
+    assert "may now download" in done.stdout and "Imported without an error" in done.stdout, done.stdout + done.stderr
+    log = (tmp_path / "log").read_text()
+    assert [row.split()[1] for row in log.splitlines()] == [
+        "apt-get",
+        "apt-get",
+        "apparmor_parser",
+    ] and TOKEN not in log
+    assert f'"{programs}/bwrap" flags=(unconfined) {{ userns, }}' in (tmp_path / "profile").read_text()
+
+    sealed = zipfile.ZipFile(io.BytesIO(forge.artifacts[0][1])).read("store.sealed")
+    kept = tmp_path / "kept"
+    assert unseal(sealed, kept, KEY, f"{forge.url}/{forge.page_url}")
+    with closing(sqlite3.connect(kept / "rebut.db")) as db:
+        assert not (kept / "cache").exists() and not db.execute("SELECT * FROM consents").fetchall()
+
+
+@github
 @pytest.mark.skipif(not os.environ.get("CI"), reason="it installs from a package index, which only CI does")
 def test_the_action_installs_rebut_and_runs_it(action, forge, tmp_path):
     (temp := tmp_path / "runner temp").mkdir()
@@ -187,6 +227,8 @@ def test_the_gitlab_recipe(forge, branch, model, installed, tmp_path):
     done = shell(script, empty, env | {"CI_MERGE_REQUEST_IID": "7"})
     assert (done.returncode, len(forge.threads)) == (1, 1), done.stderr
     assert [path.name for path in empty.iterdir()] == job["cache"]["paths"]
+    (cache := empty / "rebut-store/cache").mkdir()
+    assert shell(job["after_script"][0], empty, env).returncode == 0 and not cache.exists()
     forge.say("maya", "/rebut waive F-001 It is a surcharge")
     empty = empty.rename(tmp_path / "another runner")
     assert shell(script, empty, env | {"REBUT_MR": "7"}).returncode == 0

@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from cli import one_sentence
+from projects import needs_sandbox
 from rebut.project.workspace import Workspace
+from rebut.sandbox.cache import Cache
 from scripted import rules, says
 from shop import BUGGY, FIXED
 
@@ -176,3 +178,16 @@ def test_it_refuses_a_wrong_age_and_a_project_at_work(rebut, branch):
     one_sentence(rebut("prune", "--older-than", "0"), "1 or more days")
     with Workspace(branch.root) as ws, ws.lock("a review"):
         one_sentence(rebut("prune"), "at work")
+
+
+@needs_sandbox
+def test_builds_go_unless_a_run_uses_them_and_a_purge_leaves_none(rebut, branch, state):
+    branch.write({".rebut.toml": '[run]\nsetup = "seq 20000 >built"\ntest = "test -s built"\n'})
+    assert rebut("doctor", "--run").code == 0
+    (built,) = state.glob("cache/*/builds/*/copy/built")
+    with Cache(built.parents[2], 1).entry(built.parents[1].name):
+        prune(rebut)
+    assert prune(rebut, "--dry-run")["bytes"]["cache"] > built.stat().st_size
+    assert "builds and packages" in rebut("prune").out and not built.exists()
+    assert rebut("doctor", "--run").code == 0 and "caches are kept" in rebut("uninstall").out
+    assert "builds and downloaded packages" in rebut("uninstall", "--purge").out and not state.exists()

@@ -329,3 +329,9 @@ def test_roles_are_edited_and_consent_is_given_and_taken_back(rebut, branch, add
     expect(page.locator("#activity")).to_contain_text("Revoked 1 consent.")
     settings.write_text(whole)
     expect(page.locator("#provider-main")).to_contain_text("not allowed")
+
+    rebut("allow", "--downloads")
+    page.reload()
+    expect(page.locator("#providers li b")).to_have_text(["main", "Package downloads", "host"])
+    press(page.locator("#downloads"), "Revoke")
+    expect(page.locator("#downloads")).to_have_count(0)

@@ -12,15 +12,16 @@ _PLACES = {
     "objects": Message("prune.objects"),
     "copies": Message("prune.copies"),
     "files": Message("prune.files"),
+    "cache": Message("prune.cache"),
 }
 
 
 def prune(
-    days: Annotated[int, typer.Option("--older-than", metavar="DAYS", help="What was used since then stays.")] = 30,
+    days: Annotated[int, typer.Option("--older-than", metavar="DAYS", help="Records used since then stay.")] = 30,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would go, and remove nothing.")] = False,
     style: common.FormatOption = "text",
 ) -> None:
-    """Remove this project's old records, except what the gate or an open review or batch needs."""
+    """Remove this project's build cache and old records, except what the gate or an open review or batch needs."""
     with common.workspace() as ws:
         result = remove_old(ws, days, dry_run=dry_run)
     if style == "json":

@@ -11,7 +11,7 @@ def revoke(
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="A provider, for this project.")] = None,
     task: Annotated[str | None, typer.Option(help="All that was allowed for this task.")] = None,
     downloads: Annotated[bool, typer.Option("--downloads", help="Downloads of this project's packages.")] = False,
-    everything: Annotated[bool, typer.Option("--all", help="Every provider and all downloads, in every project.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Every consent, in every project.")] = False,
     style: common.FormatOption = "text",
 ) -> None:
     """Take consent back, at once, also from a review that is running."""

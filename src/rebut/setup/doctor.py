@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 from rebut.config.policy import POLICY_FILE, Policy
 from rebut.config.provider import Provider
@@ -19,23 +18,24 @@ from rebut.llm.options import ModelOptions
 from rebut.messages import Message, Text, labelled
 from rebut.project.workspace import Workspace, load_roster, load_settings
 from rebut.sandbox.options import RunOptions, runner_for
+from rebut.setup.check import Check, cause_and_remedy
+from rebut.setup.components import folder_of, known_faults
 from rebut.setup.connectivity import PURPOSE, remedy_for, try_provider
+from rebut.setup.tryout import Asked, try_project
 from rebut.store import folders
+from rebut.store.consents import DOWNLOADS
 from rebut.store.database import Database
 
 _OLDEST_GIT = (2, 34)
 
 
-@dataclass(frozen=True)
-class Check:
-    name: Text
-    status: Literal["ok", "warning", "skipped", "failed"]
-    detail: Text
-    remedy: Text | None = None
+def examine(
+    cwd: Path, options: ModelOptions, run: Asked | None, folder: str | None, *, person: bool
+) -> Iterator[Check]:
+    """The providers that `options` names must be checked. By default, all that are allowed are.
 
-
-def examine(cwd: Path, options: ModelOptions, *, person: bool) -> Iterator[Check]:
-    """The providers that `options` names must be checked. By default, all that are allowed are."""
+    Only with `run` is any code of the project run.
+    """
     basics = [
         _tried(Message("doctor.git"), lambda: _git(cwd)),
         _tried(Message("doctor.settings"), _settings),
@@ -47,25 +47,25 @@ def examine(cwd: Path, options: ModelOptions, *, person: bool) -> Iterator[Check
         yield Check(Message("doctor.the-rest"), "skipped", Message("doctor.waiting-for", names=broken))
         return
     with Workspace(cwd, person=person) as ws:
+        folder = folder_of(ws, folder)
         yield _tried(Message("doctor.policy"), lambda: _policy(ws))
-        yield _tried(Message("doctor.sandbox"), lambda: _sandbox(ws))
+        yield (sandbox := _tried(Message("doctor.sandbox"), lambda: _sandbox(ws, run)))
+        yield _downloads(ws)
         yield from _providers(ws, options)
+        if sandbox.status == "ok":
+            yield from _project(ws, run, folder)
+        elif run:
+            yield Check(Message("doctor-run.project"), "skipped", Message("doctor-run.no-sandbox"))
 
 
 def _tried(name: Message, check: Callable[[], Text | Check]) -> Check:
     try:
         result = check()
     except UserError as error:
-        return Check(name, "failed", *_cause_and_remedy(error.text))
+        return Check(name, "failed", *cause_and_remedy(error.text))
     except OSError as error:
         return Check(name, "failed", f"{error.filename}: {error.strerror}", Message("doctor.remedy-path"))
     return result if isinstance(result, Check) else Check(name, "ok", result)
-
-
-def _cause_and_remedy(text: Text) -> tuple[Text, Text | None]:
-    if isinstance(text, Message) and text.id in ("problem.sentence", "problem.phrase"):
-        return cast(Text, text.args["cause"]), cast(Text, text.args["remedy"])
-    return text, None
 
 
 def _git(cwd: Path) -> str:
@@ -107,12 +107,32 @@ def _policy(ws: Workspace) -> Message:
     )
 
 
-def _sandbox(ws: Workspace) -> Text | Check:
-    runner = runner_for(ws, Policy(), RunOptions(), recorded=False)
+def _sandbox(ws: Workspace, run: Asked | None) -> Text | Check:
+    runner = runner_for(ws, Policy(), run.options if run else RunOptions(), recorded=False)
     if runner.unavailable:
-        cause, remedy = _cause_and_remedy(runner.unavailable)
-        return Check(Message("doctor.sandbox"), "warning", Message("doctor.cannot-run", cause=cause), remedy)
+        cause, remedy = cause_and_remedy(runner.unavailable)
+        detail = Message("doctor.cannot-run", cause=cause)
+        return Check(Message("doctor.sandbox"), "failed" if run else "warning", detail, remedy)
     return runner.isolation.name
+
+
+def _downloads(ws: Workspace) -> Check:
+    is_allowed = DOWNLOADS in ws.consents.given()
+    detail = Message("doctor.downloads-allowed") if is_allowed else Message("doctor.no-downloads")
+    return Check(Message("doctor.downloads"), "ok", detail)
+
+
+def _project(ws: Workspace, run: Asked | None, folder: str) -> Iterator[Check]:
+    name = Message("doctor-run.project")
+    try:
+        if run:
+            yield from try_project(ws, run, folder)
+        elif ws.repo.in_git:
+            runner = runner_for(ws, Policy(), RunOptions(), recorded=False)
+            yield from known_faults(runner.side(runner.environments.trees.head), folder)
+            yield Check(name, "skipped", Message("doctor-run.not-run"), Message("doctor-run.try-run"))
+    except UserError as error:
+        yield Check(name, "failed", *cause_and_remedy(error.text))
 
 
 def _providers(ws: Workspace, options: ModelOptions) -> Iterator[Check]:
@@ -131,7 +151,7 @@ def _providers(ws: Workspace, options: ModelOptions) -> Iterator[Check]:
                 yield Check(name, status, Message("doctor.not-allowed"), remedy)
                 continue
             outcome, detail = try_provider(ws, permit, provider)
-            cause, own_remedy = _cause_and_remedy(detail)
+            cause, own_remedy = cause_and_remedy(detail)
             if outcome == "ok":
                 yield Check(name, "ok", detail)
             elif outcome == "error" and own_remedy:

@@ -17,6 +17,8 @@ from rebut.git.copies import remove
 from rebut.git.sweep import sweep
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
+from rebut.sandbox.cache import Cache, discard
+from rebut.store import folders
 from rebut.store.locks import is_held
 from rebut.store.retention import Ageing
 
@@ -33,7 +35,7 @@ class Pruned:
     calls: int = 0
     runs: int = 0
     bytes: dict[str, int] = field(default_factory=dict)
-    """Freed in the `store`, the `objects`, the `copies` and other `files`."""
+    """Freed in the `store`, the `objects`, the `copies`, other `files` and the `cache`."""
     kept: list[Message] = field(default_factory=list)
     """What is old enough and stays, each with its reason."""
 
@@ -71,6 +73,7 @@ def remove_old(ws: Workspace, days: int, *, dry_run: bool) -> Pruned:
     files = _old((file for pattern in _FILES for file in ws.repo.folder.glob(pattern)), before)
     files = [file for file in files if named.isdisjoint(file.stem.split("-"))]
     result.bytes["files"] = _delete(files + [folder_of(ws)] * bool(result.batches), dry_run=dry_run)
+    result.bytes["cache"] = _cache(folders.cache_folder() / ws.repo.key, before, dry_run=dry_run)
     return result
 
 
@@ -115,6 +118,16 @@ def _objects(ws: Workspace, needed: set[str], before: float, *, dry_run: bool) -
     # Its refs would promise a later fetch objects that are gone.
     _delete(ws.repo.folder.glob("whole.git"), dry_run=dry_run)
     return sweep(ws.repo, needed, before, dry_run=dry_run)
+
+
+def _cache(folder: Path, before: float, *, dry_run: bool) -> int:
+    """Builds and packages are large and can be made again, so they go whatever their age, unless a run uses them."""
+    size = _delete(_old(folder.glob("notes/*"), before), dry_run=dry_run)
+    for entry in (entry for kind in folder.glob("*/") for entry in Cache(kind, kept=0).spare()):
+        size += _delete([entry], dry_run=True)
+        if not dry_run:
+            discard(entry)
+    return size
 
 
 def _old(paths: Iterable[Path], before: float) -> list[Path]:
