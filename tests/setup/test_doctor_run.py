@@ -6,11 +6,15 @@ import re
 import shutil
 import sys
 import tomllib
+from dataclasses import replace
 
 import pytest
 
 from cli import configure, one_sentence
-from projects import needs_sandbox
+from projects import make_venv, needs_sandbox
+from rebut.languages.need import Need, Recipe
+from rebut.languages.registry import LANGUAGES
+from rebut.languages.tools import Mount, Tools
 from rebut.sandbox import namespaces
 from scripted import proves
 from shop import BASE, BUGGY
@@ -89,6 +93,7 @@ def test_each_line_that_it_prints_mends_what_it_says(rebut, repo, weigh):
         ("", '`test = "COMMAND"`'),
         ('test = "no-such-runner"', "install no-such-runner"),
         ('test = "sleep 60"\ntimeout = 0.2', "`timeout = 1`"),
+        ('test = "sleep 60"\nmemory_mb = 1', "`memory_mb = 2`"),
         ('test = "true"\nsetup = "cat gen/table.c"', '`carry = ["/gen/table.c"]`'),
         ('test = "cat dist/app.js"', '`setup = "COMMAND"`'),
         ('test = "echo connect ECONNREFUSED; false"', '`services = ["COMMAND"]`'),
@@ -152,6 +157,35 @@ def test_the_same_review_runs_tests_and_proof_once_their_program_is_there(rebut,
     report = rebut.review("--run")
     assert report["findings"][0]["proven"] and "The test command passes on the change." in report["checked"]
     assert report["round"] == 1 and [request["stage"] for request in model.requests] == ["verify"]
+
+
+def test_a_missing_package_and_an_installed_copy_are_named(rebut, repo):
+    (make_venv(repo.root / ".venv") / "till.py").touch()
+    files = {".gitignore": ".venv/\n", "requirements.txt": "rounding\n", "code/till.py": "import rounding\n"}
+    repo.commit(files)
+    checks = tried(rebut, "--test-command", "python code/till.py")
+    assert "-r requirements.txt" in advice(checks["tests of Python"]) and "till.py" in advice(checks["loading"])
+
+
+def test_the_same_review_runs_once_downloads_are_allowed(rebut, repo, model, monkeypatch):
+    def prepared(folder):
+        return Tools([Mount(folder)], variables={"PACKAGES": str(folder)})
+
+    # A package manager that needs no index.
+    need = Need("different", "fetch-all", Recipe({}, "touch fetched", Tools(), prepared))
+    language = replace(LANGUAGES["Go"], tools=lambda *_: Tools(faults=["install the scales"]), need=lambda *_: need)
+    monkeypatch.setitem(LANGUAGES, "Go", replace(language, build=LANGUAGES["Shell"].build, checks=lambda *_: ()))
+    repo.commit({".rebut.toml": '[run]\ntest = "test -e $PACKAGES/fetched"\n', "shop.go": "package shop\n"})
+    repo.git("checkout", "-qb", "work")
+    repo.write({"shop.go": "package till\n"})
+    assert "Next: install the scales." in rebut("doctor").out
+    assert re.search(r"(?s)scales.*fetch-all.*rebut allow --downloads", advice(tried(rebut)["tests of Go"]))
+    report = rebut.review("--run")
+    assert report["verdict"] == "inconclusive" and "rebut allow --downloads" in str(report["next"])
+
+    rebut("allow", "--downloads")
+    assert (rebut.review("--run")["verdict"], len(model.requests)) == ("pass", 1)
+    assert {check["status"] for name, check in tried(rebut).items() if "Go" in name} == {"ok"}
 
 
 def test_only_a_person_allows_downloads(rebut, branch):
