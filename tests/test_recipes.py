@@ -18,7 +18,7 @@ from projects import needs_sandbox
 from scripted import says
 
 PAGE = (Path(__file__).parents[1] / "docs/architecture.md").read_text("utf-8")
-PERL, RUST, CONFLICT, PLAIN = re.findall(r"(?s)```python\n(.*?)```", PAGE)
+PERL, RUBY, CONFLICT, PLAIN = re.findall(r"(?s)```python\n(.*?)```", PAGE)
 
 
 @pytest.fixture
@@ -62,9 +62,9 @@ def test_a_language_with_tests_and_scripts(extended, repo):
 
 
 def test_a_language_with_some_of_its_syntax(extended, branch):
-    rebut = extended("languages/rust.py", RUST)
-    branch.write({"src/lib.rs": "pub fn total() -> u32 {\n    todo!()\n}\n", "tests/a.rs": "fn a() { total(); }\n"})
-    assert findings(rebut("review", "--profile", "probes")) == [("stub", "src/lib.rs", "`total` is a stub")]
+    rebut = extended("languages/ruby.py", RUBY)
+    branch.write({"lib/shop.rb": "def total\n  raise NotImplementedError\nend\n", "test/a.rb": "total\n"})
+    assert findings(rebut("review", "--profile", "probes")) == [("stub", "lib/shop.rb", "`total` is a stub")]
 
 
 def test_a_probe_with_plain_strings(extended, branch):

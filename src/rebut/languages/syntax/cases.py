@@ -28,7 +28,7 @@ class SyntaxTest:
         return "sometimes" if case.skipped_by or guarded else "", case.skipped_by or case.name
 
     def size(self) -> int | None:
-        return len(_reachable(self._case)) if self._case.body else None
+        return len(reachable(self._case)) if self._case.body else None
 
     def assertions(self) -> tuple[int, int]:
         case, syntax = self._case, self._source.syntax
@@ -36,12 +36,15 @@ class SyntaxTest:
         texts = {call.range().start.index: call.text() for call in reversed(_calls(case))}.values()
         checks = [text for text in texts if re.match(syntax.assertion, text)]
         vacuous = sum(bool(re.match(syntax.vacuous, text)) for text in checks)
-        others = sum(len(re.findall(r"\bthrow\b|\.should\.", line.text())) for line in _reachable(case))
+        others = sum(len(re.findall(r"\bthrow\b|\.should\.", line.text())) for line in reachable(case))
         return len(checks) - vacuous + others, vacuous
 
     def replaces_assertions(self, before: SyntaxTest) -> bool:
         helpers = (_callees(self._case) - _callees(before._case)) & self._source.binders(self._source.root).keys()
         return bool(helpers) or self.assertions()[1] > before.assertions()[1]
+
+    def is_inverted(self, before: SyntaxTest) -> bool:
+        return False
 
 
 def tests_of(source: Source) -> dict[tuple[str, str], SyntaxTest]:
@@ -60,12 +63,12 @@ def _cases(source: Source | None) -> dict[tuple[str, str], Case]:
     return source.cases if source and is_test(source.path) else {}
 
 
-def _reachable(case: Case) -> list[SgNode]:
-    return list(takewhile(lambda line: not re.fullmatch(r"return;?", line.text()), statements(case.body)))
+def reachable(case: Case) -> list[SgNode]:
+    return list(takewhile(lambda line: not re.fullmatch(r"return( Ok\(\(\)\))?;?", line.text()), statements(case.body)))
 
 
 def _calls(case: Case) -> list[SgNode]:
-    return [call for line in _reachable(case) for call in find(line, kinds("call_expression"))]
+    return [call for line in reachable(case) for call in find(line, kinds("call_expression"))]
 
 
 def _callees(case: Case) -> set[str]:

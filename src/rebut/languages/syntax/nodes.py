@@ -50,11 +50,11 @@ def kind_of(node: SgNode | None) -> str:
 
 def parts(node: SgNode | None) -> list[SgNode]:
     """Its children, without punctuation and comments."""
-    return [child for child in node.named_children() if child.kind() != "comment"] if node else []
+    return [child for child in node.named_children() if not child.kind().endswith("comment")] if node else []
 
 
 def statements(body: SgNode | None) -> list[SgNode]:
-    if body and not body.kind().endswith(("block", "statement_list")):
+    if body and not body.kind().endswith(("block", "statement_list", "body_statement")):
         return [body]
     inner = [part for part in parts(body) if part.kind() != "empty_statement"]
     return statements(inner[0]) if [part.kind() for part in inner] == ["statement_list"] else inner
