@@ -14,6 +14,7 @@ _CASE_NAME = r'(<testcase\b[^<>]*? name=")([^"]*)'
 _VARYING = {
     r"(?<= at 0x)[0-9a-f]{6,16}\b": "...",
     r"(?<=/tmp/tmp)[a-z0-9_]{8}\b|(?<=/tmp/tmp\.)\w{10}\b": "...",
+    r"(?<=' \()\d+(?=\) panicked at)": "...",
     # The timings of pytest, unittest, node and go.
     r"(?m)(?<= in )\d+\.\d+s(?: \([\d:]+\))?(?=(?: =+)?$)": "...s",
     r"(?m)(?:(?<=duration_ms )|(?<=duration_ms: ))[\d.]+$|(?<= \()\d+\.\d+(?=m?s\)$)|(?<=\t)\d+\.\d+(?=s$)": "...",
