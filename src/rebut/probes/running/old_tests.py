@@ -15,6 +15,7 @@ from rebut.probes.running.trial import NotCheckedError, NothingToCheckError, Tri
 
 _NAME_IS_GONE = re.compile(
     r"ImportError|ModuleNotFoundError|AttributeError: [<']?module\b|error\[E0(412|425|432|433|599)\]"
+    r"|(e: )?\S+\.(java|kt):.*(cannot find symbol|does not exist|[Uu]nresolved reference)"
 )
 
 
