@@ -3,17 +3,37 @@
 from rebut.languages.analysis import Analysis
 from rebut.languages.files import is_among_tests, is_aside
 from rebut.languages.language import Language
-from rebut.languages.python import callers, cases, environment, loading, packages, project, symbols, tools
-from rebut.languages.suite import for_each
+from rebut.languages.python import (
+    callers,
+    cases,
+    checks,
+    environment,
+    loading,
+    manifests,
+    need,
+    packages,
+    project,
+    suites,
+    symbols,
+    tools,
+    unittest_output,
+)
 from rebut.messages import Message
 
 LANGUAGE = Language(
     "Python",
-    manifest=r"pyproject\.toml|setup\.(py|cfg)|Pipfile|requirements[\w.-]*\.txt",
-    settings=r"(uv|poetry|pdm|Pipfile)\.lock",
+    manifest=manifests.MANIFEST,
+    is_manifest=manifests.is_manifest,
+    settings=r"(uv|poetry|pdm|Pipfile)\.lock|(pytest|tox|\.?mypy)\.ini|(\.?ruff|\.?pytest|uv)\.toml|.*\.(pyx|pxd|pxi)",
+    compiles=manifests.compiles,
+    needs=manifests.needs,
     tools=environment.tools,
     is_everywhere=True,
-    suites=for_each(tools.test_command),
+    need=need.need,
+    build=suites.build,
+    suites=suites.suites,
+    read_output=unittest_output.cases,
+    checks=checks.checks,
     scripts=[tools.SCRIPT],
     packages=packages.PACKAGES,
     misloaded=loading.misloaded,

@@ -1,107 +1,121 @@
-"""The interpreter of a Python component, its packages, and how its sources get onto the import path."""
+"""What a run of a Python component is given: the interpreter, its packages and the project's own programs."""
 
-import os
 import posixpath
-import re
+import shlex
 import shutil
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rebut.core.errors import UserError
-from rebut.core.job import BIN, OWN, PROJECT
-from rebut.languages.files import ancestors
-from rebut.languages.machine import ENVIRONMENT_SIGNS, Machine, Toolchain
+from rebut.core.job import BIN, Component
+from rebut.languages.language import in_subshell
+from rebut.languages.machine import Toolchain
+from rebut.languages.python import declared, extensions, generated
+from rebut.languages.python.import_path import import_path
+from rebut.languages.python.installed import Installed, installed
+from rebut.languages.python.interpreters import named_interpreter
+from rebut.languages.python.manifests import lock_of, table, text_of, toml, upward
+from rebut.languages.python.remembered import remembered
+from rebut.languages.python.runners import runner_of, test_files
 from rebut.languages.side import Side
-from rebut.languages.tools import Tools
-from rebut.messages import Message
+from rebut.languages.tools import Mount, Tools
+from rebut.messages import Message, Text
+
+__all__ = ["PYTHON", "named_interpreter", "tools"]
 
 PYTHON = f"{BIN}/python"
 """In a job's command, the interpreter of its component."""
-_TOOLCHAIN = Toolchain("python", ["-I", "-S", "-c", "import sys; print(sys.executable)"])
-# For a distribution's Python, pip installs under /usr/local.
-_PACKAGES = ("lib*/py*/*-packages", "local/lib*/py*/*-packages")
-# It makes way for the next `sitecustomize`. If there is none, Python ignores the error.
-_CUSTOMIZE = """
-import os, sys
-sys.path.remove(os.path.dirname(__file__))
-rest = range(sys.path.index(os.path.dirname(os.__file__)), len(sys.path))
-at = next((n for n in rest if sys.path[n].endswith("-packages")), len(sys.path))
-sys.path[at:at] = [os.path.join(os.environ["REBUT_ROOT"], name) for name in {folders!a}]
-del sys.modules["sitecustomize"]
-import sitecustomize
-"""
+# Those that people install apart from a project, as with pipx, and that its settings may call for.
+_PROGRAMS = ("ruff", "black", "isort", "flake8", "mypy", "pyright", "ty", "uv", "poetry")
+_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", ".pre-commit-config.yaml", ".rebut.toml")
+_BY_LOCK = {
+    "uv.lock": "uv sync",
+    "poetry.lock": "poetry install",
+    "pdm.lock": "pdm install",
+    "Pipfile.lock": "pipenv install --dev",
+}
 
 
+@remembered
 def tools(side: Side, folder: str) -> Tools:
-    return with_interpreter(side.machine, interpreter(side.machine, folder)) + import_path(side, folder)
+    return with_packages(side, folder, ())
 
 
-def named_interpreter(machine: Machine, name: str) -> Path:
-    path = machine.absolute(name)
-    found = shutil.which(path / "bin/python" if path.is_dir() else path) or shutil.which(name)
-    if not found:
-        raise UserError(Message("sandbox.no-interpreter", name=name))
-    return machine.unshimmed(_TOOLCHAIN, Path(found))
-
-
-def interpreter(machine: Machine, folder: str) -> Path:
-    if machine.python:
-        return machine.python
-    above = ancestors(posixpath.join(folder, "x"))
-    names = (posixpath.join(one, name) for one in above for name in (".venv", "venv", "env", ".env"))
-    own = filter(None, (machine.untracked(name) for name in names))
-    active = [Path(os.environ[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if os.environ.get(name)]
-    for prefix in (*own, *active):
-        if shutil.which(prefix / "bin/python"):
-            return prefix / "bin/python"
-    return machine.unshimmed(_TOOLCHAIN, Path(shutil.which("python3") or sys.executable))
-
-
-def with_interpreter(machine: Machine, python: Path) -> Tools:
-    """Only an environment's folder leads the PATH."""
-    prefixes = list(dict.fromkeys(_prefixes(python)))
-    packages = sorted({path for prefix in prefixes for place in _PACKAGES for path in prefix.glob(place)})
-    is_own = any((python.parent.parent / sign).exists() for sign in ENVIRONMENT_SIGNS)
-    found = Tools(
-        own_path=[str(python.parent)] * is_own,
+def with_packages(side: Side, folder: str, first: Sequence[Path]) -> Tools:
+    """`first` are folders of packages that come before the user's."""
+    has = installed(side, folder)
+    python, is_venv = has.python, bool(has.settings)
+    own = Tools(
+        # Only an environment's folder leads the PATH.
+        own_path=[*(str(site / "bin") for site in first), *[str(python.parent)] * has.is_environment],
         path=[python.parent],
         commands={"python": [str(python)]},
-        watched=[python, *packages],
+        # For `uv run` and `poetry run` in a command of the project's.
+        variables={"VIRTUAL_ENV": str(has.prefix), "UV_PROJECT_ENVIRONMENT": str(has.prefix)} if is_venv else {},
         found=[str(python)],
+        faults=list(_faults(side, folder)),
     )
-    return sum((machine.installation(prefix, "<python>") for prefix in prefixes), found)
+    own += Tools(variables={"UV_NO_SYNC": "1", "UV_OFFLINE": "1"} if is_venv else {})
+    own += has.readable(side.machine) + import_path(side, folder).tools(map(str, first))
+    own += generated.tools(side, folder) + extensions.tools(side, folder)
+    return sum((program(side, name) for name in _PROGRAMS if _is_called_for(side, folder, name)), own)
 
 
-def import_path(side: Side, folder: str) -> Tools:
-    """PYTHONPATH precedes the standard library, so a folder that would hide some of that is added later."""
-    inside = {name: _inside(side, name) for name in (posixpath.join(folder, "src"), posixpath.join(folder, "lib"))}
-    sources = [name for name, files in inside.items() if files and "__init__.py" not in files]
-    late = [name for name in sources if _hides_standard(inside[name])]
-    path = [*(name for name in sources if name not in late), folder or "."]
-    if not late:
-        return Tools(variables={"PYTHONPATH": os.pathsep.join(path)})
-    variables = {"PYTHONPATH": os.pathsep.join([f"{OWN}/site", *path]), "REBUT_ROOT": PROJECT}
-    return Tools(variables=variables, files={"site/sitecustomize.py": _CUSTOMIZE.format(folders=late)})
+def has_program(side: Side, folder: str, name: str) -> bool:
+    own = installed(side, folder).python.with_name(name)
+    return bool(shutil.which(own) or (name in _PROGRAMS and program(side, name).commands))
 
 
-def _inside(side: Side, folder: str) -> list[str]:
-    files = (path for path in side.tree.entries if path.startswith(f"{folder}/") and path.endswith(".py"))
-    return [path.removeprefix(f"{folder}/") for path in files]
+def program(side: Side, name: str) -> Tools:
+    """One from the user's PATH, with the environment that it was installed in."""
+    real = side.machine.program(Toolchain(name))
+    if not real or real.parent.name == "shims" or not real.name.startswith(name):
+        return Tools()
+    own = Tools([Mount(real)] * (not side.machine.is_visible(real)), commands={name: [str(real)]}, watched=[real])
+    with real.open("rb") as file:
+        is_script = file.read(2) == b"#!"
+    python = real.with_name("python3")
+    return own + Installed(python).readable(side.machine) if is_script and python.exists() else own
 
 
-def _hides_standard(files: list[str]) -> bool:
-    return any(re.sub(r"(/__init__)?\.py$", "", file) in sys.stdlib_module_names for file in files)
+def _is_called_for(side: Side, folder: str, name: str) -> bool:
+    if shutil.which(installed(side, folder).python.with_name(name)):
+        return False
+    files = (f".{name}", f"{name}.toml", f".{name}.toml", f"{name}.ini", f".{name}.ini", f".{name}.cfg")
+    for above in upward(folder):
+        words = text_of(side.tree, above, *_SETTINGS).translate(str.maketrans("[]\"'.-:/", " " * 8)).split()
+        if name in words or any(side.has(above, file) for file in (*files, f"{name}config.json")):
+            return True
+    return False
 
 
-def _prefixes(python: Path) -> Iterator[Path]:
-    """The environment, and each installation that its links lead through."""
-    settings = python.parent.parent / "pyvenv.cfg"
-    if settings.is_file() and (home := re.search(r"(?m)^home *= *(/.*)", os.fsdecode(settings.read_bytes()))):
-        yield Path(home[1].strip()).parent
-    yield python.resolve().parent.parent
-    yield python.parent.parent
-    yield python.parent.parent.resolve()
-    while python.is_symlink():
-        python = Path(os.path.normpath(python.parent.resolve() / python.readlink()))
-        yield python.parent.parent
+def install_command(side: Side, folder: str) -> str:
+    """What gives the component all that it declares, for the user to paste at the top of the project."""
+    tree, has, root = side.tree, installed(side, folder), side.machine.repo.root
+    if lock := lock_of(tree, folder):
+        home, name = posixpath.split(lock)
+        return in_subshell(home, _BY_LOCK[name] + " --all-packages" * (home != folder))
+    if table(toml(tree, folder), "tool", "poetry"):
+        return in_subshell(folder, _BY_LOCK["poetry.lock"])
+    lists = [path for path in declared.lists(tree, folder) if declared.is_for_tests(posixpath.basename(path))]
+    words = [word for path in lists for word in ("-r", path)] or ["-e", f"./{folder}".rstrip("/")]
+    if has.is_environment:
+        return has.command(root, words)
+    venv = posixpath.join(folder, ".venv")
+    return f"python3 -m venv {shlex.quote(venv)} && {shlex.join([f'{venv}/bin/pip', 'install', *words])}"
+
+
+def _faults(side: Side, folder: str) -> Iterator[Text]:
+    has, tree = installed(side, folder), side.tree
+    if Component(folder, "Python") not in side.layout.code:
+        return
+    if lacking := sorted({one.name for one in declared.always(side, folder) if not has.has(one.name)}):
+        command = install_command(side, folder)
+        yield Message("python.not-installed", python=str(has.python), names=lacking, command=command)
+    if runner_of(side, folder) == "pytest" and not has.has("pytest") and test_files(tree, side.layout, folder):
+        command = has.command(side.machine.repo.root, ["pytest"])
+        if not has.is_environment:
+            venv = shlex.quote(posixpath.join(folder, ".venv"))
+            command = f"python3 -m venv {venv} && {venv}/bin/pip install pytest"
+        if declared.names_pytest(side, folder) and lock_of(tree, folder):
+            command = install_command(side, folder)
+        yield Message("python.not-installed", python=str(has.python), names=["pytest"], command=command)

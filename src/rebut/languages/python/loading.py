@@ -8,6 +8,7 @@ from rebut.core import paths
 from rebut.core.job import SCRATCH, Component, Job
 from rebut.git.tree import Tree
 from rebut.languages.python.environment import PYTHON
+from rebut.languages.python.import_path import import_path
 from rebut.languages.python.project import PROJECT_FILES
 from rebut.languages.side import Side
 from rebut.messages import Message, Text
@@ -61,6 +62,9 @@ def misloaded(side: Side, changed: list[str]) -> Text | None:
 def _misloaded(side: Side, component: Component, sources: set[str]) -> Text | None:
     tree = side.tree
     modules = {path: parts for path in sorted(sources) if (parts := from_top_package(tree, path))[0].count(".") < 2}
+    # What leads the import path is loaded whatever is installed.
+    early = import_path(side, component.folder).early
+    modules = {path: parts for path, parts in modules.items() if "/".join(path.split("/")[: -len(parts)]) not in early}
     manifests = [tree.text(path) or "" for path in tree.entries if posixpath.basename(path) in PROJECT_FILES]
     projects = _PROJECT_NAME.findall("\n".join(manifests))
     scratch = {"find.py": _FIND, "plan.json": json.dumps([modules, projects, side.machine.repo.root.as_uri()])}

@@ -3,7 +3,6 @@
 import ast
 import posixpath
 import re
-import shlex
 import sys
 from collections.abc import Iterator
 
@@ -13,7 +12,8 @@ from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_test_module
 from rebut.languages.language import Packages, found_by, last_group
 from rebut.languages.python import requirements
-from rebut.languages.python.environment import PYTHON, interpreter
+from rebut.languages.python.environment import PYTHON
+from rebut.languages.python.installed import installed
 from rebut.languages.python.places import IMPORT_ERRORS, Place, walk
 from rebut.languages.python.project import changed, projects
 from rebut.languages.python.source import Source
@@ -43,6 +43,7 @@ class _Packages(Packages):
         absent: set[str] = set()
         for component in side.layout.of("Python") if imported else ():
             modules = {name for path, name in imported if path in side.layout.code[component]}
+            modules = {name for name in modules if not installed(side, component.folder).has_module(name)}
             absent |= modules - found_by(side, component, [PYTHON, "-c", _FIND_MODULES], modules)
         return absent
 
@@ -50,14 +51,13 @@ class _Packages(Packages):
         tree = side.tree
         if command := self._by_lock(tree, manifest):
             return command
-        python, root = interpreter(side.machine, posixpath.dirname(manifest)), side.machine.repo.root
-        pip = [str(python.relative_to(root) if python.is_relative_to(root) else python), *self.install.split()]
+        has, root = installed(side, posixpath.dirname(manifest)), side.machine.repo.root
         if manifest.endswith((".txt", ".in", ".pip")):
-            return shlex.join([*pip, "-r", manifest])
+            return has.command(root, ["-r", manifest])
         text = tree.text(manifest) or ""
         name = min((one for one in requirements.named_in(text) if requirements.provides([one], name)), key=len)
         spelled = re.search(rf"""(?i)["']({name.replace("-", "[-_.]")} *(?:\[[\w, -]*\])? *[<>=~!][^"';\n]*)""", text)
-        return shlex.join([*pip, spelled[1] if spelled else name])
+        return has.command(root, [spelled[1] if spelled else name])
 
 
 PACKAGES = _Packages(

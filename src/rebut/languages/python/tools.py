@@ -1,43 +1,22 @@
-"""How Python's tests and scripts run, and how a script becomes a test."""
+"""How Python's scripts run, and how a script becomes a test."""
 
 import ast
-import posixpath
-import re
 from functools import partial
 
-from rebut.core import paths
-from rebut.core.job import Component, Job
-from rebut.languages.files import is_specimen, is_test_module
+from rebut.core.job import Component
+from rebut.languages.files import is_test_module
 from rebut.languages.language import Script, TestFormat, test_name
 from rebut.languages.python.environment import PYTHON
+from rebut.languages.python.import_path import import_path, source_folders
 from rebut.languages.side import Side
 
-_USUAL_NAME = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
-_OTHER_NAME = re.compile(r"(^|/)(test[^/]*|[^/]*_tests)\.py$")
+SCRIPT_RULES = "A Python script imports the project's modules as its tests do, and fails by raising an error."
 # A fresh interpreter, as in the sandbox: a script may exit, or change modules that other tests use.
 _RUN = """env = dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path))
 {indent}subprocess.run([{program}, "-c", SCRIPT], check=True, env=env)"""
 _FUNCTION = "def test_{name}():\n    {run}"
 _CASE = "class Regression(unittest.TestCase):\n    def test_{name}(self):\n        {run}"
 _ALONE = '\n\n\nif __name__ == "__main__":\n    exec(SCRIPT, {"__name__": "__main__"})'
-
-
-def test_command(side: Side, folder: str) -> str | None:
-    tree, top = side.tree, posixpath.join(folder, "")
-    within = (path.removeprefix(top) for path in tree.entries if path.startswith(top))
-    files = [path for path in within if path.endswith(".py") and not is_specimen(path)]
-    usual = any(map(_USUAL_NAME.search, files))
-    if not usual and not any(_OTHER_NAME.search(path) and paths.is_test(path) for path in files):
-        return None
-    look = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
-    if (
-        side.run(Job(tree.id, [PYTHON, "-c", look], services=False, components=(Component(folder, "Python"),))).outcome
-        == "failed"
-    ):
-        nested = "tests/__init__.py" not in files and any(path.startswith("tests/") for path in files)
-        if not tree.files_with(["import pytest", "from pytest"], "*.py") and tree.files_with(["unittest"], "*.py"):
-            return f"{PYTHON} -m unittest discover{' -s tests' * nested}"
-    return f"{PYTHON} -m pytest" + ("" if usual else " -o 'python_files=test*.py *_tests.py'")
 
 
 def as_test(program: str) -> TestFormat:
@@ -67,7 +46,11 @@ def _literal(script: str) -> str:
 class _Script(Script):
     def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
         file, (_, *arguments) = super().command(text, side, component)
-        return file, [PYTHON, *arguments]
+        path = import_path(side, component.folder)
+        top = [one for one in (*source_folders(side.tree, ""), "") if one not in (*path.early, *path.late)]
+        more = "".join(f":$PWD/{one}" for one in top)
+        around = ["/bin/sh", "-c", f'PYTHONPATH="$PYTHONPATH{more}" exec "$@"', "sh"]
+        return file, [*around * bool(top), PYTHON, *arguments]
 
     def standalone(self, title: str, text: str) -> str:
         """It is also a test that pytest collects."""

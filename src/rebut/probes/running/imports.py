@@ -12,7 +12,9 @@ from rebut.languages.layout import owners
 from rebut.languages.python.environment import PYTHON
 from rebut.languages.python.loading import from_top_package
 from rebut.languages.python.project import changed, stem_of
+from rebut.languages.python.runners import start_of
 from rebut.languages.python.statements import is_product
+from rebut.languages.python.suites import with_bytecode
 from rebut.messages import Message
 from rebut.probes.running.blame import grouped
 from rebut.probes.running.packages import missing_package
@@ -107,14 +109,23 @@ def _wider(path: str, name: str, failure: Failure, is_bare: bool) -> str | None:
 
 def _import_as(trial: Trial, tree: Tree, inner: dict[str, str], attempt: int) -> Results:
     """`inner` gives for each path the end of it that names the module."""
-    layout, results = trial.runner.side(tree.id).layout, Results(Run("passed"))
+    side, results = trial.runner.side(tree.id), Results(Run("passed"))
+    layout = side.layout
     groups: dict[Component, list[tuple[str, str, str]]] = {}
     for path, name in inner.items():
         component = next(iter(owners(tree, layout, path)), layout.main("Python"))
         groups.setdefault(component, []).append((path, path.removesuffix(name), stem_of(name).replace("/", ".")))
     for component, plan in groups.items():
         scratch = {"import_each.py": inside("import_each.py"), "plan.json": json.dumps(plan)}
-        command = [PYTHON, *(f"{SCRATCH}/{name}" for name in (*scratch, LOG))]
+        opening = with_bytecode(start_of(side, component.folder))
+        command = [
+            "/bin/sh",
+            "-c",
+            f'{opening}; exec "$@"',
+            "sh",
+            PYTHON,
+            *(f"{SCRATCH}/{name}" for name in (*scratch, LOG)),
+        ]
         more = read_log(
             trial.runner.run(Job(tree.id, command, scratch, [LOG], attempt=attempt, components=(component,)))
         )

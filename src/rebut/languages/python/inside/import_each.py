@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
-import subprocess
+import signal
 import sys
 import traceback
 from importlib import import_module
@@ -36,8 +35,8 @@ def _import(log: str, path: str, folder: str, module: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) > 3:
-        _import(*sys.argv[1:])
     for wanted in json.loads(Path(sys.argv[1]).read_bytes()):
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            subprocess.run([sys.executable, __file__, sys.argv[2], *wanted], timeout=_SECONDS)
+        if not (child := os.fork()):
+            signal.alarm(_SECONDS)
+            _import(sys.argv[2], *wanted)
+        os.waitpid(child, 0)

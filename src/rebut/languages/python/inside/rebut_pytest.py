@@ -44,6 +44,9 @@ def pytest_collection(session: Any) -> None:
     os.environ.pop("PYTEST_ADDOPTS", None)
     root = Path(str(session.config.rootdir))
     _log(test="", pytest=os.path.relpath(root, _watcher.ROOT))
+    # A whole file may also be named from the top of the project.
+    others = [Path(_watcher.ROOT, test) for test in _ONLY if "::" not in test and not (root / test).exists()]
+    _ONLY.update(os.path.relpath(path, root) for path in others if path.exists())
     if _ONLY:
         files = sorted({root / test.partition("::")[0] for test in _ONLY})
         session.config.args = [str(file) for file in files if file.exists()] or session.config.args

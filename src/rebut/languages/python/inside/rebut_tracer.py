@@ -3,6 +3,7 @@ watched too."""
 
 from __future__ import annotations
 
+import atexit
 import builtins
 import os
 import sys
@@ -116,6 +117,26 @@ class _Witness:
             log(test=test.partition("::")[0] if phase == "(setup)" else test, missed=name)
 
 
+def _note_loaded() -> None:
+    """The files of the project's modules, and the sources of its extensions."""
+    from pathlib import Path
+
+    # Past any `__getattr__`, by which a lazy module would load now.
+    modules = [object.__getattribute__(one, "__dict__") for one in list(sys.modules.values()) if _is_module(one)]
+    files = {name for module in modules if isinstance(name := module.get("__file__"), str) and name.startswith(ROOT)}
+    for built in Path(_HERE, "extensions").read_text().splitlines():
+        extensions = loads(Path(ROOT, built).read_text()) if Path(ROOT, built).exists() else {}
+        files.update(source for name, sources in extensions.items() if name in sys.modules for source in sources)
+    with Path(_HERE, "loaded").open("a", encoding="utf-8", errors="replace") as file:
+        file.write("".join(f"{os.path.relpath(name, ROOT)}\n" for name in sorted(files)))
+
+
+def _is_module(value: object) -> bool:
+    return issubclass(type(value), type(sys))
+
+
+if os.access(_HERE + "/extensions", os.F_OK):
+    atexit.register(_note_loaded)
 if PLAN["absent"]:
     sys.meta_path.append(_Witness)
 if _WATCHED:
