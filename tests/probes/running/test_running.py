@@ -136,6 +136,19 @@ def test_a_mutation_that_no_test_notices_and_its_replay(start, review, monkeypat
     assert (again["findings"], again["checked"]) == (report["findings"], report["checked"])
 
 
+def test_a_function_is_not_mutated_again_and_a_mended_finding_has_no_successor(start, review, monkeypatch):
+    start(policy="")
+    code = CODE.replace("sum(prices)", "sum(price for price in prices if price > 0 if price < 99)")
+    first = review({"shop.py": code}, "--mutants")
+    assert found(first) == [("mutant", "P3", "shop.py", 2)]
+    with monkeypatch.context() as patch:
+        patch.delattr("rebut.probes.running.mutant._sieve")
+        later = review({"shop.py": "    RATE = 1\n" + code}, "--mutants")
+    assert found(later) == [("mutant", "P3", "shop.py", 4)] and first["checked"][-1] == later["checked"][-1]
+    mended = review({"tests/test_shop.py": TESTS.replace("[1, 2]", "[1, 2, -1]")}, "--mutants")
+    assert not found(mended) and "Mutations of changed lines: 1 noticed, 0 unnoticed." in mended["checked"]
+
+
 def test_lines_that_run_in_a_program_which_a_test_starts_are_tested(start, review):
     test = """
         import subprocess, sys
