@@ -25,7 +25,7 @@ SOURCES = {
             }
 
             static int mean(int... prices) {
-                return total(prices) / Math.max(prices.length, 1);
+                return java.util.Arrays.stream(prices).sum() / Math.max(prices.length, 1);
             }
         }
     """,
@@ -66,7 +66,7 @@ SOURCES = {
         public class ReceiptTest {
             @Test
             public void prints() {
-                Assert.assertEquals("Total: 3", Receipt.of(1, 2));
+                Assert.assertEquals("Total: 3", Receipt.of(3));
             }
         }
     """,
@@ -87,15 +87,22 @@ def pom(*parts):
 
 
 def module(artifact, *parts):
-    return pom(f"<parent>{name('com.example', 'shop', '1-SNAPSHOT')}</parent><artifactId>{artifact}</artifactId>", *parts)
+    return pom(
+        f"<parent>{name('com.example', 'shop', '1-SNAPSHOT')}</parent><artifactId>{artifact}</artifactId>", *parts
+    )
 
 
 _PLUGINS = {"resources": "3.3.0", "compiler": "3.10.1", "surefire": "2.22.3"}
-BUILD = "".join(f"<plugin>{name('org.apache.maven.plugins', f'maven-{a}-plugin', v)}</plugin>" for a, v in _PLUGINS.items())
+BUILD = "".join(
+    f"<plugin>{name('org.apache.maven.plugins', f'maven-{a}-plugin', v)}</plugin>" for a, v in _PLUGINS.items()
+)
+# Debian's Surefire waits ten seconds for each JVM that it starts, so the tests run in Maven's own.
 BUILD = f"""<build><plugins>{BUILD}</plugins></build>
-<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target></properties>"""
+<properties><maven.compiler.source>11</maven.compiler.source><maven.compiler.target>11</maven.compiler.target>
+<forkCount>0</forkCount></properties>"""
 JUNIT = name("junit", "junit", "4.13.2") + "<scope>test</scope>"
 POMS = {
+    ".mvn/jvm.config": "-XX:+UseSerialGC -Xverify:none\n",
     "pom.xml": pom(
         name("com.example", "shop", "1-SNAPSHOT"),
         "<packaging>pom</packaging><modules><module>core</module><module>app</module></modules>",
@@ -115,6 +122,7 @@ GRADLE_FILES = {
             dependencies { testImplementation 'junit:junit:4.13.2' }
         }
     """,
+    "gradle.properties": "org.gradle.jvmargs=-XX:+UseSerialGC -Xverify:none\n",
     "core/build.gradle": "",
     "app/build.gradle": "dependencies { implementation project(':core') }\n",
 }

@@ -66,7 +66,9 @@ def _suites(side: Side, components: Sequence[Component]) -> list[Suite]:
 
 def _build(side: Side, component: Component) -> Build:
     tree = side.tree
-    return gradle.build(tree, projects_of(tree).root(component.folder)) if is_gradle(tree, component.folder) else Build()
+    return (
+        gradle.build(tree, projects_of(tree).root(component.folder)) if is_gradle(tree, component.folder) else Build()
+    )
 
 
 def _checks(side: Side, component: Component, changed: Sequence[str]) -> Iterator[Check]:
@@ -80,7 +82,9 @@ def _checks(side: Side, component: Component, changed: Sequence[str]) -> Iterato
         # No test run would show that it has stopped compiling.
         folders, name = [one.folder for one in users], posixpath.join("compile", folder).rstrip("/")
         command = shlex.join(["gradle", "-q", "--continue", *gradle.tasks(tree, folders, "classes")])
-        yield Check(name, "types", root, command if with_gradle else maven.command(tree, root, folders, "-B", "-q", "compile"))
+        yield Check(
+            name, "types", root, command if with_gradle else maven.command(tree, root, folders, "-B", "-q", "compile")
+        )
 
 
 LANGUAGE = Language(

@@ -29,7 +29,9 @@ def tasks(tree: Tree, folders: Sequence[str], name: str) -> list[str]:
 def build(tree: Tree, root: str) -> Build:
     """Gradle keeps compiled scripts by their content. It keeps classes only for a project that has asked it to, as
     that takes tasks which declare all their inputs."""
-    caches = re.search(r"(?m)^org\.gradle\.caching\s*=\s*true", tree.text(posixpath.join(root, "gradle.properties")) or "")
+    caches = re.search(
+        r"(?m)^org\.gradle\.caching\s*=\s*true", tree.text(posixpath.join(root, "gradle.properties")) or ""
+    )
     return Build(warm=within(root, f"gradle --continue {'testClasses' if caches else 'help'}; true"), is_portable=True)
 
 

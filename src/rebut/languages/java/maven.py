@@ -22,7 +22,9 @@ _AGGREGATOR = ".rebut-pom.xml"
 _STARTED = re.compile(r"(?m)^\[INFO\] -+< (\S+):(\S+) >-+$")
 _FAILED = re.compile(r"(?m)^\[ERROR\] Failed to execute goal (?:\S+ \(.*?\) )?on project ([^\s:]+): (.*)")
 # Where failed tests are ignored, older versions of Surefire also ignore these.
-_CRASHED = "The forked VM terminated|There was an error in the forked process|There was a timeout (or other|in the fork)"
+_CRASHED = (
+    "The forked VM terminated|There was an error in the forked process|There was a timeout (or other|in the fork)"
+)
 _RED = "^.ERROR. (There (are|were) test fail|Tests run: .*Skipped: [0-9]+$)"
 _ADVICE = "[Rr]e-run Maven|more information|Help [0-9]. http|resume the| -rf "
 _CHECKERS = {
@@ -71,13 +73,15 @@ class MavenSuite(JvmSuite):
         words += without_checks(tree, self.folder)
         # Unlike `argLine`, a pom does not set this, and unlike a variable it is not passed on to what tests start.
         words += [f"-Dmaven.surefire.debug={CLASS_LOG}"] * watch
-        if selection.classes == []:
-            return command(tree, self.folder, selection.modules, *words, "test-compile")
+        poms = poms_of(tree).by_folder.values()
+        in_maven = any(pom.value(one, ".") == "0" for pom in poms for one in pom.xml.iter("forkCount"))
+        logging = f'MAVEN_OPTS="$MAVEN_OPTS {CLASS_LOG}"; ' * (watch and in_maven)
         if selection.classes and self._can_narrow(tree):
             names = (name.rpartition(".")[2] for name in selection.classes)
             words += ["-Dtest=" + ",".join(f"{name},{name}$*" for name in names)]
             words += ["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]
-        return command(tree, self.folder, selection.modules, *words, "test")
+        goal = "test-compile" if selection.classes == [] else "test"
+        return logging + command(tree, self.folder, selection.modules, *words, goal)
 
     def _can_narrow(self, tree: Tree) -> bool:
         """`-Dtest` overrides which execution or suite runs a class, and so how it runs."""

@@ -67,7 +67,9 @@ def _of_maven(side: Side, root: str) -> Need | None:
 def _declared(poms: Poms, root: str) -> set[Wanted]:
     own = {pom.artifact for pom in poms.by_folder.values()}
     folders = poms.with_used(filter(poms.is_always_built, poms.members(root)))
-    return {one for folder in folders for one in _wanted(poms.by_folder[folder]) if one[0].is_exact and one[0] not in own}
+    return {
+        one for folder in folders for one in _wanted(poms.by_folder[folder]) if one[0].is_exact and one[0] not in own
+    }
 
 
 def _wanted(pom: Pom) -> Iterator[Wanted]:
@@ -105,7 +107,9 @@ def _of_gradle(side: Side, root: str) -> Need | None:
     if not _differ(side, (".gradle", ".gradle.kts", ".versions.toml")):
         return None
     # Gradle reads a folder that serves as a repository in place, so its cache says nothing.
-    if re.search(r"""mavenLocal|flatDir|file:|\b(url|uri)\b(?!.*https?:)""", projects.whole_text(root) + projects.settings(root)):
+    if re.search(
+        r"""mavenLocal|flatDir|file:|\b(url|uri)\b(?!.*https?:)""", projects.whole_text(root) + projects.settings(root)
+    ):
         return None
     changed = _named(side.tree, root) - set.intersection(*(_named(tree, root) for tree in side.compared))
     cache = settings.gradle_folder() / "caches/modules-2/files-2.1"
@@ -128,7 +132,9 @@ def _catalog(text: str) -> dict[str, Artifact]:
         for alias, entry in tables.get("libraries", {}).items():
             if isinstance(entry, dict):
                 version = entry.get("version", "")
-                version = tables.get("versions", {}).get(str(version.get("ref"))) if isinstance(version, dict) else version
+                version = (
+                    tables.get("versions", {}).get(str(version.get("ref"))) if isinstance(version, dict) else version
+                )
                 module = entry.get("module") or f"{entry.get('group')}:{entry.get('name')}"
                 entry = f"{module}:{version if isinstance(version, str) else ''}"
             found[re.sub("[-_]", ".", alias)] = Artifact(*f"{entry}::".split(":")[:3])

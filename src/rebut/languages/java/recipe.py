@@ -48,7 +48,9 @@ def recipe(side: Side, root: str, poms: Poms, repository: Path, served: set[Arti
     assert home
     chosen = {folder: poms.by_folder[folder] for folder in sorted(poms.with_used(poms.members(root)))}
     files = {posixpath.join("poms", folder, "pom.xml"): _sanitised(poms, pom) for folder, pom in chosen.items()}
-    modules = (f"{':'.join(pom.artifact)}\t{posixpath.join('poms', folder, 'pom.xml')}" for folder, pom in chosen.items())
+    modules = (
+        f"{':'.join(pom.artifact)}\t{posixpath.join('poms', folder, 'pom.xml')}" for folder, pom in chosen.items()
+    )
     files |= {
         "pom.xml": _with_repositories(Poms(side.trusted, repository)),
         "modules": "\n".join(modules),
@@ -104,7 +106,11 @@ def _with_repositories(trusted: Poms) -> str:
 
 def _settings(home: Path) -> Tools:
     user, shared = settings.maven_files(home)
-    files = {user: "settings.xml", shared: "shared.xml", user.with_name("settings-security.xml"): "settings-security.xml"}
+    files = {
+        user: "settings.xml",
+        shared: "shared.xml",
+        user.with_name("settings-security.xml"): "settings-security.xml",
+    }
     mounts = [Mount(file.resolve(), at=Path(HOME, ".m2", name)) for file, name in files.items() if file.is_file()]
     texts = " ".join(mount.source.read_text(errors="replace") for mount in mounts)
     variables = {name: os.environ[name] for name in re.findall(r"\$\{env\.(\w+)\}", texts) if name in os.environ}

@@ -71,7 +71,8 @@ def _building(side: Side, component: Component) -> tuple[str, str]:
         return f"{within(root, command)} && {_FROM_DEBUG_LOG.format(pick=pick)}", ""
     samples = {posixpath.dirname(path): path for path in code if path.endswith(".java")}
     roots = {
-        one.removesuffix(sources.package_of(tree.text(path) or "").replace(".", "/")) or "." for one, path in samples.items()
+        one.removesuffix(sources.package_of(tree.text(path) or "").replace(".", "/")) or "."
+        for one, path in samples.items()
     }
     return "true", shlex.join(["-sourcepath", ":".join(sorted(roots))]) if roots else ""
 

@@ -9,7 +9,9 @@ from rebut.git.tree import Tree
 SUFFIXES = (".java", ".kt", ".scala", ".groovy")
 TEST_FILES = r"(^|/)src/(test[A-Z]\w*|\w+Tests?|it)/(java|kotlin|scala|groovy)/"
 _NO_CODE = re.compile(r'''(?s)//[^\n]*|/\*.*?\*/|""".*?"""|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*\'''')
-_DECLARED = re.compile(r"[{}]|((?:public\s+)?)(?:\w+\s+){0,2}?(?<![.:])\b(class|interface|enum|record|object)\s+(?!class\b)(\w+)")
+_DECLARED = re.compile(
+    r"[{}]|((?:public\s+)?)(?:\w+\s+){0,2}?(?<![.:])\b(class|interface|enum|record|object)\s+(?!class\b)(\w+)"
+)
 
 
 def code_of(text: str) -> str:

@@ -19,9 +19,12 @@ from rebut.languages.suite import Case, Launch, Lines, Suite, named_alike
 COMPILE = "(compile)"
 OUTPUT = f'"{SCRATCH}/java-output"'
 # Java 8 has no such log, and must start all the same.
-CLASS_LOG = f"-XX:+IgnoreUnrecognizedVMOptions -Xlog:class+load,class+init:file={SCRATCH}/classes-%p.log:none:filecount=0"
+CLASS_LOG = (
+    f"-XX:+IgnoreUnrecognizedVMOptions -Xlog:class+load,class+init:file={SCRATCH}/classes-%p.log:none:filecount=0"
+)
 _TEST_CLASS = re.compile(r"(^|/)src/test/.*/(Test\w*|\w*(Tests?|TestCase))\.(java|kt)$")
-_PRUNED = " -o ".join(f"-name {name}" for name in "node_modules classes test-classes resources junitreports".split())
+# A report among the resources is some test's input, and TestNG writes its own beside those of Surefire.
+_NO_REPORTS = "-name node_modules -o -name junitreports -o -path '*/target/*classes' -o -path '*/build/resources'"
 # Reports are removed once they are read with their paths, or they would be collected twice.
 _AROUND = f"""{{{{ {{command}}; }}}} >{OUTPUT} 2>&1
 code=$?
@@ -29,8 +32,8 @@ tail -c 100000 {OUTPUT}
 {{ending}}
 grep -aE {{wanted}} {OUTPUT} >"{SCRATCH}/java-steps"
 cd "{PROJECT}" || exit
-find . -type d \\( {_PRUNED} \\) \\( -name node_modules -o -path '*/target/*' -o -path '*/build/*' \\) -prune -o -name 'TEST-*.xml' -type f -newer "{SCRATCH}/java-wanted" \
-  -exec /bin/sh -c 'for file; do printf "%s\\000" "$file"; cat "$file"; printf "\\000"; rm "$file"; done' sh {{{{}}}} + \
+find . \\( {_NO_REPORTS} \\) -prune -o -name 'TEST-*.xml' -type f -newer "{SCRATCH}/java-wanted" -exec /bin/sh -c \\
+  'for file; do printf "%s\\000" "$file"; cat "$file"; printf "\\000"; rm "$file"; done' sh {{{{}}}} + \\
   >"{SCRATCH}/java-reports"
 set -- "{SCRATCH}"/classes-*.log
 [ ! -s "$1" ] || cat "$@" | grep -aF -f "{SCRATCH}/java-wanted" >"{SCRATCH}/java-classes"
@@ -109,7 +112,7 @@ class JvmSuite(Suite, ABC):
         """A class counts once the tests' JVM has initialised it. An interface, which seldom is, once it is loaded."""
         if (log := run.collected.get("java-classes")) is None:
             return {}
-        loaded = re.findall(r"(?m)^(\S+) source: (?:jar:)?(?:file:)?([^/\[\s].*)", log)
+        loaded = re.findall(r"(?m)^(\S+) source: (?:jar:)?file:([^/\[].*)", log)
         started = {name.replace("/", ".").partition("$")[0] for name in re.findall(r"Initializing '([^']+)'", log)}
         found = {}
         for path in changed:

@@ -5,14 +5,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from rebut.core import paths
 from rebut.languages.analysis import HOOK_CLASS
 from rebut.languages.files import FOR_TESTS
 from rebut.languages.java import sources
 from rebut.languages.syntax.analysis import analysis_of
-from rebut.languages.syntax.cases import SyntaxTest
+from rebut.languages.syntax.cases import SyntaxTest, reachable
 from rebut.languages.syntax.nodes import SgNode, find, kinds, line_of, parts, statements, text_of
 from rebut.languages.syntax.source import Case, Definition, Found, Project, Source, Syntax, Use, is_generated, is_test
 from rebut.languages.syntax.symbols import SyntaxSymbol
@@ -144,12 +143,13 @@ class _Test(SyntaxTest):
         lines = [_squeezed(line) for line in statements(self._case.body)]
         if how != "always" and any(map(_SKIPS.match, lines)):
             return "always", self.name
-        is_assumed = any(re.search(r"\bassume(True|False|That|NotNull)\(", line) or _SKIPS.search(line) for line in lines)
+        is_assumed = any(
+            re.search(r"\bassume(True|False|That|NotNull)\(", line) or _SKIPS.search(line) for line in lines
+        )
         return how or ("sometimes" if is_assumed else ""), holder
 
     def _reachable(self, rule: str) -> list[SgNode]:
-        lines = takewhile(lambda line: line.text() != "return;", statements(self._case.body))
-        return [node for line in lines for node in find(line, kinds(rule))]
+        return [node for line in reachable(self._case) for node in find(line, kinds(rule))]
 
     def assertions(self) -> tuple[int, int]:
         # `assertThat(a).isEqualTo(b)` is two calls that start at one place; the outer one comes first.
@@ -162,7 +162,11 @@ class _Test(SyntaxTest):
 
     def _callees(self) -> set[str]:
         calls = self._reachable("method_invocation")
-        own = (call for call in calls if re.fullmatch(r"|this|super|\w*(Test|Assert|Util|Helper)\w*", text_of(call, "object")))
+        own = (
+            call
+            for call in calls
+            if re.fullmatch(r"|this|super|\w*(Test|Assert|Util|Helper)\w*", text_of(call, "object"))
+        )
         return {text_of(call, "name") for call in own}
 
     def replaces_assertions(self, before: SyntaxTest) -> bool:
@@ -185,7 +189,9 @@ def _chain(call: SgNode) -> str:
 def _is_bare(check: SgNode) -> bool:
     """AssertJ's `assertThat(a)` and Mockito's `verify(a)` check nothing until a method is called on them."""
     parent = check.parent()
-    is_alone = parent is not None and parent.kind() == "expression_statement" and len(parts(check.field("arguments"))) == 1
+    is_alone = (
+        parent is not None and parent.kind() == "expression_statement" and len(parts(check.field("arguments"))) == 1
+    )
     return is_alone and bool(re.fullmatch(r"(Assertions\.)?assertThat\(\)|Mockito\.verify\(\)", _chain(check)))
 
 
@@ -225,8 +231,8 @@ SYNTAX = Syntax(
     look_up=look_up,
 )
 ANALYSIS = analysis_of(SYNTAX)._replace(
-    is_product=lambda source: not (
-        _is_test(source.path) or FOR_TESTS.search(paths.without_package(source.path)) or is_generated(source)
+    is_product=lambda source: (
+        not (_is_test(source.path) or FOR_TESTS.search(paths.without_package(source.path)) or is_generated(source))
     ),
     is_test=_is_test,
     symbols=lambda context, source: {name: _Method(found) for name, found in source.definitions.items()},

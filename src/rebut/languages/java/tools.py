@@ -107,7 +107,7 @@ def _home(machine: Machine, program: str, candidate: str, variable: str = "") ->
 def _asked(shim: Path) -> Path:
     """The installation behind a version manager's shim, or macOS's `java`. Nothing is asked in the project."""
     manager = shutil.which(shim.parent.parent.name.lstrip("."))
-    questions = {
+    questions: dict[str, tuple[list[str | Path], str]] = {
         "java": ([shim, "-XshowSettings:properties", "-version"], r"java\.home = (.+)"),
         "mvn": ([shim, "-B", "-v"], r"Maven home: (.+)"),
         "gradle": ([manager or "false", "which", "gradle"], r"(.+)/bin/gradle"),
@@ -125,7 +125,9 @@ def _wrapped(side: Side, folder: str, file: str, dists: Path, program: str) -> t
     text = next(filter(None, (side.text(one, file) for one in (folder, *ancestors(folder)))), "")
     if not (named := re.search(r"(?m)^distributionUrl\s*=.*/(\w[\w.-]*)\.(zip|tar\.gz)\s*$", text)):
         return None, ""
-    ways = (f"{name}/{below}/bin/{program}" for name in (named[1], named[1].removesuffix("-bin")) for below in ("*", "*/*"))
+    ways = (
+        f"{name}/{below}/bin/{program}" for name in (named[1], named[1].removesuffix("-bin")) for below in ("*", "*/*")
+    )
     homes = (found.parent.parent for way in ways for found in sorted(dists.glob(way)))
     return next((home for home in homes if _holds(side.machine, home, program)), None), f"{named[1]}.{named[2]}"
 
@@ -148,7 +150,9 @@ def maven_home(side: Side, folder: str) -> Path | None:
 def maven_program(side: Side, folder: str) -> Tools:
     machine, home = side.machine, maven_home(side, folder)
     if not home:
-        fault = Message("java.no-wrapper", command=install(side, folder)) if _has_wrapper(side, folder, "mvnw") else None
+        fault = (
+            Message("java.no-wrapper", command=install(side, folder)) if _has_wrapper(side, folder, "mvnw") else None
+        )
         return jdk(machine) + Tools(faults=[fault or Message("java.no-maven")])
     place = maven_place(home)
     options = " ".join((_QUICK_START, f"-Duser.home={HOME}", *_MAVEN_OPTIONS))
@@ -210,7 +214,9 @@ def _own_artifacts(side: Side) -> list[str]:
 
 def _gradle(side: Side, folder: str) -> Tools:
     machine, user, root = side.machine, settings.gradle_folder(), projects_of(side.tree).root(folder)
-    wrapped, archive = _wrapped(side, root, "gradle/wrapper/gradle-wrapper.properties", user / "wrapper/dists", "gradle")
+    wrapped, archive = _wrapped(
+        side, root, "gradle/wrapper/gradle-wrapper.properties", user / "wrapper/dists", "gradle"
+    )
     if not (home := wrapped or _home(machine, "gradle", "gradle")):
         fault = Message("java.no-wrapper", command=install(side, folder)) if side.has(root, "gradlew") else None
         return Tools(faults=[fault or Message("java.no-gradle")])
@@ -219,7 +225,9 @@ def _gradle(side: Side, folder: str) -> Tools:
     if wrapped:
         texts[posixpath.join("home", place.parent.relative_to(HOME), f"{archive}.ok")] = ""
     candidates = (*user.glob("jdks/*"), *user.glob("jdks/*/*"), *Path.home().glob(".sdkman/candidates/java/*"))
-    jdks = sorted({one.resolve() for one in (*candidates, *Path.home().glob(".jdks/*")) if _holds(machine, one, "java")})
+    jdks = sorted(
+        {one.resolve() for one in (*candidates, *Path.home().glob(".jdks/*")) if _holds(machine, one, "java")}
+    )
     words = ["env", f"JAVA_TOOL_OPTIONS={_QUICK_START} -Duser.home={HOME}", str(place / "bin/gradle")]
     words += ["-g", f"{CACHE}/java/gradle", "-I", f"{HOME}/{script}", *_GRADLE_OPTIONS.split()]
     words += [f"-Dorg.gradle.java.installations.paths={','.join(map(str, jdks))}"] * bool(jdks)
