@@ -1,20 +1,38 @@
 """JavaScript and TypeScript, which import each other and share their tools."""
 
-from rebut.languages.javascript import environment, packages, syntax, tools
+from rebut.languages.javascript import (
+    building,
+    checks,
+    environment,
+    manifest,
+    need,
+    packages,
+    running,
+    scripts,
+    syntax,
+    workspaces,
+)
 from rebut.languages.language import DEBUG_NOTE, Language
-from rebut.languages.suite import for_each
 from rebut.languages.syntax.analysis import analysis_of
 
 LANGUAGE = Language(
-    "JavaScript",
+    workspaces.NAME,
     manifest=r"package\.json|deno\.jsonc?",
-    settings=r"package-lock\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock",
+    is_manifest=manifest.is_manifest,
+    settings=r"package-lock\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?|\.yarnrc\.yml"
+    r"|[jt]sconfig(\..+)?\.json|\.(babelrc|swcrc|mocharc)(\.json|\.ya?ml)?",
+    needs=workspaces.needs,
+    test_files=r"(^|/)(__mocks__/|test\.[cm]?[jt]sx?$)|\.test-d\.ts$",
     tools=environment.tools,
     is_everywhere=True,
-    suites=for_each(tools.test_command),
-    scripts=tools.SCRIPTS,
+    need=need.need,
     packages=packages.PACKAGES,
     misloaded=packages.misloaded,
+    build=building.build,
+    suites=running.suites,
+    named_suite=running.named,
+    checks=checks.checks,
+    scripts=scripts.SCRIPTS,
     analysis=analysis_of(syntax.SYNTAX),
     breakpoint=r"^\s*debugger;?\s*$",
     debug_output=rf"^\s*console\.log\([\"'`]{DEBUG_NOTE}",

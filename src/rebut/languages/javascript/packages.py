@@ -1,6 +1,5 @@
 """Packages from package.json that a change needs, and that may not be installed."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -12,8 +11,11 @@ from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import ancestors, is_ignored
 from rebut.languages.javascript.environment import node_modules
+from rebut.languages.javascript.managers import install_command
+from rebut.languages.javascript.manifest import DEPENDENCIES, manifest, table
 from rebut.languages.javascript.modules import stem_of
 from rebut.languages.javascript.syntax import SYNTAX
+from rebut.languages.javascript.workspaces import holder, joined, package_of, root_of
 from rebut.languages.language import Packages, found_by, last_group
 from rebut.languages.side import Side
 from rebut.messages import Message, Text
@@ -30,13 +32,11 @@ class _Packages(Packages):
     def missing(self, context: ProbeContext, output: str, importer: str) -> str | None:
         if not (module := last_group(self.not_installed, output)):
             return None
-        name = _package_of(module)
+        name = package_of(module)
         return "" if _is_own_alias(context, module, importer) or _is_undeclared(context, name) else name
 
     def declaring(self, tree: Tree, name: str) -> list[str]:
-        return [
-            path for path in tree.files_with([f'"{name}"'], f"*{self.manifest}") if _requires(tree.text(path), name)
-        ]
+        return [path for path in tree.files_with([f'"{name}"'], f"*{self.manifest}") if _requires(tree, path, name)]
 
     def absent(self, context: ProbeContext, side: Side) -> set[str]:
         places = list(_newly_imported(context))
@@ -44,14 +44,11 @@ class _Packages(Packages):
         there = found_by(side, side.layout.main("JavaScript"), ["/bin/sh", "-c", _FIND_PATHS, "sh"], asked)
         return {name for name, some in places if there.isdisjoint(some)}
 
+    def command(self, side: Side, manifest: str, name: str) -> str:
+        return install_command(side.tree, posixpath.dirname(manifest))
 
-PACKAGES = _Packages(
-    "package.json",
-    _NOT_FOUND,
-    "npm install",
-    {"pnpm-lock.yaml": "pnpm install", "yarn.lock": "yarn install", "bun.lock": "bun install"},
-    has_programs=True,
-)
+
+PACKAGES = _Packages("package.json", _NOT_FOUND, "npm install", has_programs=True)
 
 
 def _newly_imported(context: ProbeContext) -> Iterator[tuple[str, list[str]]]:
@@ -62,27 +59,19 @@ def _newly_imported(context: ProbeContext) -> Iterator[tuple[str, list[str]]]:
             set(_IMPORT.findall(text or "")) for text in (diff.head.text(file.path), diff.base.text(file.old_path))
         )
         folders = list(ancestors(file.path))
-        for package in {_package_of(module) for module in now - before}:
-            if any(posixpath.dirname(manifest) in folders for manifest in PACKAGES.declaring(diff.head, package)):
+        for package in {package_of(module) for module in now - before}:
+            if any(posixpath.dirname(path) in folders for path in PACKAGES.declaring(diff.head, package)):
                 # Yarn's Plug'n'Play has no such folder.
                 inner = (f"node_modules/{package}", ".pnp.cjs")
                 yield package, [posixpath.join(folder, name) for folder in folders for name in inner]
-
-
-def _package_of(module: str) -> str:
-    return "/".join(module.split("/")[: 1 + module.startswith("@")])
 
 
 def _files(context: ProbeContext) -> list[FileChange]:
     return [file for file in context.files if paths.language(file.path) in paths.LANGUAGES["javascript"]]
 
 
-def _requires(manifest: str | None, name: str) -> bool:
-    try:
-        tables = json.loads(manifest or "")
-        return any(name in tables.get(key, ()) for key in ("dependencies", "devDependencies", "peerDependencies"))
-    except (ValueError, AttributeError, TypeError):
-        return False
+def _requires(tree: Tree, path: str, name: str) -> bool:
+    return name in table(manifest(tree, posixpath.dirname(path)), "dependencies", "devDependencies", "peerDependencies")
 
 
 def _is_undeclared(context: ProbeContext, package: str) -> bool:
@@ -95,7 +84,7 @@ def _is_own_alias(context: ProbeContext, module: str, importer: str) -> bool:
     """Whether it stands for a path in the project that is neither a dependency nor left to a build."""
     base, head = context.shared(SYNTAX.projects)
     importer = importer or "package.json"
-    if f'"{_package_of(module)}"' in head.text(head.nearest(importer, "package.json") or "package.json"):
+    if f'"{package_of(module)}"' in head.text(head.nearest(importer, "package.json") or "package.json"):
         return False
     if stem := stem_of(head, importer, module) or stem_of(base, importer, module):
         return not any(is_ignored(head.tree, stem + end) for end in ("", ".js", ".ts", "/index.js"))
@@ -105,19 +94,16 @@ def _is_own_alias(context: ProbeContext, module: str, importer: str) -> bool:
 
 def misloaded(side: Side, changed: list[str]) -> Text | None:
     """A workspace's package is a link. One that was installed as a copy is the same on both sides."""
-    tree, folders = side.tree, node_modules(side)
-    for manifest in (path for path in tree.entries if path.endswith("/package.json") and not paths.is_test(path)):
-        folder = posixpath.dirname(manifest)
-        path = next((path for path in changed if path.startswith(f"{folder}/") and paths.language(path)), None)
-        name = path and _package_name(tree.text(manifest) or "")
-        for installed in (modules / name for modules in folders if name):
-            if installed.exists() and installed.resolve() != side.machine.repo.root / folder:
+    tree, top = side.tree, side.machine.repo.root
+    code = {holder(tree, path): path for path in changed if paths.language(path) and not paths.is_test(path)}
+    for folder, path in code.items():
+        name = manifest(tree, folder).get("name")
+        for modules in node_modules(side) if folder and isinstance(name, str) else ():
+            user = joined("", modules.parent.relative_to(top).as_posix())
+            spec = table(manifest(tree, user), *DEPENDENCIES).get(str(name))
+            # A package may also ask for the published version of another.
+            is_meant = spec.startswith(("workspace:", "file:")) if spec else user == root_of(tree, folder) != folder
+            installed = modules / str(name).lstrip("/")
+            if is_meant and installed.exists() and not installed.resolve().is_relative_to(top / folder):
                 return Message("sandbox.installed-copy", path=path, name=name)
     return None
-
-
-def _package_name(manifest: str) -> str | None:
-    try:
-        return str(json.loads(manifest)["name"]).lstrip("/")
-    except (ValueError, LookupError, TypeError):
-        return None
