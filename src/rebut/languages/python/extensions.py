@@ -65,8 +65,7 @@ def _plan(side: Side, user: str, folder: str) -> _Plan:
     faults = []
     if lacking:
         command = has.command(side.machine.repo.root, lacking)
-        setup = json.dumps(within(folder, "python -m pip install --no-build-isolation --no-deps --upgrade -t . ."))
-        faults.append(Message("python.cannot-build", folder=f"{folder or '.'}/", command=command, setup=setup))
+        faults.append(Message("python.cannot-build", folder=f"{folder or '.'}/", command=command))
     plan = {
         "backend": str(system.get("build-backend", "setuptools")),
         "extensions": listed(table(toml(tree, folder), "tool", "setuptools").get("ext-modules")),
