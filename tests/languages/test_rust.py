@@ -1,13 +1,17 @@
+import shutil
 import tomllib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rebut.git.repo import Repo
+from rebut.languages.machine import Machine
 from rebut.languages.rust import output
 from rebut.languages.rust.cfg import holds
 from rebut.languages.rust.downloaded import satisfies
 from rebut.languages.rust.toml import written
+from rebut.languages.rust.toolchain import installed
 
 CODE = "pub fn total(a: u32, b: u32) -> u32 { a + b }\n"
 CHECK = "assert_eq!(total(1, 2), 3);"
@@ -178,3 +182,20 @@ def test_conditions():
 def test_no_text_of_a_manifest_becomes_a_setting(key, value):
     tables = {key: {key: [value, True], f"{key}.": {value: value}}}
     assert tomllib.loads(written(tables)) == tables
+
+
+def test_the_toolchain_is_the_one_that_rustup_would_choose(repo, home, monkeypatch):
+    for name in ("stable", "nightly", "nightly-2025-01-01", "1.80"):
+        (programs := home / f".rustup/toolchains/{name}-x86_64-unknown-linux-gnu/bin").mkdir(parents=True)
+        (programs / "cargo").touch()
+    settings = f'default_toolchain = "stable"\n[overrides]\n"{repo.root}/old" = "1.80-x86_64-unknown-linux-gnu"\n'
+    (home / ".rustup/settings.toml").write_text(settings)
+    (home / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(home))
+    files = {"new/rust-toolchain": "nightly\r\n", "old/rust-toolchain.toml": '[toolchain]\nchannel = "nightly"\n'}
+    files["own/rust-toolchain.toml"] = f'[toolchain]\npath = "{programs.parent}"\n'
+    frozen = Repo(repo.root, home / "rebut")
+    tree = frozen.tree(repo.tree(repo.commit(files)))
+    chosen = [installed(Machine(frozen), tree, folder).cargo for folder in ("", "new/member", "old", "own")]
+    frozen.close()
+    assert [cargo.parts[-3].partition("-x86")[0] for cargo in chosen] == ["stable", "nightly", "1.80", "stable"]

@@ -109,12 +109,17 @@ BUILDS_C = """
 """
 
 
-def test_the_cache_hides_no_change_to_what_a_build_script_reads(start, review):
+def test_the_cache_hides_no_change_to_what_a_build_script_reads(start, review, repo):
     test = 'extern "C" { fn rate() -> i32; }\n#[test]\nfn is_seven() { assert_eq!(unsafe { rate() }, 7) }\n'
     code = {"rate.c": '#include "rate.h"\nint rate(void) { return RATE; }\n', "rate.h": "#define RATE 7\n"}
     start(code | {"Cargo.toml": manifest("tax", NO_DOC_TESTS), "build.rs": BUILDS_C, "src/lib.rs": test})
     (broken,) = found(review({"rate.h": "#define RATE 8\n"}))
     assert broken.startswith("P1 rate.h:1 ") and "is_seven" in broken
+
+    repo.git("checkout", "-q", "main")
+    repo.commit({"src/lib.rs": test.replace("7", "8")})
+    repo.git("checkout", "-q", "-b", "later")
+    assert "Tests on the change: 1 passed, 0 failed." in review({"src/lib.rs": test.replace("7", "4 + 4")})["checked"]
 
 
 def test_a_crate_without_tests_is_compiled_and_checked_as_it_sets_up(start, review):
@@ -176,7 +181,10 @@ def mirror(registry):
 
 def test_each_side_gets_its_own_packages_from_the_users_index(start, review, repo, rebut, home, tried):
     def wanting(rate):
-        return {"Cargo.toml": manifest("tax", NO_DOC_TESTS, f"[dependencies]\nrate = {rate}")}
+        shared = f'[workspace]\nmembers = ["parts/*"]\npackage.version = "1.0.0"\ndependencies.rate = {rate}'
+        part = manifest("part", NO_DOC_TESTS, "test = false").replace(' = "0.1.0"', ".workspace = true")
+        own = manifest("tax", NO_DOC_TESTS, "[dependencies]\nrate.workspace = true", shared)
+        return {"Cargo.toml": own, "parts/a/Cargo.toml": part, "parts/a/src/lib.rs": ""}
 
     with Registry() as own, Registry() as other:
         settings = 'token = "canary"\n[registry]\nglobal-credential-providers = ["cargo:token"]\n'

@@ -15,9 +15,7 @@ DOC = " (doc test"
 _HEADING = re.compile(r"(?m)^(?: {5}Running (?:unittests )?(.+) \(.*?([^/\n]+)\)| {3}Doc-tests (\S+))$")
 _STARTED = re.compile(r"(?m)^running \d+ tests?$")
 _ENDED = re.compile(r"(?m)^test result: (ok|FAILED)\.")
-_TEST = re.compile(
-    r"test (.{1,500}?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ignored|ok|FAILED)?"
-)
+_TEST = re.compile(r"test (.{1,500}?)(?: - (?:should panic|compile fail|compile))? \.\.\. (ignored|ok|FAILED)?")
 _DOC_TEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\).*")
 _GAVE_UP = re.compile(r"(?m)^error: (?:doc)?test failed, to rerun")
 _PANIC = re.compile(r"(?m)^thread '.*' (?:\(\d+\) )?panicked at (?:\S+:\d+:\d+:\n)?")

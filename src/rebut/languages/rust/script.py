@@ -38,7 +38,7 @@ sed -n 's/.*"executable":"\\([^"]*\\)".*/\\1/p' "{_BUILT}" | grep -- '[-][0-9a-f
 """
 _RUN_PROGRAM = f"""program=$(grep '/{_NAME}-[^/]*$' "{SCRATCH}/programs")"""
 _FIND_MODULE = f"""while read -r one; do
-  if "$one" --list {_NAME}:: </dev/null | grep -q ': test$'; then program=$one; break; fi
+  if "$one" --list {_NAME}:: </dev/null | grep ': test$' >/dev/null; then program=$one; break; fi
 done <"{SCRATCH}/programs"
 [ -n "$program" ] || {{ echo not-compiled >"{NOT_RUN}"; exit 1; }}"""
 _TEST_FLAGS = "--nocapture --test-threads=1 --quiet"

@@ -12,7 +12,6 @@ from functools import lru_cache
 from rebut.core import paths
 from rebut.git.tree import Tree
 from rebut.languages.rust.manifests import LOCK, crates_of, embeds
-from rebut.languages.rust.toml import parsed
 from rebut.languages.side import Side
 
 _FOR_ALL = re.compile(r"Cargo\.(toml|lock)|rust-toolchain(\.toml)?|\.cargo/config(\.toml)?")
@@ -64,5 +63,5 @@ def _specification(tree: Tree, root: str, name: str) -> str:
     text = tree.text(posixpath.join(root, LOCK)) or ""
     if text.count(f'name = "{name}"') < 2:
         return name
-    rows = (row for row in parsed(text).get("package", ()) if isinstance(row, dict) and row.get("name") == name)
-    return next((f"{name}@{row.get('version')}" for row in rows if "source" not in row), name)
+    own = re.search(rf'name = "{name}"\nversion = "([^"]+)"\n(?!source)', text)
+    return f"{name}@{own[1]}" if own else name
