@@ -78,7 +78,9 @@ def _checks(side: Side, component: Component, changed: Sequence[str]) -> Iterato
     with_gradle = is_gradle(tree, folder)
     yield from gradle.checks(tree, root) if with_gradle else maven.checks(tree, root, changed)
     users = [component, *side.layout.dependents([component])]
-    if not set(side.layout.code.get(component, ())).isdisjoint(changed) and not _suites(side, users):
+    edited = [one for one in side.layout.of("Java") if not set(side.layout.code[one]).isdisjoint(changed)]
+    suites = _suites(side, [*edited, *side.layout.dependents(edited)])
+    if component in edited and not any(set(users) & set(suite.covers) for suite in suites):
         # No test run would show that it has stopped compiling.
         folders, name = [one.folder for one in users], posixpath.join("compile", folder).rstrip("/")
         command = shlex.join(["gradle", "-q", "--continue", *gradle.tasks(tree, folders, "classes")])

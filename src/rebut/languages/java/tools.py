@@ -13,7 +13,7 @@ from pathlib import Path
 
 from rebut.core.job import CACHE, HOME
 from rebut.languages.files import ancestors
-from rebut.languages.java import gradle, maven, settings
+from rebut.languages.java import gradle, settings
 from rebut.languages.java.pom import poms_of
 from rebut.languages.java.projects import is_gradle, projects_of
 from rebut.languages.language import in_subshell
@@ -23,7 +23,7 @@ from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message
 
 _ASKING_SECONDS = 20
-_JDK_SETTINGS = ("java*", "crypto-policies", "pki/java", "pki/ca-trust/extracted/java")
+_JDK_SETTINGS = ("java", "java-*", "java[0-9]*", "crypto-policies", "pki/java", "pki/ca-trust/extracted/java")
 # Most of a build's time goes on starting, where the optimising compiler only costs. Tests do not get this.
 _QUICK_START = "-XX:TieredStopAtLevel=1"
 _MAVEN_OPTIONS = (
@@ -192,7 +192,7 @@ def maven_packages(side: Side, folder: str, prepared: Path | None = None) -> Too
     listed, homes = settings.toolchains()
     # The project may name other settings in place of the user's.
     texts = {"home/.m2/settings.xml": text, "home/.m2/global.xml": text, "home/.m2/toolchains.xml": listed}
-    found = _jdks(side.machine, homes) + Tools(files=texts, unwatched=[maven.OFFLINE])
+    found = _jdks(side.machine, homes) + Tools(files=texts, unwatched=["in offline mode|could not be resolved|required artifacts? (is|are) missing"])
     if prepared:
         found += Tools([Mount(prepared, "<maven repository>", access="overlay", caches=[".locks"])])
     if not repository.is_dir():
@@ -237,7 +237,7 @@ def _gradle(side: Side, folder: str) -> Tools:
         commands={"gradle": words},
         variables={"GRADLE_USER_HOME": f"{HOME}/.gradle", **settings.gradle_logins()},
         files=texts,
-        unwatched=[gradle.OFFLINE],
+        unwatched=[gradle.OFFLINE, "No matching toolchains|Cannot find a Java installation"],
         found=[str(home / "bin/gradle")],
     )
     if (modules := user / "caches/modules-2").is_dir():
