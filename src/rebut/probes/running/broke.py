@@ -7,7 +7,7 @@ from rebut.languages.python.project import changed
 from rebut.messages import Message, Text
 from rebut.probes.running.blame import Group, grouped
 from rebut.probes.running.compare import Compared, compare
-from rebut.probes.running.packages import Package, missing_package, missing_program
+from rebut.probes.running.packages import Package, gap_for, missing_package, missing_program
 from rebut.probes.running.results import START, WHOLE, Failure, Results, displayed
 from rebut.probes.running.trial import NO_TESTS, NotCheckedError, NotRunError, Trial
 
@@ -46,6 +46,9 @@ def check(trial: Trial) -> Iterator[Signal]:
         error = NotCheckedError if head.passed_tests or trial.lacking else NotRunError
         if error is NotRunError and (faults := trial.faults):
             raise error(Message("tests.no-tool", faults=faults))
+        if error is NotRunError and all(package.language != "Python" for package in lacking.values()):
+            gap = gap_for(trial.context, trial.side, set(lacking.values()))
+            raise error(gap.reason if gap.steps else Message("tests.need-packages", names=names))
         raise error(Message("tests.need-packages", names=names))
 
 
