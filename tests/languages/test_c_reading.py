@@ -131,7 +131,8 @@ a_test.cc:7: Failure
         ("t/a.c:3:test_a:PASS\nt/a.c:9:test_b:FAIL: Expected 1\n", ["a.c:test_a passed", "a.c:test_b failed t/a.c:9"]),
         ("ok 1 - a\nnot ok 2 - b\n# at a.c:4\nnot ok 3 # TODO\n", ["a passed", "b failed a.c:4", "3 skipped"]),
         (
-            "PASS: a\nFAIL: b\nXFAIL: c\n# TOTAL: 3\n\nFAIL: b\n=======\n\nb: b.c:5: main: Assertion `0' failed.\n",
+            f"PASS: a\nFAIL: b\nXFAIL: c\n{'=' * 76}\n# TOTAL: 3\n\n"
+            "FAIL: b\n=======\n\nb: b.c:5: main: Assertion `0' failed.\n",
             ["a passed", "b failed b.c:5", "c skipped"],
         ),
         ("ERROR: cannot open the file\nFAIL: as expected\n", []),

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from rebut.git.tree import Tree
 from rebut.languages.c.manifests import cmake_rules
-from rebut.languages.machine import Machine
 from rebut.languages.side import Side
 
 _FOLDERS = ("", "*/", "*build*/*/", "out/*/", "out/*/*/")
@@ -26,9 +25,9 @@ class UserBuild(NamedTuple):
     """Given on the command line, and declared nowhere."""
 
 
-def user_build(machine: Machine, folder: str) -> UserBuild | None:
-    """The latest that was configured from this folder."""
-    root = machine.repo.root
+def user_build(side: Side, folder: str) -> UserBuild | None:
+    """The latest that was configured from this folder. One that the change holds could name any path to mount."""
+    root = side.machine.repo.root
     places = [(root / folder, pattern) for pattern in _FOLDERS] + [(root, one) for one in _FOLDERS[1:3] if folder]
     found = []
     for file in {file for place, pattern in places for file in place.glob(f"{pattern}CMakeCache.txt")}:
@@ -36,7 +35,8 @@ def user_build(machine: Machine, folder: str) -> UserBuild | None:
             rows = re.findall(r"(?m)^([\w.+-]+):(\w+)=(.*)$", file.read_text(errors="replace"))
             values = {name: value for name, _, value in rows}
             is_own = Path(values.get("CMAKE_HOME_DIRECTORY", "/")).resolve() == (root / folder).resolve()
-            if is_own and machine.untracked(file.relative_to(root).as_posix()):
+            path = file.relative_to(root).as_posix()
+            if is_own and side.machine.untracked(path) and path not in side.compared[1].entries:
                 untyped = {name for name, kind, _ in rows if kind == "UNINITIALIZED"}
                 found.append((file.stat().st_mtime_ns, str(file), UserBuild(file.parent, values, untyped)))
     return max(found)[2] if found else None
@@ -117,7 +117,7 @@ def from_presets(tree: Tree, folder: str) -> dict[str, str]:
             return {key: value for table in tables for key, value in table.items()}
 
         usable = (one for one in presets["testPresets"] if "configurePreset" in one and "condition" not in one)
-        first = next(usable, {})["configurePreset"]
+        first = next((one["configurePreset"] for one in usable), "")
         values = {key: str(one["value"] if isinstance(one, dict) else one) for key, one in variables(first).items()}
         return {key: value for key, value in values.items() if re.fullmatch(r"\w+", key) and _is_plain(value)}
     return {}

@@ -57,11 +57,12 @@ def ctest_cases(report: str) -> list[Case]:
 
 def _with_inner(entry: Case, output: str) -> list[Case]:
     inner = _inner(output, True)
+    failed = [case for case in inner if case.outcome == "failed"]
     if len(inner) == 1 and entry.name.endswith(inner[0].name):
+        entry = failed[0]._replace(name=entry.name) if failed and entry.outcome == "failed" else entry
         return [
             entry._replace(outcome="skipped") if (entry.outcome, inner[0].outcome) == ("passed", "skipped") else entry
         ]
-    failed = [case for case in inner if case.outcome == "failed"]
     if not inner or (failed and entry.outcome == "passed"):
         return [entry]
     named = [case._replace(name=f"{entry.name}{INNER}{case.name}") for case in inner]
@@ -120,7 +121,8 @@ def _automake(output: str, is_certain: bool) -> Iterator[Case]:
     logs = dict(re.findall(r"(?ms)^\w+: (\S+)\n=+\n(.*?)(?=^\w+: \S+\n=+$|^={40}|\Z)", output))
     for row in rows:
         name = re.sub(r" \d+ -? *(?=\S)", " ", row[2])
-        if output.startswith("\n==", row.end()) or (row[1] == "ERROR" and not is_certain):
+        is_heading = output.startswith(f"\n{'=' * len(row[0])}\n", row.end())
+        if is_heading or (row[1] == "ERROR" and not is_certain):
             continue
         log = logs.get(name) or logs.get(name.rpartition(".")[0]) or row[0]
         yield Case(name, _OUTCOMES[row[1]]) if row[1] in _OUTCOMES else _failed(name, log)

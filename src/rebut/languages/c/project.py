@@ -75,7 +75,7 @@ def project_of(side: Side, folder: str) -> Project:
     found = [one for one in found if one.command or not one.directory]
 
     def rank(one: Project) -> tuple[bool, ...]:
-        is_built = bool(cmake.user_build(side.machine, one.source)) if one.system == "cmake" else _is_made(side, folder)
+        is_built = bool(cmake.user_build(side, one.source)) if one.system == "cmake" else _is_made(side, folder)
         return bool(one.command), not one.directory, is_built, bool(shutil.which(one.system)), not one.is_configured
 
     return max(found, key=rank) if found[1:] else next(iter(found), Project(folder, "none"))
@@ -87,7 +87,7 @@ def _cmake(side: Side, folder: str, directory: str) -> Project | None:
         return None
     if directory and not re.search(r"(?i)\bproject\s*\(", side.text(source, CMAKE)):
         return None
-    build = cmake.user_build(side.machine, source)
+    build = cmake.user_build(side, source)
     wanted = build.values.get("CMAKE_GENERATOR", "") if build else os.environ.get("CMAKE_GENERATOR", "")
     generator = (
         "Ninja" if "Ninja" in wanted or (shutil.which("ninja") and not shutil.which("make")) else "Unix Makefiles"

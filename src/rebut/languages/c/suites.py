@@ -23,6 +23,7 @@ _LOG, _JUNIT, _REACHED = "c/log", "c/junit", "c/reached"
 _TEST = f". {INSIDE}/test.sh"
 _MOST_NAMED, _MOST_WATCHED = 50, 1000
 _CRASHED = r"(?m)^make\S*: \*\*\* \[(?:.*: )?(.*)\] (?:Segmentation fault|Aborted|Error 13[49]).*"
+_ADMITTED = r"(?im)^\W*(tests )?failed: *[1-9]\d*\W*$|(^|, )[1-9]\d* (tests? )?(failed|failures?)(,|\W*$)"
 _IDLE = r"make\S*: (Nothing to be done for \S+|\S+ is up to date)\.\s*\Z"
 # A copy's files are written in any order, so make could take what autotools wrote for stale.
 _CONFIGURE = """if [ -e configure ]; then
@@ -71,6 +72,9 @@ class _Suite(Suite):
         built = Case(_BUILD, "passed", is_unit=True)
         if re.search(_IDLE, log):
             return [built]
+        # Some programs count their failures, and exit with 0 all the same.
+        if re.search(_ADMITTED, last := "\n".join(log.strip().split("\n")[-6:])[-400:]):
+            return [built, Case(self.command, "failed", last, places(last), asserted=True)]
         # Where no program was seen to run, the command may have done nothing.
         is_doubtful = "unit ran" not in run.collected.get(_REACHED, "unit ran")
         return [] if is_doubtful else [built, Case(self.command, "passed")]

@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from rebut.core import paths
+from rebut.core.job import HOME
 from rebut.core.plain import digest
 from rebut.languages.c import cmake, manifests
 from rebut.languages.c.packages import NOT_INSTALLED, configure_command
@@ -38,7 +39,7 @@ _SUBMODULE = "160000"
 
 def tools(side: Side, folder: str) -> Tools:
     machine, project = side.machine, project_of(side, folder)
-    build = cmake.user_build(machine, project.source) if project.system == "cmake" else None
+    build = cmake.user_build(side, project.source) if project.system == "cmake" else None
     programs = {name: found for name in _PROGRAMS if (found := locate(machine, name))}
     variables = {name: os.environ[name] for name in (*_FLAGS, *_SEARCHED) if os.environ.get(name)}
     commands = {}
@@ -62,9 +63,8 @@ def tools(side: Side, folder: str) -> Tools:
         found=[*main, *([str(build.folder)] if build else [])],
         faults=_faults(side, project, programs, build),
     )
-    for place in dict.fromkeys(program.parent for program in programs.values() if not _is_usual(program)):
-        result += machine.installation(place.parent, "<c tools>") + _prefix(machine, place.parent) + Tools(path=[place])
-        result += Tools([Mount(place, "<c tools>")] * (place.name != "bin" and not machine.is_private(place)))
+    for program in programs.values():
+        result += _installation(machine, program)
     for place in dict.fromkeys([*searched, *found_in]):
         result += _library(machine, place)
     sources = [*(cmake.fetched(side, project.source, build).values() if build else ()), *_submodules(side, project)]
@@ -108,15 +108,23 @@ def _is_installed(machine: Machine, path: Path) -> bool:
     )
 
 
-def _is_usual(program: Path) -> bool:
-    return str(program.parent) in ("/usr/bin", "/bin")
+def _installation(machine: Machine, program: Path) -> Tools:
+    place, prefix = program.parent, program.parent.parent
+    if str(place) in ("/usr/bin", "/bin"):
+        return Tools()
+    if place.is_relative_to(machine.repo.root) and not (prefix / "conda-meta").exists():
+        # A side may get another virtual environment in this one's place.
+        source, at = prefix if prefix.name == "data" else program, Path(HOME, ".tools", program.name)
+        return Tools([Mount(source, "<c tools>", at / source.relative_to(prefix))], path=[at / "bin"])
+    beside = [Mount(place, "<c tools>")] * (place.name != "bin" and not machine.is_private(place))
+    return machine.installation(prefix, "<c tools>") + _prefix(machine, prefix) + Tools(beside, path=[place])
 
 
 def _package_folders(build: cmake.UserBuild) -> list[Path]:
     """Where the user's build looked for packages, and found them."""
     named = build.values.get("CMAKE_PREFIX_PATH", "").split(";")
     found = (value for name, value in build.values.items() if name.endswith("_DIR") and "/cmake" in value)
-    places = (Path(one) for one in (*named, *found) if one.startswith("/"))
+    places = (Path(os.path.normpath(one)) for one in (*named, *found) if one.startswith("/"))
     return [place for place in places if place.is_dir() and not place.is_relative_to(build.folder)]
 
 

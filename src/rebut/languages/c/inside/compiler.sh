@@ -2,7 +2,7 @@
 own=/run/rebut/scratch/c
 [ -z "$REBUT_COMMANDS" ] || printf '%s\n' "$PWD" "$@" "" >>"$REBUT_COMMANDS"
 
-links=1 has_objects= watched= counts=1
+links=1 has_objects= watched= counts=$REBUT_COUNTS
 for word; do
   case $word in
   -E | -S | -M | -MM | -fsyntax-only | -ffreestanding | -nostdlib | -nostdinc) exec "$real" "$@" ;;

@@ -45,18 +45,20 @@ report() {
   done
 }
 
-export REBUT_WATCHED="$watched"
+export REBUT_WATCHED="$watched" REBUT_COUNTS=1
 [ -z "$watched" ] || renew
 "with_$system" "$@"
 code=$?
 # As when the project links without the compiler, or counts every allocation.
 if [ $code != 0 ] && [ -n "$watched" ] && grep -qE '__gcov_|libgcov|rebut_mark' "$log"; then
-  REBUT_WATCHED= watched=
+  REBUT_COUNTS=
+  ! grep -q rebut_mark "$log" || REBUT_WATCHED=
   rm -f "$own/counted" "$own/junit"
   renew
   cat "$own"/units/*/files | sed -n '/^-o$/{n;s,.*/,,;p;}' | while IFS= read -r name; do
     find . "${build:-.}" -type f -name "$name" -newer /run/rebut/c/test.sh -delete
   done
+  rm -rf "$own"/units/*
   "with_$system" "$@"
   code=$?
 fi
