@@ -1,7 +1,5 @@
 """JavaScript projects run with no flags, with real package managers and test runners."""
 
-import shutil
-
 import pytest
 
 from projects import needs, needs_sandbox
@@ -33,7 +31,6 @@ def test_a_sample_runs_with_no_flags(sample, repo, home, rebut, model, monkeypat
 def start(repo, home, monkeypatch):
     def start(files):
         monkeypatch.setenv("PATH", install_manager("npm", home)["PATH"])
-        add_runners(repo.root)
         repo.commit(POLICY | IGNORED | files)
         repo.git("checkout", "-q", "-b", "work")
 
@@ -60,11 +57,13 @@ def test_each_runner_of_a_chain_is_read_though_the_one_before_it_is_red(start, r
             "c/never.test.js": 'import "../absent.js";\n',
         }
     )
+    add_runners(repo.root)
     repo.write({"money.js": MODULE.replace("sum + price", "price + sum")})
     report = review(rebut)
     assert "Tests on the change: 4 passed, 2 failed." in report["checked"], report
     assert (report["verdict"], report["level"]) == ("pass", "read")
-    assert all(name in " ".join(report["not_checked"]) for name in ("a/m.test.js > is old", "c/never.test.js")), report
+    assert not report["findings"]
+    assert all(name in " ".join(report["not_checked"]) for name in ("a/m.test.js > is old", "c/never.test.js"))
 
 
 def test_what_the_tests_reach_and_a_file_that_no_longer_loads(start, repo, rebut):
@@ -82,7 +81,6 @@ def test_what_the_tests_reach_and_a_file_that_no_longer_loads(start, repo, rebut
 def test_a_script_gets_aliases_from_the_compiler_and_sees_no_credentials(start, repo, rebut, home):
     settings = package(compilerOptions={"module": "commonjs", "paths": {"@/*": ["./src/*"]}})
     start({"web/package.json": package(name="web"), "web/tsconfig.json": settings, "web/src/money.ts": TYPED})
-    shutil.rmtree(repo.root / "node_modules")
     duplicate(TOOLS / "runners/node_modules/typescript", repo.root / "web/node_modules/typescript")
     install_manager("pnpm", home)
     secrets = [home / ".npmrc", home / ".local/share/pnpm/config/auth.ini"]

@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 
 from projects import make_venv
@@ -17,15 +16,11 @@ def package(**fields):
     return json.dumps(fields, indent=2) + "\n"
 
 
-def link_or_copy(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
 def duplicate(source, target):
-    shutil.copytree(source, target, symlinks=True, copy_function=link_or_copy, dirs_exist_ok=True)
+    """With hard links where the file system allows."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if subprocess.run(["cp", "-alT", source, target], capture_output=True).returncode:
+        subprocess.run(["cp", "-afT", source, target], check=True)
 
 
 def add_runners(folder):
@@ -51,7 +46,7 @@ def install_manager(name, home):
         folders.append(home / ".npm-global/bin")
     elif name == "berry":
         (kept := home / ".cache/node/corepack/v1/yarn" / BERRY.partition("@")[2]).mkdir(parents=True)
-        link_or_copy(TOOLS / "berry/node_modules/@yarnpkg/cli-dist/bin/yarn.js", kept / "yarn.js")
+        duplicate(TOOLS / "berry/node_modules/@yarnpkg/cli-dist/bin/yarn.js", kept / "yarn.js")
         (kept / ".corepack").write_text(json.dumps({"bin": ["yarn", "yarnpkg"], "hash": "sha512.0"}))
         (home / "bin").mkdir()
         (home / "bin/yarn").symlink_to(NODE.parent / "lib/node_modules/corepack/dist/yarn.js")

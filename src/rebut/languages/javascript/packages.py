@@ -20,8 +20,11 @@ from rebut.languages.language import Packages, found_by, last_group
 from rebut.languages.side import Side
 from rebut.messages import Message, Text
 
-# As Node, jest and Vite say it.
-_NOT_FOUND = r"""(?:Cannot find (?:module|package) '|Failed to resolve import "|Failed to load url )([@\w][^'"\s]*)"""
+# As Node, jest and Vite say it. A module "imported from" somewhere is a file, though its path looks like a name.
+_NOT_FOUND = (
+    r"""(?:Cannot find package '|Cannot find module '(?![^']*' imported from)|Failed to resolve import \""""
+    r"""|Failed to load url )([@\w][^'"\s]*)"""
+)
 _FIND_PATHS = f'for path; do [ -e "$path" ] && echo "$path"; done >"{SCRATCH}/found"; exit 0'
 _IMPORT = re.compile(
     r"""(?m)^(?!\s*(?://|\*|(?:import|export) type\b)).*?\b(?:from|import|require) *\(? *["']([@\w][^"'\s]*)"""
