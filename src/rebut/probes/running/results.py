@@ -92,7 +92,7 @@ def read(run: Run, cases: Callable[[Run], list[Case]]) -> Results:
         _add_cases(found := cases(run), results)
     results.passed -= results.failed.keys()
     nothing_to_run = run.exit_code == 5 and (results.pytest_root is not None or bool(_NONE_RAN.search(run.output)))
-    if run.outcome == "passed" and not results.passed_tests:
+    if run.outcome == "passed" and not (results.passed_tests or results.failed):
         itemised = results.pytest_root is not None or found or "<testsuite" in run.collected.get(REPORTS, "")
         results.found_none = bool(itemised or _NONE_RAN.search(run.output)) and not results.says_tests_ran
     if run.outcome == "passed" or results.passed_tests:
