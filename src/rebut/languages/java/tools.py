@@ -192,7 +192,9 @@ def maven_packages(side: Side, folder: str, prepared: Path | None = None) -> Too
     listed, homes = settings.toolchains()
     # The project may name other settings in place of the user's.
     texts = {"home/.m2/settings.xml": text, "home/.m2/global.xml": text, "home/.m2/toolchains.xml": listed}
-    found = _jdks(side.machine, homes) + Tools(files=texts, unwatched=["in offline mode|could not be resolved|required artifacts? (is|are) missing"])
+    found = _jdks(side.machine, homes) + Tools(
+        files=texts, unwatched=["in offline mode|could not be resolved|required artifacts? (is|are) missing"]
+    )
     if prepared:
         found += Tools([Mount(prepared, "<maven repository>", access="overlay", caches=[".locks"])])
     if not repository.is_dir():
