@@ -35,8 +35,8 @@ NEEDY = """
         subprocess.run(["weigh"], check=True)
 
 
-    def test_generated():
-        import shop._version
+    def test_ignored():
+        open("shop/rates.csv")
 
 
     def test_wrong():
@@ -67,8 +67,8 @@ def weigh(home, monkeypatch):
 
 
 def test_each_line_that_it_prints_mends_what_it_says(rebut, repo, weigh):
-    backend = {"pyproject.toml": "", "shop/__init__.py": "", "shop/_version.py": "", "tests/test_shop.py": NEEDY}
-    files = {f"backend/{name}": text for name, text in backend.items()} | {".gitignore": "_version.py\n"}
+    backend = {"pyproject.toml": "", "shop/__init__.py": "", "shop/rates.csv": "", "tests/test_shop.py": NEEDY}
+    files = {f"backend/{name}": text for name, text in backend.items()} | {".gitignore": "*.csv\n"}
     repo.commit(files | {"jobs/pyproject.toml": "", "jobs/test_jobs.py": PASSES})
     checks = tried(rebut, *PYTHON)
     tests = checks["tests of backend/ (Python)"]

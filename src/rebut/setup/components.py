@@ -31,7 +31,7 @@ def components_in(layout: Layout, folder: str) -> list[Component]:
 def described(side: Side, component: Component, found: Sequence[Text], faults: Sequence[Text]) -> Check:
     detail: Text = Message("doctor-run.runs-with", tools=list(found)) if found else Message("doctor-run.system-tools")
     if used := sorted(side.layout.needs.get(component, ())):
-        detail = Message("doctor-run.uses", detail=detail, components=[one.label for one in used])
+        detail = Message("doctor-run.uses", detail=detail, components=[f"{one.folder or '.'}/" for one in used])
     return Check(component.label, "warning" if faults else "ok", detail, next(iter(faults), None), faults[1:])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rebut.config.policy import POLICY_FILE
-from rebut.core.job import BIN, FAILED_BUILD, Component, Job
+from rebut.core.job import BIN, FAILED_BUILD, OWN, Component, Job
 from rebut.core.run import Run
 from rebut.git.target import Selector, select
 from rebut.languages.context import ProbeContext
@@ -138,7 +138,7 @@ class _Tryout:
             found = [_NAME_TESTS]
         elif not found and (run.ended or run.output):
             found = [Message("doctor-run.compare", command=command, file=POLICY_FILE)]
-        shown: list[Text] = [labelled(test, _gist(head.failed[test])) for test in failing[:_SHOWN_LINES]]
+        shown: list[Text] = [_gist(test, head.failed[test]) for test in failing[:_SHOWN_LINES]]
         shown += [Message("doctor-run.more", n=len(failing) - _SHOWN_LINES)] * (len(failing) > _SHOWN_LINES)
         status: Status = "failed" if is_failed else "warning"
         return _with(replace(check, status=status), found, shown or _end_of(run.printed))
@@ -152,16 +152,17 @@ class _Tryout:
         name, began = Message("doctor-run.build", parts=[one.label for one in components]), time.monotonic()
         self._tell(name)
         run = runner.run(Job(tree, ["true"], services=False, components=tuple(components)))
-        command, folder = _typed("", "; ".join(commands)), next((one.folder for one in components), "")
+        typed, folder = _typed("", "; ".join(commands)), next((one.folder for one in components), "")
+        what = Message("doctor-run.own-build") if f"{OWN}/" in typed else f"`{typed}`"
         if not run.ended:
             check = Check(name, "failed", run.detail or run.summary)
             return _with(check, self._for_run(run, folder), _end_of(run.printed))
         if (output := run.collected.get(FAILED_BUILD)) is None:
             seconds = time.monotonic() - began
-            return Check(name, "ok", Message("doctor-run.ended", command=command, summary=run.summary, seconds=seconds))
+            return Check(name, "ok", Message("doctor-run.build-passed", what=what, seconds=seconds))
         found = self._for_run(Run("failed", output=output), folder)
         otherwise = Message("doctor-run.other-build", how=in_policy("setup", "COMMAND"))
-        check = Check(name, "warning", Message("doctor-run.build-failed", command=command))
+        check = Check(name, "warning", Message("doctor-run.build-failed", what=what))
         return _with(check, found or [otherwise], _end_of(output))
 
     def _without_suite(self, component: Component) -> Iterator[Check]:
@@ -231,9 +232,9 @@ def _typed(folder: str, command: str) -> str:
     return within(folder, command.replace(f"{BIN}/", ""))
 
 
-def _gist(failure: Failure) -> Text:
-    message = failure.message
-    return " ".join(message.split())[:200] if isinstance(message, str) else message
+def _gist(test: str, failure: Failure) -> Text:
+    message = " ".join(failure.message.split())[:200] if isinstance(failure.message, str) else failure.message
+    return labelled(test, message) if message else test
 
 
 def _end_of(output: str) -> Sequence[Text]:
