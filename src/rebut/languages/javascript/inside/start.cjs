@@ -37,7 +37,14 @@ async function withVite(manifest) {
   });
   process.chdir(top);
   try {
-    await server.ssrLoadModule(script, { fixStacktrace: true });
+    await server.ssrLoadModule(script);
+  } catch (error) {
+    try {
+      server.ssrFixStacktrace(error);
+    } catch {
+      // Vite 5 stumbles over some lines, and its own error would hide the script's.
+    }
+    throw error;
   } finally {
     await server.close();
   }
