@@ -22,7 +22,8 @@ def runs(trial: Trial, component: Component) -> bool:
         return not {head.file_of(test) for test in head.passed_tests}.isdisjoint(tests)
     if head.passed and not tests and any(statement.path in code for statement in trial.reached):
         return True
-    return bool(head.passed) and notices(trial, tests or code)
+    seen = trial.suite.reached(trial.side.tree, head.run, trial.changed_lines) if trial.suite and not tests else {}
+    return bool(head.passed) and (any(map(seen.get, code)) or notices(trial, tests or code))
 
 
 def is_tested(trial: Trial) -> bool:
