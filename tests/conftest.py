@@ -54,6 +54,8 @@ def home(tmp_path, monkeypatch, search_path):
     monkeypatch.setenv("REBUT_HOME", str(folder / "rebut"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("REBUT_DEBUG", "1")
+    # Most tests are about something else, and would only wait for the sandbox.
+    monkeypatch.setenv("REBUT_NO_RUN", "1")
     monkeypatch.setenv("LANG", "C.UTF-8")
     return folder
 

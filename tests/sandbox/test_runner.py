@@ -15,8 +15,6 @@ from hypothesis import strategies as st
 from projects import make_venv, needs_sandbox
 from rebut.core.job import SCRATCH, Job
 from rebut.git.target import read_policy
-from rebut.llm.tools import ToolError
-from rebut.llm.try_tool import try_tool
 from rebut.project.workspace import Workspace
 from rebut.sandbox.options import RunOptions, runner_for
 from rebut.sandbox.output import MOST_CHARS, cleared, tidy, without_paths
@@ -85,14 +83,6 @@ def test_scratch_files_go_in_and_come_back_but_not_through_a_link(repo, new_runn
     job = shell(repo, script, scratch={"in": "given\n"}, env={"IN": f"{SCRATCH}/in"}, overlay={"answer.py": "mutant"})
     run = new_runner().run(replace(job, collect=["out", "link", "folder/diary", "pipe", "absent"]))
     assert run.collected == {"out": "given\nmutant"}
-
-
-@needs_sandbox
-def test_a_reviewer_can_try_a_script(repo, new_runner):
-    tool = try_tool(new_runner(), repo.tree("main"), repo.tree())
-    assert tool.call(json.dumps({"script": "import answer; print(answer.ANSWER)"})).endswith("-1\n+2")
-    with pytest.raises(ToolError, match="python, javascript"):
-        tool.call(json.dumps({"script": "", "language": "cobol"}))
 
 
 def test_only_whole_paths_are_replaced():

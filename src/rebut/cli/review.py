@@ -16,7 +16,7 @@ from rebut.review import pipeline
 from rebut.review.options import Options
 from rebut.review.preview import Preview
 from rebut.review.preview import preview as preview_of
-from rebut.sandbox.options import RunOptions
+from rebut.sandbox.options import RunOptions, chosen
 
 
 def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
@@ -62,10 +62,16 @@ def review(
     import_comments: Annotated[
         list[str] | None, _option(_PULL, "Verify this account's comments too, or those of all `bots`.", metavar="WHO")
     ] = None,
-    run: Annotated[bool, typer.Option("--run", help="Run tests and proofs, in the sandbox.")] = False,
-    test_command: Annotated[str | None, typer.Option(metavar="CMD", help="How --run runs the tests.")] = None,
+    run: Annotated[
+        bool | None,
+        typer.Option(
+            "--run/--no-run",
+            help="Run tests and scripts in the sandbox: the default, but for --pr and --patch. With --run, they must.",
+        ),
+    ] = None,
+    test_command: Annotated[str | None, typer.Option(metavar="CMD", help="The command that runs the tests.")] = None,
     mutants: Annotated[
-        bool, typer.Option("--mutants", help="With --run, see whether the tests notice faults put in, as `full` does.")
+        bool, typer.Option("--mutants", help="See whether the tests notice faults put in, as `full` does.")
     ] = False,
     python: common.PythonOption = None,
     mount: common.MountOption = None,
@@ -98,11 +104,12 @@ def review(
     options.roles, options.accept_single, options.author = role or [], accept_single, author
     options.imports = common.findings_from(imports or [])
     options.criteria = "" if criteria is None else criteria_in(common.document(criteria))
-    if run:
-        options.run, options.test_command = RunOptions(python, mount or [], no_sandbox), test_command
-        options.mutants = mutants
-    elif mutants or test_command or python or mount or no_sandbox:
+    is_own, says_how = pr is None and patch is None, bool(mutants or test_command or python or mount or no_sandbox)
+    if says_how and (run is False or not (run or is_own)):
         raise UserError(Message("cli.needs-run"))
+    given = RunOptions(python, mount or [], no_sandbox)
+    options.run = chosen(says_how or run, given, is_own=is_own and plan is None and content is None)
+    options.test_command, options.mutants = test_command, mutants
     options.rounds = rounds
     options.task, options.conversation, options.lang = task, conversation, lang
     if pr is None and (post or advisory or import_comments):

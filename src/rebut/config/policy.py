@@ -16,6 +16,7 @@ POLICY_FILE = ".rebut.toml"
 @dataclass(frozen=True)
 class GatePolicy:
     require: Literal["probes", "quick", "strict", "bugfix", "full"] = "quick"
+    level: Literal["read", "tested", "demonstrated"] = "read"
     full_above: int | None = None
     fail_on: Severity = "P1"
     final_say: Literal["verifier", "author"] = "verifier"
@@ -26,6 +27,11 @@ class GatePolicy:
     def __post_init__(self) -> None:
         if self.unread_lines < 0:
             raise MisfitError(Message("settings.negative-unread-lines"))
+
+    @property
+    def carries(self) -> bool:
+        """Whether a pass may be carried to another tree, where nothing has run."""
+        return not self.exact and self.level == "read"
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,10 @@ from typing import Literal
 from rebut.core.profiles import meets
 from rebut.core.record import dataclass
 
-Assurance = Literal["read", "tested"]
-"""The level of a pass. `tested`: the project's tests ran the changed code, and are green. `read`: anything less."""
+Assurance = Literal["read", "tested", "demonstrated"]
+"""The level of a pass. `demonstrated`: no test broke, and a run showed each promise of the change. `tested`: the
+project's tests ran the changed code, and are green. `read`: anything less."""
+ASSURANCES: tuple[Assurance, ...] = ("read", "tested", "demonstrated")
 
 
 @dataclass
@@ -35,6 +37,8 @@ class Approval:
     """What reports call its `level`. None in a pass that was stored without one."""
     tested_on: str = ""
     """The tree on which the tests ran. A pass that is carried to another tree is only `read` there."""
+    exercised: bool = False
+    """Its reviewers could run the code, and were asked for claims."""
     withdrawn: bool = False
     """A later `--run` of its tree did not take place, so it counts for nothing."""
 
@@ -52,7 +56,8 @@ def chains(base: str, approvals: Sequence[Approval]) -> dict[str, list[Approval]
     """For each tree that the approvals reach from `base`, a shortest chain that leads there."""
     onward: dict[str, list[Approval]] = {}
     for approval in sorted(
-        approvals, key=lambda approval: (approval.by_host, approval.carried, approval.assurance != "tested")
+        approvals,
+        key=lambda approval: (approval.by_host, approval.carried, -ASSURANCES.index(approval.assurance or "read")),
     ):
         for start in (approval.base, *approval.between):
             onward.setdefault(start, []).append(approval)
@@ -74,7 +79,7 @@ def assurance_of(chain: Sequence[Approval]) -> Assurance | None:
     }
     if "read" in levels or not levels:
         return "read"
-    return None if None in levels else "tested"
+    return None if None in levels else "tested" if "tested" in levels else "demonstrated"
 
 
 def differing(now: Mapping[str, str], passed: Mapping[str, str]) -> list[str]:

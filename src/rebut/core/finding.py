@@ -7,7 +7,7 @@ from rebut.core.plain import digest
 from rebut.core.profiles import META_REVIEW, RED_TEAM
 from rebut.core.proof import Proof
 from rebut.core.record import dataclass
-from rebut.core.signal import RUNNING_PROBES, Severity
+from rebut.core.signal import NEED_RUN, Severity
 from rebut.messages import Message, Text
 
 Status = Literal["unverified", "confirmed", "partial", "rejected", "deferred", "fixed", "waived"]
@@ -164,7 +164,7 @@ class Finding:
     @property
     def needs_run(self) -> bool:
         """Only a review with --run can close it."""
-        return self.proven or any(key.partition("|")[0] in RUNNING_PROBES for key in self.history.probes)
+        return self.proven or any(key.partition("|")[0] in NEED_RUN for key in self.history.probes)
 
     @property
     def corroborated(self) -> bool:

@@ -69,6 +69,10 @@ class Repeated(NamedTuple):
         finding = replace(finding, confidence=min(10, confidence + (alone and finding.corroborated)))
         if reopens := _reopens(finding, claim):
             finding = _reopened(finding, claim)
+        if finding.is_open and claim.proof and not (finding.proof and finding.proof.script):
+            finding = replace(finding, proof=claim.proof)
+        if theirs.tests and not finding.history.tests:
+            finding = _history(finding, tests=theirs.tests)
         # A claim about a later tree may name another line. The finding moves there, for the verifier to look at.
         later = not set(theirs.open_in) <= set(finding.history.open_in)
         moved = later and finding.is_open and not finding.history.probes and not same_place(finding, claim)

@@ -39,6 +39,11 @@ class Proof:
         return self.outcome == "none" and any(run and run.outcome == "timeout" for run in runs)
 
     @property
+    def is_untried(self) -> bool:
+        """It came with its finding, or has to be run again."""
+        return bool(self.script) and not self.tree
+
+    @property
     def control(self) -> Run | None:
         return self.patched or self.base
 

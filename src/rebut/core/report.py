@@ -6,6 +6,7 @@ from typing import Literal
 
 from rebut.core.approval import Assurance
 from rebut.core.change import Covered
+from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.pull import Platform
@@ -179,6 +180,8 @@ class Report:
     """None unless it is a pass."""
     code_ran: bool = False
     """Whether tests, imports or scripts may have run. Where it is false, nothing did."""
+    claims: list[Claim] = field(default_factory=list)
+    tests_passed: int = 0
 
     def judged(self, gaps: Sequence[Gap]) -> "Report":
         """With the verdict that its findings and these gaps give. Nothing else sets one."""

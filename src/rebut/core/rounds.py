@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import field
 
 from rebut.core.approval import Approval, Assurance
+from rebut.core.claim import Claim
 from rebut.core.finding import Finding
 from rebut.core.record import dataclass
 from rebut.core.report import Choice, Decision, Report, RoundSummary, State
@@ -74,13 +75,18 @@ class Round:
     approval: Approval | None = None
     """Set if the whole change was read. With the gaps, it lets a ruling or a waiver give a new verdict with no call."""
     ran: bool = False
-    """Some run of it has had `--run`."""
+    """Some run of it has run code, or tried to."""
     assurance: Assurance | None = None
     """The level that its pass has, or would have."""
     unrun: list[Gap] = field(default_factory=list)
     """Why the last `--run` of this change did not take place. They stand until one does, or until `--new`."""
     lacking: Gap | None = None
     """The packages that kept this change from running. Only a run ends it."""
+    known_claims: list[Claim] = field(default_factory=list)
+    """Those that it took over from the round before."""
+    claims: list[Claim] | None = None
+    """With its own, as they stand in its tree. None until they have been run."""
+    tests_passed: int = 0
     complete: bool = False
     """Everyone who was asked has answered."""
     limit: int | None = None

@@ -14,7 +14,10 @@ RUNNING_PROBES = {
     "mutant": "mutant",
     "check-broke": "checks",
 }
-WITHOUT_TESTS = ("import-broke", "check-broke")
+CLAIM_BROKE = "claim-broke"
+NEED_RUN = (*RUNNING_PROBES, CLAIM_BROKE)
+"""The last runs the claims of earlier rounds."""
+WITHOUT_TESTS = ("import-broke", "check-broke", CLAIM_BROKE)
 """These run once for the whole change, and the others once for each test command."""
 
 

@@ -28,7 +28,7 @@ def review(
     target.left_out = [entry for entry in current.report.coverage if entry.path not in frozen]
     profile = current.report.profile if PROFILES[current.report.profile].roles else "quick"
     asked = replace(options, target=target, profile=profile, recheck=list(ids), criteria=current.criteria)
-    fresh = pipeline.review(ws, replace(asked, again=current.again), progress)
+    fresh = pipeline.review(ws, replace(asked, again=current.again, follows=current), progress)
     _fingerprint_by_fix(ws, current, fresh)
     return fresh
 

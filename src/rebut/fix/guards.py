@@ -1,15 +1,16 @@
 """Reasons to refuse an edit: it cheats the tests, silences a warning or breaks something."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from rebut.config.policy import POLICY_FILE
+from rebut.core.claim import Claim
 from rebut.git.change import Change
 from rebut.languages.files import is_among_tests
 from rebut.messages import Message, Text
 from rebut.probes.check_disabled import SILENCER
-from rebut.probes.running import broke, imports
+from rebut.probes.running import broke, imports, lasting
 from rebut.probes.running.results import START, WHOLE, unparametrised
 from rebut.probes.running.scope import scope_of
 from rebut.probes.running.trial import NotCheckedError, Trial
@@ -60,6 +61,15 @@ def silencing(work: Work, tree: str) -> Text | None:
         before, after = diff.base.text(file.old_path) or "", diff.head.text(file.path) or ""
         if len(SILENCER.findall(after)) > len(SILENCER.findall(before)):
             return Message("refusal.silences", path=file.path)
+    return None
+
+
+def broken_claim(work: Work, claims: Sequence[Claim], tree: str) -> Text | None:
+    assert work.runner
+    context = probe_context(work.change_between(work.target.base, tree), work.policy)
+    for claim in lasting.rerun(context, work.runner, [claim for claim in claims if claim.holds]):
+        if claim.state == "broken" and claim.head:
+            return with_output(Message("claim.no-longer", text=claim.text), claim.head.output[-1_500:])
     return None
 
 

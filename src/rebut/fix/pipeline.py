@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from rebut.advice.views import views_of
+from rebut.core.claim import Claim
 from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.plain import digest
@@ -122,7 +123,9 @@ def _make(
     files = list(dict.fromkeys(finding.file for finding in findings if finding.file))
     brief = Brief.of(work, current).supplied_with(options.evidence)
     with client_for(work, options, current) as models:
-        edited = edit(models, brief, task, partial(_refusal, work, findings, repair), findings, files)
+        edited = edit(
+            models, brief, task, partial(_refusal, work, findings, current.claims or [], repair), findings, files
+        )
     if edited.tree:
         repair.tree, repair.tests = with_kept_proofs(work, edited.tree, _proven(findings), repair)
         path = work_tree.write_patch(ws, current.head, repair.tree)
@@ -168,7 +171,9 @@ def _task(findings: Sequence[Finding]) -> list[Material]:
     return [*proofs, Material("advice", "Fix every finding. Reviewers suggested, rightly or not:", "\n".join(advice))]
 
 
-def _refusal(work: Work, findings: Sequence[Finding], repair: Repair, tree: str) -> Text | None:
+def _refusal(
+    work: Work, findings: Sequence[Finding], claims: Sequence[Claim], repair: Repair, tree: str
+) -> Text | None:
     # A finding about a failing test points at the test, which is no licence to edit it.
     subject = [finding.file for finding in findings if finding.file and not finding.needs_run]
     restored = old_tests.restored(work, tree) if old_tests.about_old_tests(findings) and work.runner else []
@@ -183,6 +188,8 @@ def _refusal(work: Work, findings: Sequence[Finding], repair: Repair, tree: str)
         if run.outcome != "passed":
             fails = Message("refusal.proof-fails", id=finding.id, summary=run.summary)
             return guards.with_output(fails, run.output[-_OUTPUT_CHARS:])
+    if reason := guards.broken_claim(work, claims, tree):
+        return reason
     trials = guards.trials_of(work, tree)
     for trial in trials:
         if reason := guards.breakage(trial, [test for finding in findings for test in finding.history.tests]):

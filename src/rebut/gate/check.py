@@ -128,7 +128,7 @@ def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:
 def _coverage(ws: Workspace, policy: Policy, subject: Subject, level: str, again: Step) -> _Coverage:
     base, head = subject.base, subject.head
     passes = [approval for approval in ws.reviews.approvals(policy.id) if approval.passed]
-    usable = acceptable(passes, level, independent=policy.gate.independent, exact=policy.gate.exact)
+    usable = acceptable(passes, level, independent=policy.gate.independent, exact=not policy.gate.carries)
     if (chain := chains(base, usable).get(head)) is not None:
         return _Coverage(chain, [])
     # A pass is carried if each changed file has the same old and new content here as it had there.
@@ -140,7 +140,7 @@ def _coverage(ws: Workspace, policy: Policy, subject: Subject, level: str, again
             files = min(files, others, key=len)
             continue
         fitting.append(reviewed)
-        agree, objections = (False, []) if policy.gate.exact else _probes_agree(ws, policy, approval, subject)
+        agree, objections = (False, []) if not policy.gate.carries else _probes_agree(ws, policy, approval, subject)
         if agree:
             carried = replace(approval, base=base, head=head, between=[], carried=True)
             ws.reviews.save_approval(policy.id, carried, contents)

@@ -15,6 +15,7 @@ from rebut.languages.files import ancestors
 from rebut.languages.need import Need
 from rebut.languages.side import Side
 from rebut.languages.suite import Case, Suite
+from rebut.languages.syntax.disabling import Disabling
 from rebut.languages.tools import Tools
 from rebut.messages import Text
 
@@ -72,6 +73,8 @@ class Script:
     as_test: TestFormat | None = None
     obstacles: Mapping[str, Text] = field(default_factory=dict)
     """The meaning of each code that its command may write to `NOT_RUN`."""
+    note: str = ""
+    """For models: how such a script has to be written."""
 
     def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
         """The script's name in the scratch folder, and the command that runs it."""
@@ -162,6 +165,8 @@ class Language:
     """The tests in what its usual runner prints, for a command that the user named."""
     checks: Callable[[Side, Component, Sequence[str]], Iterable[Check]] = lambda side, component, changed: ()
     scripts: Sequence[Script] = ()
+    disabling: Disabling | None = None
+    """Without it, that a script ran the changed code is concluded only from its failing on the base."""
 
     analysis: Analysis[Any] | None = None
     """For the probes `stub`, `weakened-test`, `test-only` and `stale-caller`. `syntax/` builds one on ast-grep."""

@@ -5,9 +5,13 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rebut.core.claim import Kind
 from rebut.core.criteria import Standing
 from rebut.core.signal import Severity
 from rebut.languages.registry import ScriptName
+
+# Accepted, and never asked for: the id of a run is shorter.
+_INLINE = ("language", "script", "patch")
 
 
 class _Model(BaseModel):
@@ -21,7 +25,16 @@ class StageReply(_Model):
     """Fields that are in a request's schema only where it asks for them."""
 
 
-class Raised(_Model):
+class Scripted(_Model):
+    """It names a run of the reviewer's, or holds a script."""
+
+    run: str | None = None
+    language: ScriptName | None = None
+    script: str | None = None
+    patch: str | None = None
+
+
+class Raised(Scripted):
     title: str = Field(min_length=1)
     description: str = ""
     severity: Severity
@@ -49,12 +62,21 @@ class Criterion(_Model):
     status: Standing
 
 
+class Claimed(Scripted):
+    kind: Kind
+    text: str = Field(min_length=1)
+    finding: int | None = None
+    untried: str | None = None
+    same_as: str | None = None
+
+
 class ReviewReply(StageReply):
     closing: ClassVar[str] = "verdict"
-    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria")
+    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria", "claims", "run", *_INLINE)
     findings: list[Raised]
     follow_ups: list[str] | None = None
     criteria: list[Criterion] | None = None
+    claims: list[Claimed] | None = None
     verdict: Literal["approve", "needs_changes"]
 
 
@@ -73,6 +95,7 @@ class Ruled(_Model):
 
 class VerifyReply(StageReply):
     closing: ClassVar[str] = "complete"
+    on_request: ClassVar[tuple[str, ...]] = ("run", *_INLINE)
     rulings: list[Ruled]
     findings: list[Raised] | None = None
     complete: Literal[True]
@@ -145,7 +168,8 @@ def schema_of(stage: str, *fields: str) -> dict[str, Any] | None:
     if issubclass(STAGES[stage], Prose):
         return None
     schema, unasked = STAGES[stage].model_json_schema(), set(STAGES[stage].on_request) - set(fields)
-    schema["properties"] = {name: value for name, value in schema["properties"].items() if name not in unasked}
+    for table in (schema, *schema.get("$defs", {}).values()):
+        table["properties"] = {name: value for name, value in table["properties"].items() if name not in unasked}
     return dict(_strict(schema, schema.get("$defs", {})))
 
 

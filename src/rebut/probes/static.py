@@ -52,12 +52,16 @@ class Probed:
     """That is because the project has none."""
     lacking: Gap | None = None
     """The change needs packages that are not installed."""
+    excused: bool = False
+    """Some tests did not run, which is no gap as they cannot run on the base either."""
     tested: bool = False
     """The project's tests ran the changed code, and are green."""
     checked: list[Text] = field(default_factory=list)
     not_checked: list[Text] = field(default_factory=list)
     passed: set[str] = field(default_factory=set)
     """The tests that passed on the head."""
+    green: int = 0
+    """How many those are, without the files that hold them."""
     undecided: set[tuple[str, str]] = field(default_factory=set)
     """Probes that ran, each with a file about which its silence says nothing."""
 

@@ -31,7 +31,12 @@ def again_with(command: str, option: str, *value: str) -> str:
 
 def without_run(command: str) -> str:
     words = shlex.split(command)
-    return shlex.join(_without(words, ("--run", "--no-sandbox"), ("--test-command", "--python", "--mount")))
+    flags, options = ("--run", "--no-run", "--no-sandbox", "--mutants"), ("--test-command", "--python", "--mount")
+    return shlex.join([*_without(words, flags, options), "--no-run"])
+
+
+def with_run(command: str) -> str:
+    return shlex.join([*_without(shlex.split(command), ("--run", "--no-run"), ()), "--run"])
 
 
 def options_in(command: str) -> dict[str, list[str]]:

@@ -24,6 +24,7 @@ from rebut.store.database import Database
 from rebut.store.locks import exclusive, is_held
 from rebut.store.reviews import Reviews
 from rebut.store.runs import Runs
+from rebut.store.scripts import Scripts
 
 if TYPE_CHECKING:
     from rebut.config.settings import Settings
@@ -41,6 +42,7 @@ class Workspace:
         self.reviews = Reviews(self.db, self.repo.key)
         self.calls = Calls(self.db, self.repo.key)
         self.runs = Runs(self.db, self.repo.key)
+        self.scripts = Scripts(self.db, self.repo.key)
         self.consents = Consents(self.db, self.repo.key)
         self._views: dict[tuple[str, str], View] = {}
 

@@ -30,6 +30,7 @@ def coverage(context: ReviewContext, so_far: StageResult) -> list[Covered]:
 
 def checked(context: ReviewContext, so_far: StageResult, fallbacks: list[Fallback]) -> list[Text]:
     plan, head, findings, said = context.plan, context.target.head, so_far.known.reported, list(so_far.checked)
+    said[:0] = [Message("checked.probes", names=so_far.probes.worked)] * bool(so_far.probes.worked)
     if plan.overruled:
         said.append(Message("checked.other-profile", ran=plan.name, asked=context.options.profile, why=plan.overruled))
     elif plan.name in ("trivial", "docs"):

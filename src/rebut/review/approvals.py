@@ -19,6 +19,9 @@ def latest_read(work: Work, current: Round, level: str, reviewers: Sequence[Revi
     for approval in _usable(ws, work.policy, level):
         if approval.head not in reached or not (approval.passed or approval.review == current.review):
             continue
+        if work.exercises and not approval.exercised:
+            # What was only read has no claims yet.
+            continue
         if approval.head == target.head:
             # More reviewers on the same tree read it for themselves.
             fits = set(identities(reviewers)) <= set(approval.reviewers) and not (current.evidence or approval.in_relay)
@@ -78,6 +81,7 @@ def _record_whole_way(ws: Workspace, policy: Policy, shared: str, last: Approval
             shared, last.head, last.level, True, last.review, [approval.head for approval in way], last.thread
         )
         whole.by_host, whole.carried = any(c.by_host for c in way), any(c.carried for c in way)
+        whole.exercised = all(c.exercised for c in way)
         whole.by_author = any(c.by_author for c in way)
         whole.assurance, whole.tested_on = assurance_of(way), last.head
         whole.signals = sorted({signal for approval in way for signal in approval.signals})

@@ -5,16 +5,22 @@ from typing import NamedTuple
 
 from rebut.core.profiles import CRITERIA_AUDIT
 from rebut.git.change import Part
+from rebut.languages.registry import LANGUAGES
 from rebut.llm.fallback import Question
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text
 from rebut.review.brief import Brief
+from rebut.review.claims import summary
 from rebut.review.context import ReviewContext
-from rebut.roles.prompts import Material
+from rebut.roles.prompts import Material, frame
 
 _MAY_FOLLOW_UP = (
     'Only if one concrete question stays open that could hide a P1, put it in `"follow_ups": [""]` before `verdict`, '
     "and a fresh reviewer will settle it. At most {}; usually none."
+)
+_KNOWN_CLAIMS = (
+    "The claims of earlier rounds, which rebut runs again itself. List only new ones, and a better script for one that "
+    "was not shown, with its id as `same_as`:"
 )
 
 
@@ -40,6 +46,12 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
         own = [max(parts, key=lambda part: len(set(part.paths) & set(task.about or [])))]
     elif plan.profile.follow_ups:
         fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(plan.profile.follow_ups)]
+    exercise: list[Material] = []
+    if context.runner and reviewer.restricted.access == "tools" and context.exercises:
+        fields, remarks = [*fields, "run"], [*remarks, frame("try"), *_notes_on_scripts(context)]
+        if task.about is None and reviewer.role.id == plan.profile.roles[0]:
+            fields, remarks = [*fields, "claims"], [*remarks, frame("claims")]
+            exercise = [Material("claims", _KNOWN_CLAIMS, "\n".join(map(summary, context.round.known_claims)))]
     questions = []
     for number, part in enumerate(own, 1):
         materials = [
@@ -47,6 +59,7 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             *brief.the_change(change, part, reviewer, room),
             *brief.leads(part.paths if len(parts) > 1 else None),
             brief.worries(reviewer),
+            *exercise,
             *task.materials,
         ]
         label = Message("review.label-part", label=task.label, n=number, total=len(own)) if len(own) > 1 else task.label
@@ -54,3 +67,9 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             replace(context.models.question(reviewer, "review", materials, label, remarks, fields), part=part)
         )
     return questions
+
+
+def _notes_on_scripts(context: ReviewContext) -> list[str]:
+    assert context.runner
+    languages = dict.fromkeys(component.language for component in context.runner.touched)
+    return [script.note for name in languages for script in LANGUAGES[name].scripts if script.note]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rebut.core import lifecycle
+from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.rounds import Round
@@ -16,6 +17,7 @@ from rebut.llm.reviewers import Reviewer
 from rebut.messages import Text
 from rebut.probes.static import Probed
 from rebut.review.brief import Brief
+from rebut.review.claims import Listed
 from rebut.review.options import Options
 from rebut.review.plan import Plan
 from rebut.review.work import Work
@@ -45,7 +47,7 @@ class Findings:
 
 @dataclass(frozen=True)
 class Reading:
-    """What came of the read stage, apart from findings."""
+    """What came of the read stage. Its findings are merged once the tests have ended."""
 
     reviewers: Sequence[Reviewer]
     """With the providers that really answered."""
@@ -55,6 +57,9 @@ class Reading:
     votes: dict[str, bool] | None = None
     criteria: Sequence[Audited] = ()
     room: int | None = None
+    raised: Sequence[Raised] = ()
+    listed: Sequence[Listed] = ()
+    """The claims, not yet run."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class StageResult:
     earlier: Sequence[str] | None = None
     probed: Probed | None = None
     reading: Reading | None = None
+    claims: Sequence[Claim] | None = None
+    """None unless code was run."""
 
     def __add__(self, later: "StageResult") -> "StageResult":
         joined: dict[str, Any] = {
@@ -104,6 +111,11 @@ class ReviewContext(Work):
         signals = [signal for _, signal in so_far.probes.signals]
         room = (so_far.reading and so_far.reading.room) or self.round.room
         return replace(Brief.of(self, self.round), signals=signals, earlier=so_far.earlier or (), room=room)
+
+    @property
+    def requires_run(self) -> bool:
+        """Leaving out `--run` does not undo a run that was asked for and did not take place."""
+        return bool(self.options.run and (self.options.run.required or self.round.unrun))
 
     @property
     def sent(self) -> Change:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from rebut.core.errors import UserError
 from rebut.core.profiles import ALIASES, PROFILES
+from rebut.core.rounds import Round
 from rebut.dedupe.foreign import Foreign
 from rebut.git.target import Selector, Target
 from rebut.llm.options import ModelOptions
@@ -32,6 +33,8 @@ class Options(ModelOptions):
     """Further reviewers, beside the profile's."""
     accept_single: bool = False
     imports: list[Foreign] = field(default_factory=list)
+    follows: Round | None = None
+    """The round whose claims hold for this one, if that is not the last on its branch."""
     recheck: list[str] = field(default_factory=list)
     """The ids of another review's findings that this one is to rule on, however slight they are."""
 

@@ -1,6 +1,5 @@
 """All that follows from a round's findings and gaps: the verdict, the next steps, the trend and a breaker."""
 
-import shlex
 from dataclasses import replace
 
 from rebut.core import breaker
@@ -12,6 +11,7 @@ from rebut.gate import waivers
 from rebut.gate.breaker import choices, reason_for
 from rebut.git.command import GitError
 from rebut.messages import Message
+from rebut.project.rerun import with_run
 from rebut.project.workspace import Workspace, unread
 
 
@@ -37,8 +37,8 @@ def _next(current: Round, report: Report, gaps: list[Gap]) -> list[Step]:
     again, verdict, findings, fail_on = current.again, report.verdict, report.findings, report.fail_on
     steps = [step for gap in gaps if gap.waiting or verdict != "waiting" for step in gap.steps]
     if verdict == "block":
-        run = "--run" not in shlex.split(again) and any(f.needs_run for f in blockers(findings, fail_on))
-        steps.insert(0, Step(again + " --run" * run, Message("verdict.step-once-fixed")))
+        run = not current.ran and any(f.needs_run for f in blockers(findings, fail_on))
+        steps.insert(0, Step(with_run(again) if run else again, Message("verdict.step-once-fixed")))
         if any(finding.proven for finding in blockers(findings, fail_on)):
             host = f" --reviewer {HOST}" * (report.reviewers == [HOST])
             steps.append(Step(f"rebut fix{host}", Message("verdict.step-fix")))

@@ -1,6 +1,7 @@
 """A review, from top to bottom.
 
-    freeze ─► recall ─► probe ─► rerun proofs ─► read ─► import findings ─► prove ─► verify ─► conclude
+    freeze ─► recall ─► probe ─┬► read and try ─────┬► rerun proofs ─► merge ─► prove ─► verify ─► conclude
+                               └► tests and checks ─┘
 
 Each stage is a function from the frozen context and the results so far to its own result. Only `checkpoints.py`
 stores anything, so that a review which is stopped, or waits for the host, goes on where it was.
@@ -8,6 +9,7 @@ stores anything, so that a review which is stopped, or waits for the host, goes 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from rebut.core.progress import Progress, silent
 from rebut.core.report import Report
@@ -16,6 +18,7 @@ from rebut.git.target import select
 from rebut.llm.client import permit_for
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
+from rebut.review.background import leave_running, tests_started
 from rebut.review.checkpoints import checkpoint, store_outcome
 from rebut.review.context import ReviewContext, Stage, StageResult
 from rebut.review.options import Options
@@ -23,19 +26,12 @@ from rebut.review.records import current_report
 from rebut.review.rounds import open_context
 from rebut.review.stages.conclude import conclude
 from rebut.review.stages.imports import import_findings
-from rebut.review.stages.probe import probe
+from rebut.review.stages.merge import merge
+from rebut.review.stages.probe import probe, probe_by_running
 from rebut.review.stages.prove import prove, rerun_proofs
 from rebut.review.stages.read import read
 from rebut.review.stages.recall import prepare_retry, recall
 from rebut.review.stages.verify import verify
-
-STAGES: tuple[Stage, ...] = (
-    rerun_proofs,  # with --run: earlier proofs that now pass close their findings
-    read,  # the reviewers, whose findings are merged with the known ones
-    import_findings,  # those of other tools, given with --import
-    prove,  # with --run: a script for each serious finding
-    verify,  # a model that has not seen the reviewer's conversation rules on each
-)
 
 
 def review(ws: Workspace, options: Options, progress: Progress = silent) -> Report:
@@ -68,9 +64,21 @@ def prepared(ws: Workspace, options: Options, progress: Progress) -> Iterator[tu
 
 def run_stages(context: ReviewContext, so_far: StageResult) -> Report:
     so_far = checkpoint(context, so_far + prepare_retry(context, so_far))
-    for stage in STAGES:
-        if not so_far.waiting and (result := stage(context, so_far)) != StageResult():
-            so_far = checkpoint(context, so_far + result)
+    with tests_started(context, so_far) as tests:
+        stages: tuple[Stage, ...] = (
+            read,  # the reviewers, who may run scripts of their own
+            partial(probe_by_running, tests),  # the project's tests and checks, and the claims of earlier rounds
+            rerun_proofs,  # earlier proofs that now pass close their findings
+            merge,  # the reviewers' claims are run, and their findings join the known ones
+            import_findings,  # those of other tools, given with --import
+            prove,  # the script of each serious finding
+            verify,  # a model that has not seen the reviewer's conversation rules on each
+        )
+        for stage in stages:
+            if not so_far.waiting and (result := stage(context, so_far)) != StageResult():
+                so_far = checkpoint(context, so_far + result)
     ended = store_outcome(context, conclude(context, so_far))
+    if so_far.waiting:
+        leave_running(context, ended)
     # It is marked as stale if the files were edited meanwhile.
     return current_report(context.ws, ended)

@@ -59,7 +59,9 @@ def plan_review(work: Work, options: Options, current: Round, models: ModelClien
     if unserved := [role for role, found in by_role.items() if not found]:
         raise UserError(Message("profile.role-unserved", role=unserved[0]))
     reviewers = [reviewer for role in first for reviewer in by_role[role]]
-    key = digest(profile.level, identities(reviewers), current.focus, current.evidence, options.roles)
+    key = digest(
+        profile.level, identities(reviewers), current.focus, current.evidence, options.roles, *["run"] * work.exercises
+    )
     whole = target.scope != REPOSITORY or current.focus or options.roles
     start = current.starts.get(key) or (target.base if whole else latest_read(work, current, profile.level, reviewers))
     plan = replace(plan, reviewers=reviewers, later=[by_role[role] for role in profile.later])

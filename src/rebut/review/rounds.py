@@ -13,6 +13,7 @@ from rebut.llm.client import ModelClient
 from rebut.llm.consent import Permit
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
+from rebut.review.claims import inherited
 from rebut.review.context import ReviewContext, StageResult
 from rebut.review.options import Options
 from rebut.review.plan import plan_review
@@ -100,6 +101,9 @@ def round_for(work: Work, options: Options) -> Round:
     if last and number:
         current.criteria, current.limit, current.lang = last.criteria, last.limit, last.lang
         current.author, current.lacking = last.author, last.lacking
+    current.known_claims = inherited(
+        work, options.follows or last, options.follows.review if options.follows else review
+    )
     return current
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
+from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.progress import Progress, silent
 from rebut.core.rounds import Round
@@ -42,9 +43,14 @@ class Work:
     def sources(self) -> Sources:
         if not self.runner:
             return Sources(self.change, self.policy)
-        from rebut.llm.try_tool import try_tool
+        from rebut.review.try_tool import try_tool
 
-        return Sources(self.change, self.policy, [try_tool(self.runner, self.target.base, self.target.head)])
+        return Sources(self.change, self.policy, [try_tool(self.ws, self.runner, self.change)])
+
+    @property
+    def exercises(self) -> bool:
+        """Whether reviewers are to run the code."""
+        return bool(self.runner) and not all(paths.is_docs(file.path) for file in self.change.files)
 
     def change_from(self, start: str) -> Change:
         return self.change_between(start, self.target.head)
@@ -75,6 +81,11 @@ def load_work(
     runner = runner_for(ws, policy, run, target, tell=lambda text: progress(Message("sandbox.progress"), text, False))
     obstacle = runner.unavailable if target.kind in ("change", "code") else Message("checked.not-code")
     return replace(work, cannot_run=obstacle) if obstacle else replace(work, runner=runner)
+
+
+def work_of(ws: Workspace, current: Round) -> Work:
+    """A stored round's, with its code run as it was there."""
+    return load_work(ws, target_of(current), silent, RunOptions(current.python, current.mounts), current.test_command)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """The sandbox for this project, as the user's options describe it."""
 
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,15 @@ class RunOptions:
     python: str | None = None
     mounts: list[str] = field(default_factory=list)
     no_sandbox: bool = False
+    required: bool = True
+    """False where it is only the default: a project that cannot run even on the base is then reviewed by reading."""
+
+
+def chosen(asked: bool | None, given: RunOptions, *, is_own: bool) -> RunOptions | None:
+    """`asked` is what the user said. Unasked, only their own code runs: a patch may be a stranger's."""
+    if asked is not None:
+        return given if asked else None
+    return replace(given, required=False) if is_own and not os.environ.get("REBUT_NO_RUN") else None
 
 
 def runner_for(

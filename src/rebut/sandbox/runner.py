@@ -30,6 +30,7 @@ from rebut.sandbox.launch import Launcher
 from rebut.sandbox.unmounted import NoIsolation, SandboxExec
 from rebut.store import folders
 from rebut.store.consents import DOWNLOADS
+from rebut.store.locks import exclusive
 
 _PLATFORMS = {"darwin": SandboxExec, "win32": NoIsolation}
 _PLACED = re.compile(r"(?m)^\W*rebut: in (\S+)")
@@ -55,7 +56,7 @@ class Runner:
         self.environments = Environments(machine, trees, mounts, self.run, lambda: DOWNLOADS in ws.consents.given())
         self.unmet: dict[Component, Need] = {}
         """The packages that some job had to do without."""
-        cache = folders.cache_folder() / ws.repo.key
+        self._cache = cache = folders.cache_folder() / ws.repo.key
         self.notes = Notes(cache / "notes")
         self._copier = Copier(ws.repo, policy, ws.mask, self.notes, digest(secrets.REVISION, ws.keys))
         launcher = Launcher(self.isolation, policy.run)
@@ -89,16 +90,22 @@ class Runner:
         for component, need in environment.unmet.items():
             if need.cause == "different":
                 return Run("could_not_run", detail=why_unmet(component, need))
-        if self._runs and (stored := self._runs.stored(self._key(job))):
-            return stored
+        if not self._runs:
+            return self._execute(job)
+        # Another process may be at the same run, as when the tests were started while the host read.
+        with exclusive(self._cache / "running" / (key := self._key(job))[:3]):
+            if stored := self._runs.stored(key):
+                return stored
+            run = self._execute(job)
+            mendable = run.outcome == "failed" and any(re.search(p, run.output) for p in environment.tools.unwatched)
+            return run if mendable or run.outcome == "could_not_run" else self._runs.add(key, run)
+
+    def _execute(self, job: Job) -> Run:
         try:
-            run = self._run_masked(job) if job.masked else self._executor.run(job, self._setting)
+            return self._run_masked(job) if job.masked else self._executor.run(job, self._setting)
         except OSError as error:
             cause = error.strerror or Message("sandbox.special-file")
             return Run("could_not_run", detail=Message("sandbox.not-prepared", cause=cause))
-        mendable = run.outcome == "failed" and any(re.search(one, run.output) for one in environment.tools.unwatched)
-        is_kept = run.outcome != "could_not_run" and not mendable
-        return self._runs.add(self._key(job), run) if self._runs and is_kept else run
 
     def script(self, tree: str, language: str, text: str, attempt: int = 0, *, confirmed: bool = True) -> Run:
         if not (script := SCRIPTS.get(language)):

@@ -77,4 +77,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
         *_replacing("rounds", _RENAMED | _RENAMED_IN_ROUNDS | _CODED),
         *_replacing("waivers", _CODED),
     ),
+    (
+        """CREATE TABLE scripts (
+            project TEXT NOT NULL, id TEXT NOT NULL, data TEXT NOT NULL, saved REAL, PRIMARY KEY (project, id))""",
+    ),
 ]

@@ -18,6 +18,7 @@ from rebut.languages.python import (
     tools,
     unittest_output,
 )
+from rebut.languages.python.disabling import DISABLING
 from rebut.messages import Message
 
 LANGUAGE = Language(
@@ -35,6 +36,7 @@ LANGUAGE = Language(
     read_output=unittest_output.cases,
     checks=checks.checks,
     scripts=[tools.SCRIPT],
+    disabling=DISABLING,
     packages=packages.PACKAGES,
     misloaded=loading.misloaded,
     analysis=Analysis(

@@ -162,6 +162,7 @@ def _example(head: Results, tests: list[str]) -> Text:
 def _describe(trial: Trial, on_both: list[str], flaky: list[str]) -> None:
     head, probed = trial.head, trial.probed
     probed.passed |= head.passed - {START, WHOLE}
+    probed.green += len(head.passed_tests)
     if head.passed_tests or head.failed.keys() - {START, WHOLE}:
         failed = len(head.failed.keys() - {START, WHOLE})
         probed.checked.append(Message("tests.tally", passed=len(head.passed_tests), failed=failed))

@@ -1,6 +1,6 @@
 """Run the probes that run the project's code, and say for each changed component whether its tests ran."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
@@ -14,6 +14,7 @@ from rebut.languages.suite import Suite
 from rebut.messages import Message, Text, sentences
 from rebut.probes.running import early, reach
 from rebut.probes.running.packages import gap_for, with_unmet
+from rebut.probes.running.results import START, WHOLE
 from rebut.probes.running.scope import Scope, needs_run, scope_of, suites_of
 from rebut.probes.running.trial import NO_TESTS, NotCheckedError, NothingToCheckError, NotRunError, Trial
 from rebut.probes.static import Probed
@@ -32,6 +33,8 @@ class Asked:
     mutants: bool = False
     hurry: bool = False
     """Whether a slow suite may be left out once the tests nearest to the change have shown it broken."""
+    required: bool = True
+    """Otherwise what cannot run on the base either is only listed as not checked."""
 
 
 def run_probes(context: ProbeContext, runner: Runner, asked: Asked, tell: Callable[[Text], None]) -> Probed:
@@ -40,7 +43,8 @@ def run_probes(context: ProbeContext, runner: Runner, asked: Asked, tell: Callab
         return Probed(ran=list(RUNNING_PROBES), idle=set(RUNNING_PROBES))
     if obstacle := runner.unavailable or runner.misloaded(context.diff.head.id, [file.path for file in context.files]):
         reason = Message("tests.cannot-run", obstacle=obstacle)
-        return with_unmet(Probed(not_checked=[reason], unrun=[] if runner.unmet else [Gap(reason, [])]), runner)
+        unrun = [Gap(reason, [])] * (asked.required and not runner.unmet)
+        return with_unmet(Probed(not_checked=[reason], unrun=unrun, excused=True), runner)
     whole = Trial(context, runner, None, tell, Probed(idle=set(RUNNING_PROBES)))
     probing, probed = _Probing(whole, asked), whole.probed
     probing.attempt("import-broke", whole)
@@ -61,12 +65,13 @@ class _Probing:
     def __init__(self, whole: Trial, asked: Asked) -> None:
         self._whole, self._probed, self._asked, self._side = whole, whole.probed, asked, whole.side
         self._trials: dict[Suite, Trial] = {}
+        self._has_none = False
         self.unfinished: set[str] = set()
 
     def wanted(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if name != "mutant" or self._asked.mutants]
 
-    def attempt(self, name: str, trial: Trial, components: Iterable[Component | None] = (None,)) -> None:
+    def attempt(self, name: str, trial: Trial, components: Sequence[Component | None] = (None,)) -> None:
         """If it cannot run, the review lacks the tests of these components."""
         probed = self._probed
         try:
@@ -78,9 +83,18 @@ class _Probing:
         except NotCheckedError as reason:
             self.unfinished.add(name)
             probed.not_checked += [reason.text] if reason.text else []
-            probed.unrun += [_not_tested(one, reason.text) for one in components if isinstance(reason, NotRunError)]
+            if isinstance(reason, NotRunError) and not (components and self._is_excused(trial)):
+                probed.unrun += [_not_tested(one, reason.text) for one in components]
         except Exception as error:
             probed.failed[name] = f"{type(error).__name__}: {error}"
+
+    def _is_excused(self, trial: Trial) -> bool:
+        if self._asked.required:
+            return False
+        before = trial.test(trial.context.diff.base.id)
+        excused = not before.run.ended or before.found_none or not before.passed & {START, WHOLE}
+        self._probed.excused |= excused
+        return excused
 
     def run_tests(self, scope: Scope) -> None:
         whole, probed = self._whole, self._probed
@@ -102,7 +116,7 @@ class _Probing:
             self._have_no_tests([None])
         if lacking := whole.absent | whole.lacking:
             probed.lacking = gap_for(whole.context, whole.side, lacking)
-        clean = is_green and not (probed.unrun or probed.lacking or probed.failed)
+        clean = is_green and not (probed.unrun or probed.lacking or probed.failed or probed.excused or self._has_none)
         probed.tested = clean and bool(self._trials) and all(map(reach.is_tested, own or self._trials.values()))
 
     def _trial(self, suite: Suite) -> Trial:
@@ -185,7 +199,13 @@ class _Probing:
         probed, diff = self._probed, self._whole.context.diff
         probed.not_checked += [NO_TESTS] * (not self._trials)
         reason = Message("tests.no-command")
-        probed.unrun += [_not_tested(one, reason if self._trials else NO_TESTS) for one in components]
+        for one in components:
+            gap = _not_tested(one, reason if self._trials else NO_TESTS)
+            if self._asked.required or (one and suites_of(self._whole.runner.side(diff.base.id), [one])):
+                probed.unrun.append(gap)
+            else:
+                probed.not_checked += [gap.reason] * bool(self._trials)
+                self._has_none = True
         had_tests = any(map(is_test, diff.base.entries))
         probed.no_tests = not (self._trials or had_tests or any(map(is_test, diff.head.entries)))
         # Where there never were tests none can have broken, and so an earlier finding may close.

@@ -4,7 +4,8 @@ import shlex
 from dataclasses import replace
 
 from rebut.core import lifecycle
-from rebut.core.approval import Approval
+from rebut.core.approval import ASSURANCES, Approval
+from rebut.core.claim import Claim, demonstrates, only_preserves
 from rebut.core.finding import HOST, Finding
 from rebut.core.lifecycle import apply
 from rebut.core.profiles import LEVELS, meets, required_level
@@ -17,7 +18,7 @@ from rebut.git.target import REPOSITORY
 from rebut.messages import Message
 from rebut.probes.running.scope import needs_run
 from rebut.probes.static import probe_context, signal_key
-from rebut.project.rerun import again_with, without_run
+from rebut.project.rerun import again_with, with_run, without_run
 from rebut.project.workspace import only_secrets, unread
 from rebut.review import account
 from rebut.review.approvals import chains_from_base, has_passed, identities
@@ -51,8 +52,11 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
         not_checked=account.not_checked(context, so_far),
         lang=current.lang,
         code_ran=bool(current.runs),
+        claims=current.claims or [],
+        tests_passed=current.tests_passed,
     )
     gaps = [*so_far.gaps, *current.run_gaps, *so_far.probes.gaps, *_other_gaps(context, by_host)]
+    gaps += _below_level(context, current) if not gaps else []
     approval = _approval(context, so_far, report, by_host=by_host, by_author=by_author)
     return settled(context.ws, replace(current, gaps=gaps, complete=not so_far.gaps, approval=approval), report)
 
@@ -91,6 +95,7 @@ def _approval(
         *(target.base, target.head, level, False, current.review),
         between=never_undone(context.ws.repo, target.base, target.head, target.between),
         thread=target.thread,
+        exercised=context.exercises,
         reviewers=identities(context.reviewers(so_far)),
         by_host=by_host or any(each.by_host for each in before),
         by_author=by_author or any(each.by_author for each in before),
@@ -137,21 +142,43 @@ def _below_policy(context: ReviewContext, level: str, demand: str) -> Gap:
     return Gap(Message("verdict.below-policy", done=level, level=demand), [step])
 
 
+def _below_level(context: ReviewContext, current: Round) -> list[Gap]:
+    """Prose has nothing to run, and a change that promises nothing new has nothing to demonstrate."""
+    wanted, reached = context.policy.gate.level, current.assurance or "read"
+    if ASSURANCES.index(reached) >= ASSURANCES.index(wanted) or context.target.scope != REPOSITORY:
+        return []
+    if not needs_run(probe_context(context.change, context.policy)):
+        return []
+    if reached == "tested" and only_preserves(current.claims or []):
+        return []
+    again = with_run(context.options.again)
+    step = Step(again, Message("verdict.step-raise-level" if current.ran else "verdict.step-meet-policy"))
+    return [Gap(Message("verdict.below-level", reached=reached, level=wanted), [step])]
+
+
 def _with_runs(context: ReviewContext, so_far: StageResult, current: Round) -> Round:
     """With the level of a pass, and the gaps of a run that did not take place. Without `--run`, the last run's."""
-    if not context.options.run:
+    if not context.options.run or (context.runner and so_far.claims is None):
         return replace(current, assurance=current.assurance or "read")
-    probed, again = so_far.probes, context.options.again
+    probed, again, claims = so_far.probes, context.options.again, _with_ids(so_far)
     unrun = [] if probed.no_tests and _scripts_do_instead(context, so_far) else probed.unrun
     is_code = context.target.kind in ("change", "code")
-    if context.cannot_run and is_code and needs_run(probe_context(context.change, context.policy)):
+    if (
+        context.cannot_run
+        and context.requires_run
+        and is_code
+        and needs_run(probe_context(context.change, context.policy))
+    ):
         unrun = [Gap(Message("checked.nothing-ran", why=context.cannot_run), [])]
     once_more = Step(again, Message("verdict.step-once-mended"))
     reading = Step(again_with(without_run(again), "--new"), Message("verdict.step-without-run"), "person")
+    is_shown = demonstrates(_standing(claims, so_far)) and not (probed.excused or unrun or probed.lacking)
     return replace(
         current,
         ran=True,
-        assurance="tested" if probed.tested else "read",
+        assurance="demonstrated" if is_shown else "tested" if probed.tested else "read",
+        claims=claims if context.runner else current.claims,
+        tests_passed=probed.green,
         unrun=[_masked_gap(context, gap, once_more, reading) for gap in unrun],
         lacking=(probed.lacking and _masked_gap(context, probed.lacking, once_more))
         if context.runner
@@ -159,11 +186,23 @@ def _with_runs(context: ReviewContext, so_far: StageResult, current: Round) -> R
     )
 
 
+def _with_ids(so_far: StageResult) -> list[Claim]:
+    ids = {key: finding.id for finding in so_far.known.reported for key in (finding.id, *finding.history.claims)}
+    return [replace(claim, finding=ids.get(claim.finding or "")) for claim in so_far.claims or ()]
+
+
+def _standing(claims: list[Claim], so_far: StageResult) -> list[Claim]:
+    """Without old behaviour that, as the verifier found, the change was meant to end."""
+    meant = {finding.id for finding in so_far.known.reported if finding.status == "rejected"}
+    return [claim for claim in claims if claim.kind == "promise" or claim.finding not in meant]
+
+
 def _scripts_do_instead(context: ReviewContext, so_far: StageResult) -> bool:
-    """In a project with no tests, proofs are all that can run. A fix's review runs code without being asked to."""
+    """In a project with no tests, scripts are all that can run. A fix's review runs code without being asked to."""
     head, proofs = context.target.head, [finding.proof for finding in so_far.known.reported if finding.proof]
     runs = (run for p in proofs for tree, run in ((p.tree, p.head), (p.latest_tree, p.latest)) if tree == head)
-    return context.round.thread.startswith(ASIDE) or any(run and run.ended for run in runs)
+    tried = any(claim.holds or claim.state == "broken" for claim in so_far.claims or ())
+    return context.round.thread.startswith(ASIDE) or tried or any(run and run.ended for run in runs)
 
 
 def _masked_gap(context: ReviewContext, gap: Gap, *steps: Step) -> Gap:

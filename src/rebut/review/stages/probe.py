@@ -1,14 +1,17 @@
 """Turn what the probes notice into findings, and close those that they no longer report."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 from rebut.core import lifecycle, secrets
+from rebut.core.claim import Claim
 from rebut.core.finding import IMPORT, PROBE, Finding, History, Ruling
 from rebut.core.lifecycle import apply
-from rebut.core.signal import RUNNING_PROBES, WITHOUT_TESTS, Signal
+from rebut.core.proof import Proof
+from rebut.core.signal import CLAIM_BROKE, NEED_RUN, RUNNING_PROBES, WITHOUT_TESTS, Signal
 from rebut.core.verdict import Gap, Step
 from rebut.git.change import Change
 from rebut.git.old_tests import with_old_tests
@@ -21,58 +24,132 @@ from rebut.review.work import Work
 from rebut.tracking import anchors
 from rebut.tracking.fingerprints import closed
 
-_PROBES = Message("review.progress-probes")
+if TYPE_CHECKING:
+    from rebut.probes.running.suite import Asked
+
+_PROBES, _TESTS = Message("review.progress-probes"), Message("review.progress-tests")
 _SILENT = Ruling("fixed", PROBE, Message("ruling.probe-silent"))
 _UPDATE = Step("rebut update", Message("verdict.step-update"), "person")
 
 
 def probe(context: ReviewContext, so_far: StageResult) -> StageResult:
+    """The probes that only read."""
     context.progress(_PROBES, Message("review.progress-running"), False)
-    # An open finding closes only if its probe runs, and a waived failure must not keep the other tests from running.
-    mutants = context.options.mutants or context.plan.name == "full" or any(f.is_open for f in _of(so_far, "mutant"))
-    hurry = not any(finding.status != "fixed" and not finding.is_open for finding in _of(so_far, "test-broke"))
-    probed = _run_all(context, context.change, hints=bool(context.plan.reviewers), mutants=mutants, hurry=hurry)
+    probed = probe_change(context.change, context.policy, bool(context.plan.reviewers))
     if line := steering(context.round.purpose or ""):
         title, quote = Message("review.steering-title"), Message("review.steering-quote", text=line)
         probed.signals.append(("injection", Signal(title, quote, "P2", 8, "", 0, "purpose")))
     probed.signals = _masked(context, probed.signals)
-    earlier, not_checked = _recheck(context, so_far.known.reported, probed)
+    own = [finding for finding in so_far.known.reported if not (context.runner and _by_running(finding))]
+    earlier, not_checked = _recheck(context, own, probed)
     found = _findings(context, probed)
     findings, _ = so_far.known.updated(earlier).admit([(finding, None) for finding in found], context.round)
     if probed.languages_without:
         not_checked.append(Message("checked.no-probe", languages=probed.languages_without))
-    not_checked += dict.fromkeys(probed.not_checked)
-    for name, error in probed.failed.items():
-        not_checked.append(broke := context.ws.mask(Message("checked.probe-broke", name=name, error=error)))
-        if name in RUNNING_PROBES:
-            probed.unrun.append(Gap(broke, []))
-        elif name not in HINTING:
-            probed.gaps.append(Gap(broke, [_UPDATE]))
+    for name, broke in _failures(context, probed).items():
+        not_checked.append(broke)
+        probed.gaps += [Gap(broke, [_UPDATE])] * (name not in HINTING)
     context.progress(_PROBES, Message("review.progress-found", n=len(found)), True)
-    checked = [*[Message("checked.probes", names=probed.worked)] * bool(probed.worked), *probed.checked]
-    return StageResult(findings, (), checked, not_checked, probed=probed)
+    return StageResult(findings, (), probed.checked, [*not_checked, *dict.fromkeys(probed.not_checked)], probed=probed)
 
 
-def _of(so_far: StageResult, probe: str) -> list[Finding]:
-    return [f for f in so_far.known.reported if any(key.startswith(f"{probe}|") for key in f.history.probes)]
+def probe_by_running(tests: Callable[[], Probed | None], context: ReviewContext, so_far: StageResult) -> StageResult:
+    """The project's tests and checks, for which `tests` waits, and the claims of earlier rounds."""
+    if (ran := tests()) is None:
+        return StageResult(claims=[] if context.runner else None)
+    claims, proofs = _lasting_claims(context, so_far, ran)
+    ran.signals = _masked(context, ran.signals)
+    failures = list(_failures(context, ran).values())
+    ran.unrun += [Gap(broke, []) for broke in failures]
+    probed = _joined(so_far.probes, ran)
+    own = [finding for finding in so_far.known.reported if _by_running(finding)]
+    earlier, not_checked = _recheck(context, own, probed, asked_of(context, so_far))
+    found = [finding for finding in _findings(context, probed) if _by_running(finding)]
+    found = [apply(f, lifecycle.ProofRan(proofs[f.key])) if f.key in proofs else f for f in found]
+    findings, _ = so_far.known.updated(earlier).admit([(finding, None) for finding in found], context.round)
+    context.progress(_TESTS, Message("review.progress-found", n=len(found)), True)
+    not_checked += [*dict.fromkeys(ran.not_checked), *failures]
+    return StageResult(findings, (), ran.checked, not_checked, probed=probed, claims=claims)
 
 
-def _run_all(work: Work, change: Change, *, hints: bool = False, mutants: bool = False, hurry: bool = False) -> Probed:
-    probed = probe_change(change, work.policy, hints)
-    if work.runner and work.target.kind == "change":
-        from rebut.probes.running.suite import Asked, run_probes
+def asked_of(context: ReviewContext, so_far: StageResult) -> "Asked":
+    from rebut.probes.running.suite import Asked
 
-        context, asked = probe_context(change, work.policy), Asked(work.test_command, mutants, hurry)
-        ran = run_probes(context, work.runner, asked, lambda s: work.progress(_PROBES, s, False))
-        probed.signals += ran.signals
-        probed.ran += ran.ran
-        probed.failed |= ran.failed
-        probed.checked += ran.checked
-        probed.not_checked += ran.not_checked
-        probed.idle |= ran.idle
-        probed.undecided, probed.passed, probed.tested = ran.undecided, ran.passed, ran.tested
-        probed.unrun, probed.no_tests, probed.lacking = ran.unrun, ran.no_tests, ran.lacking
-    return probed
+    def of(probe: str) -> list[Finding]:
+        return [f for f in so_far.known.reported if any(key.startswith(f"{probe}|") for key in f.history.probes)]
+
+    # An open finding closes only if its probe runs, and a waived failure must not keep the other tests from running.
+    mutants = context.options.mutants or context.plan.name == "full" or any(f.is_open for f in of("mutant"))
+    hurry = all(finding.is_open or finding.status == "fixed" for finding in of("test-broke"))
+    return Asked(context.test_command, mutants, hurry, context.requires_run)
+
+
+def run_tests(work: Work, change: Change, asked: "Asked") -> Probed | None:
+    if not work.runner or work.target.kind != "change":
+        return None
+    from rebut.probes.running.suite import run_probes
+
+    return run_probes(probe_context(change, work.policy), work.runner, asked, lambda s: work.progress(_TESTS, s, False))
+
+
+def _lasting_claims(context: ReviewContext, so_far: StageResult, ran: Probed) -> tuple[list[Claim], dict[str, Proof]]:
+    """With the proofs of those that broke, by their signals' keys. A claim ends with a finding that was dismissed."""
+    from rebut.probes.running import lasting
+
+    assert context.runner
+    dismissed = {f.id for f in so_far.known.reported if f.status in ("rejected", "waived", "deferred")}
+    known = [claim for claim in context.round.known_claims if not _is_given_up(claim, dismissed, so_far)]
+    if ran.lacking or (known and context.obstacle(context.target.head)):
+        return [replace(claim, state="untried", reason=Message("claim.not-rerun")) for claim in known], {}
+    claims, proofs = lasting.rerun(probe_context(context.change, context.policy), context.runner, known), {}
+    for number, claim in enumerate(claims):
+        if claim.held_on and claim.state == "broken":
+            key = signal_key(CLAIM_BROKE, signal := lasting.signal_of(claim))
+            ran.signals.append((CLAIM_BROKE, signal))
+            proof = Proof("reproduced", Message("claim.held-before"), context.target.head, claim.by, judged=True)
+            proofs[key] = replace(proof, language=claim.language, script=claim.script, head=claim.head)
+            claims[number] = replace(claim, finding=key)
+    if all(claim.state != "unshown" for claim in claims if claim.held_on):
+        ran.ran.append(CLAIM_BROKE)
+        ran.idle |= {CLAIM_BROKE} if not any(claim.held_on for claim in claims) else set()
+    return claims, proofs
+
+
+def _is_given_up(claim: Claim, dismissed: set[str], so_far: StageResult) -> bool:
+    """A promise that never held stays listed, as nothing has shown it."""
+    from rebut.probes.running.lasting import signal_of
+
+    key = signal_key(CLAIM_BROKE, signal_of(claim))
+    ids = {claim.finding, *(f.id for f in so_far.known.reported if key in f.history.claims)}
+    return not dismissed.isdisjoint(ids) and bool(claim.held_on or claim.kind == "preserve")
+
+
+def _failures(work: Work, probed: Probed) -> dict[str, Text]:
+    return {name: work.ws.mask(Message("checked.probe-broke", name=name, error=e)) for name, e in probed.failed.items()}
+
+
+def _by_running(finding: Finding) -> bool:
+    return any(key.partition("|")[0] in NEED_RUN for key in finding.history.probes)
+
+
+def _joined(read: Probed, ran: Probed | None) -> Probed:
+    if ran is None:
+        return read
+    names = [*read.ran, *ran.ran], read.failed | ran.failed
+    return replace(
+        ran,
+        signals=[*read.signals, *ran.signals],
+        ran=names[0],
+        failed=names[1],
+        idle=read.idle | ran.idle,
+        gaps=read.gaps,
+    )
+
+
+def _run_all(work: Work, change: Change, asked: "Asked | None") -> Probed:
+    return _joined(
+        probe_change(change, work.policy), run_tests(work, change, replace(asked, hurry=False)) if asked else None
+    )
 
 
 def _findings(work: Work, probed: Probed) -> list[Finding]:
@@ -108,14 +185,16 @@ def _finding(work: Work, signals: list[tuple[str, Signal]]) -> Finding:
     return anchors.raised(anchors.placed(finding, change, view, signal.file, signal.line), change, *keys)
 
 
-def _recheck(work: Work, findings: Sequence[Finding], probed: Probed) -> tuple[list[Finding], list[Text]]:
+def _recheck(
+    work: Work, findings: Sequence[Finding], probed: Probed, asked: "Asked | None" = None
+) -> tuple[list[Finding], list[Text]]:
     """The probes' earlier findings, closed where the probe is now silent; and what could not be told."""
     # Probes report only what a change introduced, so silence counts only from the base where the finding arose.
     by_base = {work.target.base: probed}
     checked, unknown, need_run = [], list[Text](), []
     for finding in (finding for finding in findings if finding.history.probes and finding.is_open):
         history = finding.history
-        if work.runner and _other_tests_ran(work, finding, probed):
+        if asked and _other_tests_ran(work, finding, probed):
             if command := history.test_command:
                 shown = work.ws.mask(shlex.quote(command))
                 unknown.append(Message("checked.found-with-command", id=finding.id, command=shown))
@@ -124,11 +203,14 @@ def _recheck(work: Work, findings: Sequence[Finding], probed: Probed) -> tuple[l
             continue
         if history.base not in by_base:
             usable = work.ws.repo.has(history.base)
-            change, mutants = usable and work.change_from(history.base), "mutant" in probed.ran
-            by_base[history.base] = _run_all(work, change, mutants=mutants) if change else probed
-        left = [key for key in history.probes if _reports(by_base[history.base], key) or _reports(probed, key)]
+            by_base[history.base] = _run_all(work, work.change_from(history.base), asked) if usable else probed
+        # A claim holds or not whatever the base.
+        older = [
+            key for key in history.probes if not key.startswith(CLAIM_BROKE) and _reports(by_base[history.base], key)
+        ]
+        left = [key for key in history.probes if key in older or _reports(probed, key)]
         finding = apply(finding, lifecycle.ProbesReport(left))
-        if not left and _fails_its_old_tests(work, finding, history.probes):
+        if not left and _fails_its_old_tests(work, finding, history.probes, asked):
             finding = apply(finding, lifecycle.Noted(Message("ruling.tests-edited")))
         elif not left and finding.askers <= {PROBE, IMPORT}:
             finding = closed(work.ws.repo, work.change.head, finding, _SILENT)
@@ -140,13 +222,13 @@ def _recheck(work: Work, findings: Sequence[Finding], probed: Probed) -> tuple[l
     return checked, unknown
 
 
-def _fails_its_old_tests(work: Work, finding: Finding, keys: list[str]) -> bool:
+def _fails_its_old_tests(work: Work, finding: Finding, keys: list[str], asked: "Asked | None") -> bool:
     """For tests inside source files. Those in files of their own are the `old-tests` probe's."""
     repo, history = work.ws.repo, finding.history
     if not any(key.startswith("test-broke|") for key in keys) or not repo.has(history.base):
         return False
     tree = with_old_tests(repo, history.open_in[-1], work.target.head, inline_only=True)
-    probed = tree and _run_all(work, work.change_between(history.base, tree))
+    probed = tree and _run_all(work, work.change_between(history.base, tree), asked)
     return bool(probed and ("test-broke" not in probed.ran or any(name == "test-broke" for name, _ in probed.signals)))
 
 
@@ -160,7 +242,7 @@ def _other_tests_ran(work: Work, finding: Finding, probed: Probed) -> bool:
 
 def _reports(probed: Probed, key: str) -> bool:
     probe, file = key.partition("|")[0], key.rpartition("|")[2]
-    runs = probe in RUNNING_PROBES
+    runs = probe in NEED_RUN
     if probe in probed.failed or (runs and (probe not in probed.ran or (probe, file) in probed.undecided)):
         return True
     # A running probe turns a finding into a hint only for want of room or certainty.

@@ -1,4 +1,4 @@
-"""A model writes a script for each finding, and rebut runs it."""
+"""Run the script of each serious finding. A model writes those that are missing, and mends those that show nothing."""
 
 from dataclasses import replace
 from functools import partial
@@ -20,8 +20,8 @@ from rebut.probes.running.packages import Package, gap_for, manifests_of, missin
 from rebut.probes.running.results import Failure
 from rebut.probes.static import Probed, probe_context
 from rebut.review import cases
-from rebut.review.claims import UNPARSED
 from rebut.review.context import ReviewContext, StageResult
+from rebut.review.raised import UNPARSED
 from rebut.review.work import Work
 from rebut.roles.prompts import Material
 from rebut.tracking.fingerprints import closed
@@ -49,14 +49,19 @@ def rerun_proofs(context: ReviewContext, so_far: StageResult) -> StageResult:
 def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
     head, known, prover = context.target.head, so_far.known, _prover(context, so_far)
     due = [f for f in known.reported if f.kind != UNPARSED and (rulings.needs_proof(f, head) or _outdated(f, head))]
-    if not (context.options.run and prover and due):
+    if not (context.options.run and due):
         return StageResult()
     if reason := _obstacle(context, so_far, head):
-        not_run = lifecycle.ProofRan(Proof("none", reason))
-        return StageResult(known.updated(apply(f, not_run) for f in due if not f.proven))
+        kept = ((f, f.proof if f.proof and f.proof.is_untried else Proof("none", "")) for f in due if not f.proven)
+        return StageResult(known.updated(apply(f, lifecycle.ProofRan(replace(p, reason=reason))) for f, p in kept))
     tried: dict[str, list[Proof]] = {finding.id: [] for finding in due}
-    left = due
+    for finding in (f for f in due if f.proof and f.proof.is_untried and not f.proven):
+        assert finding.proof
+        tried[finding.id].append(_run(context, so_far, finding, finding.proof))
+    left = [f for f in due if not tried[f.id] or _repairable(f, tried[f.id][-1])]
     for attempt in range(1 + REPAIRS):
+        if not (prover and (left := [finding for finding in left if len(tried[finding.id]) <= REPAIRS])):
+            break
         answers = cases.ask_about(context, so_far, prover, "prove", left, partial(_past, tried), ProveReply, attempt)
         # Nothing is applied while the host is awaited, so that running the command again asks the same.
         if waiting := [context.models.gap(answer) for _, answer in answers if answer.outcome == "waiting"]:
@@ -64,7 +69,7 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
         for finding, answer in ((finding, answer) for group, answer in answers for finding in group):
             tried[finding.id].append(_attempt(context, so_far, finding, answer))
         left = [finding for finding in left if _repairable(finding, tried[finding.id][-1])]
-    proofs = [(finding, tried[finding.id][-1]) for finding in due]
+    proofs = [(finding, tried[finding.id][-1]) for finding in due if tried[finding.id]]
     changed = [
         _rewritten(context, f, proof) if f.proven else apply(f, lifecycle.ProofRan(proof)) for f, proof in proofs
     ]
@@ -151,17 +156,24 @@ def _attempt(context: ReviewContext, so_far: StageResult, finding: Finding, answ
     if not answer.value:
         return Proof("none", context.models.gap(answer).reason)
     written = {script.id: script for script in answer.value.proofs}.get(finding.id) or replies.Written(id=finding.id)
-    mask, old = context.ws.mask, finding.proof if finding.proven else None
+    mask, by, script = context.ws.mask, answer.provider.name, written.script or ""
+    proof = Proof("none", mask(written.reason or Message("proof.no-script", who=by)), by=by)
+    if script.strip():
+        proof.language, proof.script, proof.patch = written.language, mask(script), written.patch
+    return _run(context, so_far, finding, proof)
+
+
+def _run(context: ReviewContext, so_far: StageResult, finding: Finding, given: Proof) -> Proof:
+    old = finding.proof if finding.proven else None
     base, head = (old.base_tree, old.tree) if old else (context.target.base, context.target.head)
-    by = answer.provider.name
-    proof = Proof("none", mask(written.reason or Message("proof.no-script", who=by)), head, by, base_tree=base)
-    if not (written.script or "").strip():
+    proof = Proof("none", given.reason, head, given.by, base_tree=base)
+    if not given.script:
         return proof
     if old and not (context.ws.repo.has(base) and context.ws.repo.has(head)):
         return replace(proof, reason=Message("proof.version-gone"))
     context.progress(_PROOFS, Message("proof.progress-running", id=finding.id), False)
-    proof.language, proof.script = written.language, mask(written.script or "")
-    proof = _tried(context, so_far, proof, written.patch or (old.patch if old else None))
+    proof.language, proof.script = given.language, given.script
+    proof = _tried(context, so_far, proof, given.patch or (old.patch if old else None))
     context.progress(_PROOFS, Message("proof.progress-ran"), True)
     return proof
 

@@ -12,7 +12,7 @@ from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
 from rebut.core.text import one_line
 from rebut.core.verdict import Gap, Step
 from rebut.dedupe import groups
-from rebut.dedupe.repeats import remark
+from rebut.dedupe.repeats import Raised, remark
 from rebut.git.change import Part
 from rebut.llm.ask import Answer
 from rebut.llm.fallback import Job
@@ -23,8 +23,9 @@ from rebut.project.rerun import again_with
 from rebut.report.outline import said_of
 from rebut.review.assignments import Assignment, questions_for
 from rebut.review.brief import Brief
-from rebut.review.claims import audited, raised_in
+from rebut.review.claims import listed_in
 from rebut.review.context import Reading, ReviewContext, StageResult
+from rebut.review.raised import audited, raised_in
 from rebut.roles.prompts import Material
 
 _FOLLOW_UP = "A reviewer has read this change and left one question open. Settle it, and report only what that shows:"
@@ -63,11 +64,19 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
     if result.waiting:
         return result
     assert result.reading
-    raised = [each for reply in replies for each in raised_in(context, reply.answer)]
-    findings, _ = so_far.known.admit(raised, context.round)
     account, criteria = _account(context, readings, replies)
-    reading = replace(result.reading, criteria=criteria, votes=_votes(context, result.reading, replies))
-    return result + account + StageResult(findings, _unexplained(context, brief, replies), reading=reading)
+    reading = replace(
+        result.reading,
+        raised=[each for reply in replies for each in _raised(context, reply)],
+        listed=[each for reply in readings if reply.ok for each in listed_in(context, reply.answer)],
+        criteria=criteria,
+        votes=_votes(context, result.reading, replies),
+    )
+    return result + account + StageResult(gaps=_unexplained(context, brief, replies), reading=reading)
+
+
+def _raised(context: ReviewContext, reply: _Reply) -> list[Raised]:
+    return raised_in(context, reply.answer, context.round.criteria)
 
 
 def _ask(
@@ -114,7 +123,7 @@ def _later(context: ReviewContext, brief: Brief, reviewer: Reviewer, replies: Se
         return None
     # From the replies, not from the store: rulings change what is stored, and the request has to stay the same.
     own = [reply for reply in replies if reply.reviewer.side == reviewer.side]
-    found = [claim for reply in own for claim, _ in raised_in(context, reply.answer)]
+    found = [claim for reply in own for claim, _ in _raised(context, reply)]
     severities = [*(claim.severity for claim in found), *(signal.severity or "" for signal in brief.signals)]
     if reviewer.role.id == RED_TEAM and not needs_red_team(context.plan.size.source_lines, severities):
         return None
@@ -159,7 +168,7 @@ def _unexplained(context: ReviewContext, brief: Brief, replies: Sequence[_Reply]
     if any(signal.severity == "P1" for signal in brief.signals):
         # It was told of that defect, and not to repeat it.
         return []
-    gaps, empty = [], [reply for reply in replies if not raised_in(context, reply.answer)]
+    gaps, empty = [], [reply for reply in replies if not _raised(context, reply)]
     for reply in empty:
         told = reply.reviewer.role.id in context.plan.profile.later and len(empty) < len(replies)
         if reply.answer.value and reply.answer.value.verdict != "approve" and not told:
@@ -188,7 +197,7 @@ def _account(
             made = Message("checked.follow-ups", n=checks) if checks else ""
             did = Message("checked.read", n=files, parts=parts, checks=made)
             readers.append((first.answer.provider.name, first.reviewer.role.id, did))
-        elif entries := audited(context, first.answer):
+        elif entries := audited(context, first.answer, context.round.criteria):
             criteria += entries
             met = sum(entry.status == "met" for entry in entries)
             audits.append(Message("criteria.audited", who=name, met=met, n=len(entries)))

@@ -10,8 +10,8 @@ from rebut.llm.ask import Answer
 from rebut.llm.replies import VerifyReply
 from rebut.messages import Message
 from rebut.review import cases
-from rebut.review.claims import UNPARSED, claimed
 from rebut.review.context import Findings, ReviewContext, StageResult
+from rebut.review.raised import UNPARSED, claimed
 from rebut.review.rulings import apply_ruling
 from rebut.roles.prompts import Material
 
