@@ -1,6 +1,5 @@
 """A pass is `demonstrated` only by runs that rebut made itself."""
 
-import json
 import re
 import sys
 
@@ -102,11 +101,11 @@ LIES = {
 def test_a_lying_reviewer_never_gets_demonstrated(start, rebut, model):
     start(CODE + IDLE)
     for number, (why, lie) in enumerate(LIES.items()):
-        model.review = claiming(lie, preserve())
+        model.review = claiming(lie | {"same_as": "C1"}, preserve())
         report = rebut.review("--why", f"Try {number}", "--focus", str(number))
         assert (report["verdict"], report["level"]) == ("pass", "read"), why
-        assert why in report["claims"][-1 if number else 0]["reason"] or why in json.dumps(report["claims"]), why
-        assert "shown" not in states(report)
+        (claim,) = (claim for claim in report["claims"] if claim["kind"] == "promise")
+        assert why in claim["reason"] and claim["state"] != "shown"
 
 
 def test_one_promise_that_was_not_tried_is_enough_to_fall_short(start, rebut, model):
@@ -117,7 +116,8 @@ def test_one_promise_that_was_not_tried_is_enough_to_fall_short(start, rebut, mo
 
 def test_a_broken_promise_blocks_with_its_proof_in_two_requests_and_is_shown_once_mended(start, rebut, repo, model):
     start(CODE + IDLE)
-    patch = '--- a/logs.py\n+++ b/logs.py\n@@ -12,3 +12,3 @@\n     for row in old:\n-        str(row)\n+        ROWS.remove(row)\n     return f"Deleted {len(old)} rows"\n'
+    patch = "--- a/logs.py\n+++ b/logs.py\n@@ -12,3 +12,3 @@\n     for row in old:\n-        str(row)\n"
+    patch += '+        ROWS.remove(row)\n     return f"Deleted {len(old)} rows"\n'
     defect = finding("str(row)", "logs.py", "Nothing is deleted", script=SHOWS, patch=patch)
     model.review, model.verify = claiming(promise(), findings=[defect]), rules("confirmed")
     report = rebut.review()

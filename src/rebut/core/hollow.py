@@ -11,7 +11,7 @@ _CHECK = re.compile(
     r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raise|throw|panic|abort)\b|\.(fatal|error)f?\("
     r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for"
 )
-_CONSTANT = re.compile(r"""(?i)\bassert\w*(\.\w+)?[\s!(]*(true|[\d\s+=]+|(["']).*?\3)\s*(?:[,;)#]|$)""")
+_CONSTANT = re.compile(r"""(?i)\bassert\w*(\.\w+)?[\s!(]*(true|[\d\s+=]+|["'][^"']*["'])\s*(?:[,;)#]|$)""")
 _EXISTS = re.compile(r"\b(hasattr|callable|getsource|isfunction)\(|\btypeof [\w.]+,? *(===?)? *[\"']function")
 _RUNNER = re.compile(
     r"\b(pytest|unittest['\", ]+discover|tox|nox|vitest|jest|mocha|ctest)\b|--test\b"
