@@ -11,6 +11,19 @@ _NOTE = "[rebut] "
 
 
 @dataclass(frozen=True)
+class Picture:
+    """A screenshot. Its bytes lie in the store."""
+
+    name: str
+    id: str
+
+    @property
+    def mention(self) -> str:
+        """Stands for it in a run's output and in a request. A model that can see is sent the picture too."""
+        return f"[screenshot {self.name} {self.id}]"
+
+
+@dataclass(frozen=True)
 class Run:
     outcome: Outcome
     exit_code: int | None = None
@@ -20,6 +33,7 @@ class Run:
     """Why it timed out or could not run."""
     collected: dict[str, str] = field(default_factory=dict)
     seconds: float = 0.0
+    pictures: list[Picture] = field(default_factory=list)
 
     @property
     def ended(self) -> bool:

@@ -22,6 +22,7 @@ from rebut.store.calls import Calls
 from rebut.store.consents import Consents
 from rebut.store.database import Database
 from rebut.store.locks import exclusive, is_held
+from rebut.store.pictures import Pictures
 from rebut.store.reviews import Reviews
 from rebut.store.runs import Runs
 from rebut.store.scripts import Scripts
@@ -43,6 +44,7 @@ class Workspace:
         self.calls = Calls(self.db, self.repo.key)
         self.runs = Runs(self.db, self.repo.key)
         self.scripts = Scripts(self.db, self.repo.key)
+        self.pictures = Pictures(self.repo.folder / "pictures")
         self.consents = Consents(self.db, self.repo.key)
         self._views: dict[tuple[str, str], View] = {}
 

@@ -30,7 +30,7 @@ class Sample(NamedTuple):
     is_installed: bool
     files: dict
     install: Callable[[Path, Path], dict]
-    """From the project's root and an empty home, what its user would do first. Returns their variables, such as PATH."""
+    """From the project's root and an empty home, what its user would do first. Returns their variables."""
     command: str
     """The project's own test command, from its root."""
     tests: int
@@ -57,7 +57,7 @@ class Sample(NamedTuple):
 
 
 def run_whole(sample, repo, rebut, model):
-    """With no flag but --run: the tests run, a finding is proven, a broken test blocks and a weakened one is reported."""
+    """The tests run, a finding is proven, a broken test blocks and a weakened one is reported."""
     sample.defect.applied(repo.root)
     model.review = says(finding(sample.defect.new.strip().split("\n")[0], sample.defect.file))
     model.prove = proves(sample.script, sample.language)
