@@ -19,8 +19,8 @@ def latest_read(work: Work, current: Round, level: str, reviewers: Sequence[Revi
     for approval in _usable(ws, work.policy, level):
         if approval.head not in reached or not (approval.passed or approval.review == current.review):
             continue
-        if work.exercises and not approval.exercised:
-            # What was only read has no claims yet.
+        if work.exercises and not approval.exercised and (approval.passed or approval.head != target.head):
+            # What was only read has no claims yet. A tree that is blocked gets them in its next round.
             continue
         if approval.head == target.head:
             # More reviewers on the same tree read it for themselves.

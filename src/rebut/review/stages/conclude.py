@@ -95,7 +95,7 @@ def _approval(
         *(target.base, target.head, level, False, current.review),
         between=never_undone(context.ws.repo, target.base, target.head, target.between),
         thread=target.thread,
-        exercised=context.exercises,
+        exercised=context.exercises and all(each.exercised for each in before),
         reviewers=identities(context.reviewers(so_far)),
         by_host=by_host or any(each.by_host for each in before),
         by_author=by_author or any(each.by_author for each in before),
