@@ -1,5 +1,6 @@
 """One immutable request, its reply, and the ways in which an attempt fails."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -105,6 +106,10 @@ class Envelope:
     """The key to send, or nothing. A channel never looks one up itself."""
     max_output_tokens: int | None = None
     """The provider's limit, or a larger one after a reply ran into it."""
+    tools_file: Path | None = None
+    """For a program that is given rebut's tools: the file that binds them to this request."""
+    tool_seconds: Callable[[], float] = lambda: 0.0
+    """How long it has waited for them so far, which does not count against its time limit."""
 
     @property
     def schema(self) -> dict[str, Any] | None:
