@@ -64,10 +64,13 @@ class Settings:
     """What runs may read, in every project."""
     projects: dict[str, Project] = field(default_factory=dict)
     """By the folder of each."""
+    chromium: str | None = None
+    """The program that scripts drive, in place of the one that rebut finds."""
 
     def __post_init__(self) -> None:
         # A relative path would lead into whichever repository is reviewed.
-        for path in (*self.mounts, *self.projects, *(name for one in self.projects.values() for name in one.mounts)):
+        own = (name for one in self.projects.values() for name in one.mounts)
+        for path in (*self.mounts, *self.projects, *own, *filter(None, [self.chromium])):
             if "\0" in path or not (path.startswith("~/") or Path(path).is_absolute()):
                 raise MisfitError(Message("settings.relative-path", path=repr(path)))
 

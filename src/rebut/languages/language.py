@@ -81,6 +81,14 @@ class Script:
         file = f"rebut_script{self.suffix}"
         return file, [self.program, f"{SCRATCH}/{file}"]
 
+    def tools(self, side: Side) -> Tools:
+        """What it is given beside the project's environment. Builds do not see it."""
+        return Tools()
+
+    def advice(self, side: Side) -> str:
+        """For models: its note, as far as that holds for this project on this machine."""
+        return self.note
+
     def standalone(self, title: str, text: str) -> str:
         """As `rebut show --proof` prints it."""
         first, _, rest = text.partition("\n")

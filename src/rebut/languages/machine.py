@@ -36,6 +36,8 @@ class Machine:
         self.repo = repo
         self.python: Path | None = None
         """The interpreter that the user named."""
+        self.chromium: Path | None = None
+        """The browser that the user named."""
         self._programs: dict[str, Path | None] = {}
 
     @cached_property

@@ -30,6 +30,13 @@ class Ageing:
         """Of any age, as stored."""
         return [row[0] for row in self.db.rows("SELECT data FROM findings WHERE project = ?", self.project)]
 
+    def with_pictures(self, requests: set[str], runs: set[str]) -> list[str]:
+        """The other requests and runs that mention a screenshot, as stored."""
+        sql = "SELECT id, {0} FROM {1} WHERE project = ? AND instr({0}, '[screenshot ')"
+        tables = ("body", "requests", requests), ("data", "runs", runs)
+        rows = ((row, gone) for *names, gone in tables for row in self.db.rows(sql.format(*names), self.project))
+        return [row[1] for row, gone in rows if row[0] not in gone]
+
     def remove(self, reviews: Iterable[str], requests: Iterable[str], runs: Iterable[str], *, dry_run: bool) -> int:
         """About the bytes that they took."""
         size = 0
