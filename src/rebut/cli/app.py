@@ -14,7 +14,7 @@ VERBS = {
     "Many items": ("batch", "fanout"),
     "Exchange": ("merge", "export"),
     "Answer a review": ("fix", "rule", "waive", "decide"),
-    "Answer for host": ("pending", "answer"),
+    "Answer for host": ("pending", "tool", "answer"),
     "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
     "Install": ("install", "uninstall", "prune", "update", "hook"),
 }
@@ -33,7 +33,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
         if isinstance(function, typer.Typer):
             app.add_typer(function, name=verb, rich_help_panel=verbs[verb])
         else:
-            app.command(verb, rich_help_panel=verbs[verb])(with_groups_expanded(function))
+            # What follows a tool's name is the tool's own.
+            settings = {"allow_interspersed_args": verb != "tool"}
+            app.command(verb, rich_help_panel=verbs[verb], context_settings=settings)(with_groups_expanded(function))
     return app
 
 

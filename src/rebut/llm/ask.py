@@ -10,14 +10,12 @@ from rebut.core.routing import Outage
 from rebut.llm.channels.registry import reads_folders
 from rebut.llm.parse import Malformed, R, parse_reply
 from rebut.llm.recorder import Recorder, Waiting
-from rebut.llm.request import Failure, Request, ToolCall, Turn
-from rebut.llm.tools import Tool, ToolError
+from rebut.llm.request import Failure, Request, Turn
+from rebut.llm.tools import MAX_READ_CHARS, READ_LIMIT_REACHED, Tool, call_tool
 from rebut.messages import Message, Text
 from rebut.roles.prompts import repair_prompt
 
 MAX_TURNS = 40
-MAX_READ_CHARS = 400_000
-_READ_LIMIT_REACHED = "error: this review has read all that it may. Give your answer now."
 
 
 @dataclass
@@ -68,9 +66,9 @@ def ask(
             results = []
             for call in reply.tool_calls:
                 if len(request.turns) >= MAX_TURNS or read > MAX_READ_CHARS:
-                    results.append(_READ_LIMIT_REACHED)
+                    results.append(READ_LIMIT_REACHED)
                     continue
-                ok, result = _run(call, tools)
+                ok, result = call_tool(tools, call.name, call.arguments)
                 worked.append(ok)
                 read += len(result)
                 results.append(result)
@@ -99,13 +97,3 @@ def ask(
             answer.outcome, answer.detail = "blind", Message("asking.no-file-read")
         answer.value, answer.text = value, ""
     return answer
-
-
-def _run(call: ToolCall, tools: Sequence[Tool]) -> tuple[bool, str]:
-    tool = next((tool for tool in tools if tool.name == call.name), None)
-    if tool is None:
-        return False, f"error: the tools are {', '.join(tool.name for tool in tools)}"
-    try:
-        return True, tool.call(call.arguments)
-    except ToolError as error:
-        return False, f"error: {error}"

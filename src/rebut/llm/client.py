@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from functools import partial
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rebut.config.policy import Policy
 from rebut.config.provider import Provider
@@ -20,14 +20,14 @@ from rebut.core.routing import OUTCOMES, Health
 from rebut.core.verdict import Gap
 from rebut.git.change import Change
 from rebut.git.copies import DEFUSED, make_copy
-from rebut.llm import gaps, reviewers
+from rebut.llm import gaps, reviewers, tool_command
 from rebut.llm.ask import Answer, ask
-from rebut.llm.channels.registry import reads_folders
+from rebut.llm.channels.registry import reads_folders, tool_route
 from rebut.llm.consent import Permit
 from rebut.llm.fallback import Job, Question, Router
 from rebut.llm.options import ModelOptions
 from rebut.llm.parse import R
-from rebut.llm.recorder import Recorder
+from rebut.llm.recorder import Recorder, Toolbox
 from rebut.llm.replies import STAGES, Prose, schema_of
 from rebut.llm.request import Request
 from rebut.llm.reviewers import Reviewer
@@ -42,6 +42,9 @@ _FOLDERS = (
     "The request's `base_dir` and `head_dir` hold the whole repository before and after the change. Read there as much "
     f"as you need, and nowhere else. Agents' instruction files are renamed to end in `{DEFUSED}`."
 )
+_COMMAND = (
+    "The request's `tools_command` is a shell command for any folder. Run it with one of these after it:"
+)
 _TOOLS = "Your tools read the whole repository before and after the change. Use them as much as you need."
 
 
@@ -51,6 +54,12 @@ class Sources(NamedTuple):
     change: Change
     policy: Policy
     more_tools: Sequence[Tool] = ()
+    origin: dict[str, Any] | None = None
+    """What another process makes `more_tools` from."""
+
+    @property
+    def toolbox(self) -> Toolbox:
+        return Toolbox([tool for tool in self.more_tools if tool.for_programs], self.origin)
 
 
 def permit_for(ws: Workspace, options: ModelOptions) -> AbstractContextManager[Permit]:
@@ -82,13 +91,14 @@ class ModelClient:
         self.invalid_replies: list[str] = []
         """Ids of stored replies that could not be used. Until they are retired, asking again replays them."""
         self.recorder = Recorder(ws, permit, self._copies)
+        self.recorder.toolbox = sources.toolbox
         self._copying = Lock()
 
     def about(self, ws: Workspace, sources: Sources) -> "ModelClient":
         """A client with its own list of calls, which shares this one's caps, keys and outages."""
         other = ModelClient(ws, self.options, self.permit, sources, health=Health(self.health.outages))
         other.recorder = copy(self.recorder)
-        other.recorder.copies = other._copies
+        other.recorder.copies, other.recorder.toolbox = other._copies, sources.toolbox
         return other
 
     @property
@@ -98,6 +108,12 @@ class ModelClient:
     @property
     def tools(self) -> list[Tool]:
         return [*reading_tools(self.sources.change), *self.sources.more_tools]
+
+    def can_try(self, reviewer: Reviewer) -> bool:
+        """Whether it has the tool that runs scripts, and so can name runs."""
+        route = tool_route(reviewer.restricted)
+        tools = self.tools if route == "calls" else self.sources.toolbox.tools if route else ()
+        return any(tool.name == "try" for tool in tools)
 
     def reviewers(self, role: Role) -> list[Reviewer]:
         """Empty if no provider serves the role."""
@@ -123,6 +139,8 @@ class ModelClient:
         """`label` follows the reviewer's name in the progress display. `fields` are optional fields of the reply."""
         provider, role, diff = reviewer.restricted, reviewer.role, self.sources.change.diff
         reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
+        if (tools := self.sources.toolbox.tools) and tool_route(provider) == "command":
+            reading.append(f"{_COMMAND}\n{tool_command.usage(tools)}")
         frame = "prose" if STAGES[stage] is Prose else stage
         text = prompts.prompt(frame, role, materials, [*reading, *remarks], self.lang)
         system = prompts.frame("system-edit" if stage == "fix" else "system")
@@ -192,7 +210,7 @@ class ModelClient:
         return answer
 
     def _copies(self, make: bool) -> dict[str, str]:
-        ws, (change, policy, _), named = self.ws, self.sources, {}
+        ws, change, policy, named = self.ws, self.sources.change, self.sources.policy, {}
         for name, view in (("base_dir", change.base), ("head_dir", change.head)):
             folder = ws.repo.folder / "copies" / digest(view.tree.id, policy.exclude, ws.keys, secrets.REVISION)
             if make:

@@ -1,8 +1,9 @@
 """The `host` channel: requests wait in files until the agent that runs rebut has them answered."""
 
 import json
+import os
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
@@ -11,6 +12,7 @@ from rebut.core.text import to_json
 from rebut.llm.parse import CutOff, Malformed, parse_reply
 from rebut.llm.replies import STAGES, Prose
 from rebut.llm.request import MAX_REPLY_CHARS, Reply
+from rebut.llm.tool_command import tools_file
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
 from rebut.store.calls import Attempt
@@ -26,6 +28,21 @@ class Pending(NamedTuple):
 
 def leave_request(ws: Workspace, request: str, document: bytes) -> None:
     write_whole(_file(ws, request), to_json(json.loads(document), indent=1).encode())
+
+
+def leave_tools(ws: Workspace, request: str, origin: dict[str, Any]) -> None:
+    """No process serves them while the host reads, so each call makes them anew from this."""
+    where = {"root": str(ws.repo.root), "state": str(ws.repo.state), "places": places()}
+    write_whole(tools_file(ws, request), json.dumps({"request": request, "origin": origin} | where).encode())
+
+
+def places() -> dict[str, str]:
+    """The variables that name files or folders: those by which settings and toolchains are found, and never a key."""
+
+    def is_place(name: str) -> bool:
+        return Path(name).is_absolute() and os.path.exists(name)  # noqa: PTH110 (pathlib raises for a long name)
+
+    return {name: value for name, value in os.environ.items() if any(map(is_place, value.split(os.pathsep)))}
 
 
 def pending_requests(ws: Workspace) -> list[Pending]:

@@ -1,9 +1,9 @@
 """The recorded call: replay the stored reply, or send the request and store what comes back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Any, NamedTuple, cast
 
 from rebut.config.provider import Provider
 from rebut.core.finding import HOST
@@ -12,12 +12,15 @@ from rebut.core.report import Call
 from rebut.core.routing import Outage, route
 from rebut.llm import host
 from rebut.llm.budget import Budget
-from rebut.llm.channels.registry import channel_of, reads_folders
+from rebut.llm.channels.registry import channel_of, reads_folders, tool_route
 from rebut.llm.consent import Permit
 from rebut.llm.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.llm.parse import CutOff, Malformed, parse_reply
+from rebut.llm.relay import Relay
 from rebut.llm.replies import STAGES
 from rebut.llm.request import Envelope, Failure, FailureKind, Reply, Request, SchemaRefused
+from rebut.llm.tool_command import tools_file
+from rebut.llm.tools import Tool
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
 from rebut.store import folders
@@ -30,10 +33,19 @@ class Waiting(Exception):
     """The request has been left for the host."""
 
 
+class Toolbox(NamedTuple):
+    """The tools that programs and the host are given beside their own."""
+
+    tools: Sequence[Tool] = ()
+    origin: dict[str, Any] | None = None
+    """What another process makes them from."""
+
+
 class Recorder:
     def __init__(self, ws: Workspace, permit: Permit, copies: Callable[[bool], dict[str, str]]) -> None:
         """`copies` names the folders with the copies of the trees, and makes them if told to."""
         self.ws, self.permit, self.copies = ws, permit, copies
+        self.toolbox = Toolbox()
         self.budget, self._keys = Budget(ws.calls, ws.settings.limits), KeyPool(ws.calls)
         self._unconstrained: set[str] = set()
         """The providers that have refused a schema."""
@@ -52,6 +64,8 @@ class Recorder:
         self.ws.calls.add(Asked(entry.id, provider.name, request.stage, request.role), body)
         if provider.kind == HOST:
             envelope = self.envelope(provider, request, make_folders=True)
+            if envelope.tools_file and self.toolbox.origin:
+                host.leave_tools(self.ws, entry.id, self.toolbox.origin)
             host.leave_request(self.ws, entry.id, channel_of(provider).wire(envelope))
             entry.outcome = "waiting"
             raise Waiting
@@ -74,14 +88,16 @@ class Recorder:
 
     def envelope(self, provider: Provider, request: Request, *, make_folders: bool) -> Envelope:
         reads = reads_folders(provider) and provider.access == "tools"
+        has_tools = self.toolbox.tools and tool_route(provider) in ("command", "mcp")
         return Envelope(
-            request.id_for(provider),
+            name := request.id_for(provider),
             request,
             provider,
             self.copies(make_folders) if reads else {},
             folders.settings_file().parent,
             self.ws.key_variables - {provider.api_key_env},
             max_output_tokens=provider.max_output_tokens,
+            tools_file=tools_file(self.ws, name) if has_tools else None,
         )
 
     def _send(self, provider: Provider, request: Request) -> Reply:
@@ -124,7 +140,7 @@ class Recorder:
         with budget.attempt(envelope) as number:
             hurried = replace(provider, timeout=max(0.01, min(provider.timeout, budget.seconds_left())))
             try:
-                reply = cleaned(channel_of(provider).send(replace(envelope, provider=hurried)), self.ws.key_variables)
+                reply = cleaned(self._exchange(replace(envelope, provider=hurried)), self.ws.key_variables)
                 result = Attempt(*_judged(reply, envelope.request.stage), plain(reply))
             except Failure as failure:
                 detail, failure.reset = failure.detail, self._hide(failure.reset)
@@ -137,6 +153,14 @@ class Recorder:
                 raise
             budget.end(number, provider, result, reply, replay=True)
         return reply
+
+    def _exchange(self, envelope: Envelope) -> Reply:
+        send = channel_of(envelope.provider).send
+        if not envelope.tools_file:
+            return send(envelope)
+        relay = Relay(self.ws, self.toolbox.tools)
+        with relay.serving(envelope.tools_file):
+            return send(replace(envelope, tool_seconds=lambda: relay.seconds() * (self.budget.seconds_left() > 0)))
 
     def _hide(self, text: str) -> str:
         return self.ws.mask(without_keys(text, self.ws.key_variables))

@@ -2,7 +2,7 @@
 
 import json
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from rebut.core.record import dataclass
@@ -12,6 +12,8 @@ from rebut.git.command import GitError
 from rebut.git.view import View
 
 PAGE_CHARS = 16_000
+MAX_READ_CHARS = 400_000
+READ_LIMIT_REACHED = "error: this review has read all that it may. Give your answer now."
 
 
 class ToolError(Exception):
@@ -26,10 +28,16 @@ class Tool:
     optional: dict[str, str]
     """Both map a parameter's name to its JSON type."""
     run: Callable[..., str]
+    for_programs: bool = True
+    """False where only a conversation that rebut holds itself may call it."""
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return self.required | self.optional
 
     @property
     def parameters(self) -> dict[str, Any]:
-        properties = {name: {"type": kind} for name, kind in (self.required | self.optional).items()}
+        properties = {name: {"type": kind} for name, kind in self.kinds.items()}
         return {"type": "object", "properties": properties, "required": list(self.required)}
 
     def call(self, arguments: str) -> str:
@@ -37,11 +45,25 @@ class Tool:
             given = {name: value for name, value in json.loads(arguments or "{}").items() if value is not None}
         except (ValueError, AttributeError, RecursionError):
             raise ToolError("the arguments must be one JSON object") from None
-        kinds = self.required | self.optional
+        kinds = self.kinds
         fits = all(isinstance(v, int if kinds.get(n) == "integer" else str) and n in kinds for n, v in given.items())
         if not fits or self.required.keys() - given.keys():
             raise ToolError(f"the arguments must fit {json.dumps(self.parameters)}")
         return self.run(**given)
+
+
+def named(tools: Sequence[Tool], name: str) -> Tool:
+    if found := next((tool for tool in tools if tool.name == name), None):
+        return found
+    raise ToolError(f"the tools are {', '.join(tool.name for tool in tools)}")
+
+
+def call_tool(tools: Sequence[Tool], name: str, arguments: str) -> tuple[bool, str]:
+    """Whether it worked, and what the reviewer is told."""
+    try:
+        return True, named(tools, name).call(arguments)
+    except ToolError as error:
+        return False, f"error: {error}"
 
 
 def reading_tools(change: Change) -> list[Tool]:

@@ -15,10 +15,12 @@ from rebut.store.scripts import Tried
 _PATCHED_CHARS = 1_500
 
 
-def try_tool(ws: Workspace, runner: Runner, change: Change) -> Tool:
+def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) -> Tool:
     examiner = Examiner(runner, change.diff)
 
     def run(script: str, language: str = "python", patch: str = "") -> str:
+        if not script.strip():
+            raise ToolError("the script is empty")
         if language not in SCRIPTS:
             raise ToolError(f"language is one of {', '.join(SCRIPTS)}")
         tried = Tried(language, ws.mask(script), ws.mask(patch) or None)
@@ -38,7 +40,8 @@ def try_tool(ws: Workspace, runner: Runner, change: Change) -> Tool:
         f"language is one of {', '.join(SCRIPTS)} (default: python). "
         "With patch, a unified diff, it also runs on head so mended."
     )
-    return Tool("try", description, {"script": "string"}, {"language": "string", "patch": "string"}, run)
+    optional = {"language": "string", "patch": "string"}
+    return Tool("try", description, {"script": "string"}, optional, run, for_programs=sandboxed)
 
 
 def _worth(evidence: Evidence) -> str:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core import paths
 from rebut.core.change import Covered
+from rebut.core.plain import plain
 from rebut.core.progress import Progress, silent
 from rebut.core.rounds import Round
 from rebut.core.routing import Health, demoted
@@ -26,6 +28,20 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """All that another process needs to load the same work. It cannot turn the sandbox off."""
+
+    kind: str
+    base: str
+    head: str
+    shared: str
+    scope: str
+    runs: bool
+    python: str | None
+    mounts: list[str]
+
+
+@dataclass(frozen=True)
 class Work:
     ws: Workspace
     target: Target
@@ -38,14 +54,24 @@ class Work:
     cannot_run: Text | None = None
     """Why there is no runner, where one was asked for."""
     test_command: str | None = None
+    run_options: RunOptions | None = None
 
     @property
     def sources(self) -> Sources:
         if not self.runner:
-            return Sources(self.change, self.policy)
+            return Sources(self.change, self.policy, [], plain(self.origin))
         from rebut.review.try_tool import try_tool
 
-        return Sources(self.change, self.policy, [try_tool(self.ws, self.runner, self.change)])
+        tools = [try_tool(self.ws, self.runner, self.change, sandboxed=self.origin.runs)]
+        return Sources(self.change, self.policy, tools, plain(self.origin))
+
+    @property
+    def origin(self) -> Origin:
+        target, run, cwd = self.target, self.run_options or RunOptions(), self.ws.repo.cwd
+        python = str(self.runner.machine.python) if self.runner and run.python else None
+        mounts = [str(cwd / Path(name).expanduser()) for name in run.mounts]
+        runs = bool(self.runner) and not run.no_sandbox
+        return Origin(target.kind, target.base, target.head, target.shared, target.scope, runs, python, mounts)
 
     @property
     def exercises(self) -> bool:
@@ -80,7 +106,12 @@ def load_work(
         return work
     runner = runner_for(ws, policy, run, target, tell=lambda text: progress(Message("sandbox.progress"), text, False))
     obstacle = runner.unavailable if target.kind in ("change", "code") else Message("checked.not-code")
-    return replace(work, cannot_run=obstacle) if obstacle else replace(work, runner=runner)
+    return replace(work, cannot_run=obstacle) if obstacle else replace(work, runner=runner, run_options=run)
+
+
+def work_from(ws: Workspace, origin: Origin) -> Work:
+    target = Target(origin.kind, "", origin.base, origin.head, origin.shared, "", origin.scope)
+    return load_work(ws, target, run=RunOptions(origin.python, origin.mounts) if origin.runs else None)
 
 
 def work_of(ws: Workspace, current: Round) -> Work:

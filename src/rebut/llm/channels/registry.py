@@ -1,7 +1,7 @@
 """The channel of each kind of provider in `config/kinds.py`. It is imported on first use: httpx2 is slow to load."""
 
 import importlib
-from typing import Protocol, cast
+from typing import Literal, Protocol, cast
 
 from rebut.config.kinds import KINDS
 from rebut.config.provider import Provider
@@ -23,3 +23,12 @@ def channel_of(provider: Provider) -> Channel:
 def reads_folders(provider: Provider) -> bool:
     """Whether it reads the copies of the trees itself. The others call rebut's tools."""
     return KINDS[provider.kind].is_program
+
+
+def tool_route(provider: Provider) -> Literal["calls", "command", "mcp"] | None:
+    """How it reaches rebut's tools. Another server's MCP tool takes a prompt, and nothing else."""
+    if provider.access != "tools":
+        return None
+    if not reads_folders(provider):
+        return "calls"
+    return "command" if KINDS[provider.kind].module == "programs.command" else None

@@ -4,10 +4,12 @@ from rebut.core.text import to_json
 from rebut.llm.channels.programs import process
 from rebut.llm.channels.programs.failures import exited, unless_out_of_quota
 from rebut.llm.request import Envelope, Reply
+from rebut.llm.tool_command import command_line
 
 
 def wire(envelope: Envelope) -> bytes:
-    return to_json({"id": envelope.id, **envelope.request.document(), **envelope.folders}).encode()
+    tools = {"tools_command": command_line(envelope.tools_file)} if envelope.tools_file else {}
+    return to_json({"id": envelope.id, **envelope.request.document(), **envelope.folders, **tools}).encode()
 
 
 def send(envelope: Envelope) -> Reply:

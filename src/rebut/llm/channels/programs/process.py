@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -70,7 +71,7 @@ def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, e
     _in_thread(_write, process.stdin, stdin)
     readers = [_in_thread(_read, process.stdout, out), _in_thread(_read, process.stderr, err)]
     try:
-        process.wait(envelope.provider.timeout)
+        _wait(process, envelope)
         _await(readers)
     except subprocess.TimeoutExpired:
         raise timed_out(envelope) from None
@@ -84,6 +85,15 @@ def bounded(text: str) -> str:
     if len(text) > MAX_REPLY_CHARS:
         raise Failure("error", Message("channel.too-many-characters", most=MAX_REPLY_CHARS))
     return text
+
+
+def _wait(process: "subprocess.Popen[bytes]", envelope: Envelope) -> None:
+    deadline = time.monotonic() + envelope.provider.timeout
+    while (left := deadline + envelope.tool_seconds() - time.monotonic()) > 0:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(min(left, 1))
+            return
+    process.wait(0)
 
 
 def _in_thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
