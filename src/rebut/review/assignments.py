@@ -47,7 +47,7 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
     elif plan.profile.follow_ups:
         fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(plan.profile.follow_ups)]
     exercise: list[Material] = []
-    if context.runner and reviewer.restricted.access == "tools" and context.exercises:
+    if context.exercises and context.models.can_try(reviewer):
         fields, remarks = [*fields, "run"], [*remarks, frame("try"), *_notes_on_scripts(context)]
         if task.about is None and reviewer.role.id == plan.profile.roles[0]:
             fields, remarks = [*fields, "claims"], [*remarks, frame("claims")]
