@@ -9,8 +9,9 @@ from rebut.messages import Message
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*$")
 _CHECK = re.compile(
     r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raise|throw|panic|abort)\b|\.(fatal|error)f?\("
-    r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for"
+    r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for(?!_timeout|_load_state)"
 )
+_IMPORT = re.compile(r"""\s*(from [\w.]+ import [\w, ]+|import [\w{}*, ]+( from ["'][^"']+["'])?);?\s*$""")
 _CONSTANT = re.compile(r"""(?i)\bassert\w*(\.\w+)?[\s!(]*(true|[\d\s+=]+|["'][^"']*["'])\s*(?:[,;)#]|$)""")
 _EXISTS = re.compile(r"\b(hasattr|callable|getsource|isfunction)\(|\btypeof [\w.]+,? *(===?)? *[\"']function")
 _RUNNER = re.compile(
@@ -20,18 +21,25 @@ _RUNNER = re.compile(
 _IMPORTED = re.compile(r"(?m)^\s*(import pytest|from pytest|.*from ['\"]vitest).*$|\bpytest\.(?!main)\w+")
 _OWN_PROJECT = re.compile(r"(?i)tempfile|mktemp|tmp_?dir|mkdtemp|MkdirTemp|/tmp\b")
 _REPLACES = r"(?i:mock|patch|stub|spyon|setattr|replace_?method)[\w.]*\([^()\n]*?[\"'.]{0}[\"']|\.{0} *=(?!=)"
+_ROUTE = re.compile(r"""\.route\(\s*(?:re\.compile\()?[rf]*["'`]([^"'`]*)""")
+_OTHER_HOST = re.compile(r"(//|\*[./]?)(?!127\.)[\w-]+(\.[\w-]+)+[/*]")
+_GOOD_ANSWER = re.compile(r"\.fulfill\((?![^)]*status\s*[=:]\s*[45])")
 _READS = re.compile(r"open\(|read_?(text|bytes|file)|ReadFile|readFile|exists|include_str|\b(cat|grep|test -\w) ")
 
 
 def why_hollow(script: str, functions: Collection[str], tests: Collection[str]) -> Message | None:
     """`functions` are the names of the changed ones, and `tests` the paths of the project's own."""
     code = _COMMENT.sub("", script)
-    checks = [line for line in code.split("\n") if _CHECK.search(line)]
+    checks = [line for line in code.split("\n") if _CHECK.search(line) and not _IMPORT.match(line)]
     if all(_CONSTANT.search(line) or _EXISTS.search(line) for line in checks):
         return Message("claim.asserts-nothing")
     for name in sorted(functions):
         if re.search(_REPLACES.format(re.escape(name)), code):
             return Message("claim.mocks", name=name)
+    # A page may be shown an error, to see how it copes. A good answer has to come from its server.
+    own_routes = [route for route in _ROUTE.findall(code) if not _OTHER_HOST.search(route)]
+    if own_routes and _GOOD_ANSWER.search(code):
+        return Message("claim.mocks", name=own_routes[0])
     return Message("claim.reruns-tests") if _reruns(code, tests) else None
 
 

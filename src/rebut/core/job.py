@@ -14,6 +14,8 @@ CACHE = f"{OWN}/cache"
 """Holds a build cache for each language: see `Build.warm`."""
 NOT_RUN = f"{SCRATCH}/not-run"
 """While this file exists, the command has not begun. It holds a code for the reason."""
+PICTURES, REMARKS = "pictures", "remarks"
+"""In the scratch folder of a script: a folder of screenshots, and lines to put before the last one that it prints."""
 OUTPUT = "(output)"
 """Among the files to collect: all that the command printed, uncut."""
 FAILED_BUILD = "(failed build)"
@@ -56,6 +58,8 @@ class Job:
     """Whether the policy's services are started first."""
     components: tuple[Component, ...] = ()
     """They are built first. The first of each language gives that language's environment."""
+    script: str = ""
+    """The kind of script that it runs, which may bring tools of its own."""
 
 
 class CannotRunError(Exception):

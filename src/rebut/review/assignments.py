@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rebut.core.profiles import CRITERIA_AUDIT
 from rebut.git.change import Part
-from rebut.languages.registry import LANGUAGES
 from rebut.llm.fallback import Question
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text
@@ -47,8 +46,8 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
     elif plan.profile.follow_ups:
         fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(plan.profile.follow_ups)]
     exercise: list[Material] = []
-    if context.exercises and context.models.can_try(reviewer):
-        fields, remarks = [*fields, "run"], [*remarks, frame("try"), *_notes_on_scripts(context)]
+    if context.runner and context.exercises and context.models.can_try(reviewer):
+        fields, remarks = [*fields, "run"], [*remarks, frame("try"), *context.runner.script_notes]
         if task.about is None and reviewer.role.id == plan.profile.roles[0]:
             fields, remarks = [*fields, "claims"], [*remarks, frame("claims")]
             exercise = [Material("claims", _KNOWN_CLAIMS, "\n".join(map(summary, context.round.known_claims)))]
@@ -67,9 +66,3 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             replace(context.models.question(reviewer, "review", materials, label, remarks, fields), part=part)
         )
     return questions
-
-
-def _notes_on_scripts(context: ReviewContext) -> list[str]:
-    assert context.runner
-    languages = dict.fromkeys(component.language for component in context.runner.touched)
-    return [script.note for name in languages for script in LANGUAGES[name].scripts if script.note]

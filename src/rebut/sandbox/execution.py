@@ -4,7 +4,7 @@ import os
 import shutil
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from rebut.core.plain import digest
 from rebut.core.run import Run, noted
 from rebut.git.base import default_trees
 from rebut.git.repo import Repo
-from rebut.languages.registry import LANGUAGES
+from rebut.languages.registry import LANGUAGES, SCRIPTS
 from rebut.languages.tools import Tools
 from rebut.messages import Message, Text
 from rebut.sandbox.build_cache import BuildCache
@@ -57,7 +57,7 @@ class Executor:
         self._downloader = Downloader(Cache(folder / "packages", 6), launcher, environments.may_download, mask, tell)
         self._builds, self._build_caches = Cache(folder / "builds", 8), Cache(folder / "compilers", 4)
         self._session = os.urandom(8).hex()
-        self._warming = threading.Lock()
+        self._warming, self._exposed = threading.Lock(), threading.Lock()
         self._tried: set[str] = set()
         self._stopped: dict[str, CannotRunError] = {}
 
@@ -68,6 +68,9 @@ class Executor:
                 return self._run(job, key, _Supplies(tools, cache, names), "private")
         except CannotRunError as error:
             return Run("could_not_run", output=error.output, detail=error.detail)
+
+    def tools_of_script(self, job: Job) -> Tools:
+        return SCRIPTS[job.script].tools(self._environments.side(job.tree)) if job.script else Tools()
 
     @contextmanager
     def _packages(self, job: Job) -> Iterator[Tools]:
@@ -140,7 +143,10 @@ class Executor:
         with new_folders(self._repo.root) as folders:
             made, failure = self._prepare(job, key, supplies, folders.copy)
             self._set_times(job, supplies, folders.copy, made)
-            run = self._launch(job, folders, supplies.with_cache(access))
+            # With no sandbox they share the machine's ports, and one side's script would reach the other's server.
+            is_exposed = job.script and not self._launcher.isolation.holds_processes
+            with self._exposed if is_exposed else nullcontext():
+                run = self._launch(job, folders, self.tools_of_script(job) + supplies.with_cache(access))
         if failure is None or not run.ended:
             return run
         run = replace(run, collected=run.collected | {FAILED_BUILD: failure})

@@ -6,12 +6,12 @@ import shlex
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from rebut.config.policy import RunPolicy
-from rebut.core.job import NOT_RUN, OUTPUT, OWN, PROJECT, SCRATCH, Job
+from rebut.core.job import NOT_RUN, OUTPUT, OWN, PICTURES, PROJECT, REMARKS, SCRATCH, Job
 from rebut.core.run import Run
 from rebut.languages.tools import Tools
 from rebut.messages import Message, Text
@@ -19,7 +19,9 @@ from rebut.sandbox.copy import encoded, is_direct, put
 from rebut.sandbox.environment import search_path
 from rebut.sandbox.isolation import Folders, Isolation
 from rebut.sandbox.output import cleared, masked_report, tidy
+from rebut.sandbox.pictures import gathered
 from rebut.sandbox.watch import Ended, watch
+from rebut.store.pictures import Pictures
 
 _MOST_COLLECTED_BYTES = 50_000_000
 _STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
@@ -29,6 +31,7 @@ _STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "USE
 class Launcher:
     isolation: Isolation
     policy: RunPolicy
+    pictures: Pictures
 
     def launch(self, job: Job, folders: Folders, tools: Tools, mask: Callable[[str], str]) -> Run:
         seen, scratch = self.isolation.seen(folders), folders.own / "scratch"
@@ -72,8 +75,15 @@ class Launcher:
         names = {path: name.replace("<", "[").replace(">", "]") for path, name in names.items()}
         collected = {name: cleared(text, names, partial(masked_report, mask)) for name, text in files.items()}
         if ended.late:
-            return Run("timeout", None, output, Message("sandbox.stopped-after", seconds=seconds), collected, took)
-        return Run("failed" if ended.code else "passed", ended.code, output, None, collected, took)
+            run = Run("timeout", None, output, Message("sandbox.stopped-after", seconds=seconds), collected, took)
+        else:
+            run = Run("failed" if ended.code else "passed", ended.code, output, None, collected, took)
+        if not job.script:
+            return run
+        remarks = tidy(encoded(_read(scratch / REMARKS) or ""), _names(folders, seen, tools), mask).splitlines()
+        # Nothing can mask a picture.
+        pictures, mentions = gathered(scratch / PICTURES, self.pictures, mask) if job.masked else ([], [])
+        return replace(run, output=_before_last_line(output, [*remarks, *mentions]), pictures=pictures)
 
     def _variables(self, job: Job, tools: Tools, seen: Folders) -> dict[str, str]:
         own = {"HOME": str(seen.own / "home"), "TMPDIR": str(seen.tmp), "PYTHONHASHSEED": str(job.attempt)}
@@ -90,6 +100,14 @@ def _names(folders: Folders, seen: Folders, tools: Tools) -> dict[str, str]:
     names = {str(mount.place): mount.label for mount in reversed(tools.mounts) if mount.label}
     names |= {str(seen.tmp): "/tmp", str(seen.own): OWN}
     return names | {str(folders.place): ".", str(seen.copy): "."}
+
+
+def _before_last_line(output: str, lines: list[str]) -> str:
+    """That one is the script's own summary, which the report quotes."""
+    if not lines:
+        return output
+    before, _, last = output.rstrip().rpartition("\n")
+    return "\n".join(filter(None, [before, *lines, last])) + "\n"
 
 
 def _opening(services: list[str]) -> str:

@@ -60,6 +60,7 @@ def runner_for(
         ws.require_person(Message("sandbox.run-unsandboxed"))
     machine = Machine(ws.repo)
     machine.python = named_interpreter(machine, options.python) if options.python else None
+    machine.chromium = Path(ws.settings.chromium).expanduser() if ws.settings.chromium else None
     if target:
         trees = Trees(target.shared, target.base, target.head)
     else:

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 from rebut.config.policy import Policy
 from rebut.core import secrets
@@ -23,7 +23,7 @@ from rebut.project.workspace import Workspace
 from rebut.sandbox.bubblewrap import Bubblewrap
 from rebut.sandbox.cache import Notes
 from rebut.sandbox.copy import Copier
-from rebut.sandbox.environment import Environments, Trees
+from rebut.sandbox.environment import Environments, Trees, identity
 from rebut.sandbox.execution import Executor
 from rebut.sandbox.isolation import Isolation
 from rebut.sandbox.launch import Launcher
@@ -59,7 +59,7 @@ class Runner:
         self._cache = cache = folders.cache_folder() / ws.repo.key
         self.notes = Notes(cache / "notes")
         self._copier = Copier(ws.repo, policy, ws.mask, self.notes, digest(secrets.REVISION, ws.keys))
-        launcher = Launcher(self.isolation, policy.run)
+        launcher = Launcher(self.isolation, policy.run, ws.pictures)
         self._executor = Executor(ws.repo, self.environments, self._copier, launcher, cache, ws.mask, tell)
         copied = self._copier.id, policy.exclude, secrets.REVISION
         self._setting = digest(self.isolation.name, plain(policy.run), *copied)
@@ -75,6 +75,13 @@ class Runner:
         _, base, head = self.environments.trees
         changed = {path for file in self.repo.diff(base, head).files for path in (file.path, file.old_path)}
         return touched(self.repo.tree(head), self.side(head).layout, changed)
+
+    @cached_property
+    def script_notes(self) -> list[str]:
+        """For models: how to write the kinds of script that suit this change."""
+        touched, side = {one.language for one in self.touched}, self.side(self.environments.trees.head)
+        languages = (one for one in LANGUAGES.values() if one.name in touched or not one.manifest)
+        return [note for language in languages for script in language.scripts if (note := script.advice(side))]
 
     def side(self, tree: str) -> Side:
         return self.environments.side(tree)
@@ -115,7 +122,7 @@ class Runner:
         name, command = script.command(text, self.side(tree), components[0])
         seconds = self.policy.script_timeout
         job = Job(tree, command, {name: text}, timeout=seconds, attempt=attempt, masked=True, confirmed=confirmed)
-        run = self.run(replace(job, components=components))
+        run = self.run(replace(job, components=components, script=language))
         return replace(run, detail=script.obstacles.get(run.detail, run.detail)) if isinstance(run.detail, str) else run
 
     def misloaded(self, tree: str, paths: Iterable[str]) -> Text | None:
@@ -139,7 +146,8 @@ class Runner:
         return tuple(one for one in chosen if one.language == language) or (layout.main(language),)
 
     def _key(self, job: Job) -> str:
-        return digest(self._setting, self.environments.of(job.tree, job.components).id, plain(job))
+        own = identity(self._executor.tools_of_script(job)) if job.script else ""
+        return digest(self._setting, self.environments.of(job.tree, job.components).id, own, plain(job))
 
     def _run_masked(self, job: Job) -> Run:
         """A script can print what it reads in any disguise, so only a masked copy's output is ever masked."""
@@ -153,7 +161,8 @@ class Runner:
             run = Run(real.outcome, int(real.outcome == "failed"), seconds=real.seconds)
             why = "its output there could hold a secret, and is left out"
             return noted(run, f"It {real.outcome} on the whole tree; {why}. It did not in a copy where {altered}.")
-        if (real.exit_code, real.output) != (masked.exit_code, masked.output):
+        said = reduce(lambda text, picture: text.replace(f"{picture.mention}\n", ""), masked.pictures, masked.output)
+        if (real.exit_code, real.output) != (masked.exit_code, said):
             return noted(
                 masked, f"In this copy {altered}. On the whole tree it also {real.outcome}, with other output."
             )

@@ -79,10 +79,18 @@ def _read(pipe: int, output: bytearray, wait: float) -> bool:
 
 def _excess(pid: int, memory_mb: int) -> Text | None:
     # The kernel's own limits count neither root's processes nor the memory of several together.
-    family, used = _family(pid), 0
+    family = _family(pid)
     if len(family) > MOST_PROCESSES:
         return Message("sandbox.too-many-processes", n=MOST_PROCESSES)
-    for member in family:
-        with contextlib.suppress(psutil.Error):
-            used += member.memory_info().rss
-    return Message("sandbox.too-much-memory", n=memory_mb) if used > memory_mb * 2**20 else None
+    # The first is quick to read, but counts what processes share, as a browser's do, once for each.
+    is_over = all(sum(_memory(member, shared) for member in family) > memory_mb * 2**20 for shared in (False, True))
+    return Message("sandbox.too-much-memory", n=memory_mb) if is_over else None
+
+
+def _memory(process: psutil.Process, apportioned: bool) -> int:
+    with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(psutil.AccessDenied):
+            if apportioned and psutil.LINUX:
+                return process.memory_full_info().pss
+        return process.memory_info().rss
+    return 0

@@ -13,6 +13,8 @@ from rebut.core.finding import HOST
 from rebut.core.routing import OUTCOMES
 from rebut.git.command import Git
 from rebut.git.target import read_policy
+from rebut.languages.drive import why_no_browser
+from rebut.languages.drive.chromium import find_chromium
 from rebut.llm.consent import Permit
 from rebut.llm.options import ModelOptions
 from rebut.messages import Message, Text, labelled
@@ -50,6 +52,8 @@ def examine(
         folder = folder_of(ws, folder)
         yield _tried(Message("doctor.policy"), lambda: _policy(ws))
         yield (sandbox := _tried(Message("doctor.sandbox"), lambda: _sandbox(ws, run)))
+        if sandbox.status == "ok":
+            yield _browser(ws)
         yield _downloads(ws)
         yield from _providers(ws, options)
         if sandbox.status == "ok":
@@ -114,6 +118,13 @@ def _sandbox(ws: Workspace, run: Asked | None) -> Text | Check:
         detail = Message("doctor.cannot-run", cause=cause)
         return Check(Message("doctor.sandbox"), "failed" if run else "warning", detail, remedy)
     return runner.isolation.name
+
+
+def _browser(ws: Workspace) -> Check:
+    machine = runner_for(ws, Policy(), RunOptions(), recorded=False).machine
+    if why := why_no_browser(machine):
+        return Check(Message("drive.browser"), "skipped", *cause_and_remedy(why))
+    return Check(Message("drive.browser"), "ok", str(find_chromium(machine)))
 
 
 def _downloads(ws: Workspace) -> Check:

@@ -20,6 +20,7 @@ from rebut.project.workspace import Workspace
 from rebut.sandbox.cache import Cache, discard
 from rebut.store import folders
 from rebut.store.locks import is_held
+from rebut.store.pictures import ID
 from rebut.store.retention import Ageing
 
 _OBJECT_ID = re.compile(r"\b(?:[0-9a-f]{40}|[0-9a-f]{64})\b")
@@ -63,6 +64,9 @@ def remove_old(ws: Workspace, days: int, *, dry_run: bool) -> Pruned:
         result.bytes["store"] = ageing.remove(result.reviews, requests, runs, dry_run=dry_run)
         texts = [*ageing.findings(), *(json.dumps(plain(each)) for each in staying), *(of_batches or [])]
         texts += [json.dumps(ws.calls.body(request)) for request in awaited]
+        shown = {name for text in (*texts, *ageing.with_pictures(requests, runs)) for name in re.findall(ID, text)}
+        if not (dry_run or awaited):
+            ws.scripts.forget(before)
     if result.bytes["store"] and not dry_run:
         ws.db.rows("VACUUM")
     trees = {oid for text in texts for oid in _OBJECT_ID.findall(text)}
@@ -72,6 +76,8 @@ def remove_old(ws: Workspace, days: int, *, dry_run: bool) -> Pruned:
     named = needed.union(*((each.review, each.head[:8]) for each in staying))
     files = _old((file for pattern in _FILES for file in ws.repo.folder.glob(pattern)), before)
     files = [file for file in files if named.isdisjoint(file.stem.split("-"))]
+    pictures = [] if of_batches is None else _old(ws.repo.folder.glob("pictures/*"), before)
+    files += [file for file in pictures if file.name not in shown]
     result.bytes["files"] = _delete(files + [folder_of(ws)] * bool(result.batches), dry_run=dry_run)
     result.bytes["cache"] = _cache(folders.cache_folder() / ws.repo.key, before, dry_run=dry_run)
     return result
