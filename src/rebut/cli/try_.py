@@ -34,17 +34,23 @@ def try_(
     if script == patch == "-":
         raise UserError(Message("cli.two-inputs"))
     text = common.text_from(script)
-    name = language or ("python" if script == "-" else (paths.language(script) or "").lower())
+    by_ending = "drive" if script.endswith(SCRIPTS["drive"].suffix) else (paths.language(script) or "").lower()
+    name = language or ("python" if script == "-" else by_ending)
     if name not in SCRIPTS:
         *endings, last = (kind.suffix for kind in SCRIPTS.values())
         raise UserError(Message("cli.unknown-language", script=script, endings=endings, last=last))
     selector = Selector(base, uncommitted, staged, commits, common.document(patch) if patch else None)
     with common.workspace() as ws:
         trial = try_script(ws, selector, name, text, RunOptions(python, mount or [], no_sandbox), confirmed=True)
+        files = {one.id: str(ws.pictures.path(one.id)) for one in (*trial.base.pictures, *trial.head.pictures)}
     if style == "json":
-        common.print_json({"result": trial.result} | plain(trial))
+        common.print_json({"result": trial.result} | plain(trial) | {"pictures": files})
     else:
         common.say(*trial.lines)
+        if files:
+            sides = ("base", trial.base), ("head", trial.head)
+            rows = (f"    {side} {one.name}  {files[one.id]}" for side, run in sides for one in run.pictures)
+            common.say("", Message("cli.screenshots"), *rows)
         if not python and all("ModuleNotFoundError" in run.output for run in (trial.base, trial.head)):
             common.say("", Message("cli.name-environment"))
     if trial.result == "unknown":

@@ -89,7 +89,8 @@ def question(
         Material("findings", "The findings:", cases if group else ""),
         *more,
     ]
-    asked = models.question(reviewer, stage, materials, label)
+    remarks = work.runner.script_notes if work.runner and stage == "prove" else []
+    asked = models.question(reviewer, stage, materials, label, remarks)
     return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
 
 
