@@ -52,3 +52,11 @@ runs:
         path: ${{ steps.review.outputs.store }}
         overwrite: true
         retention-days: 30
+    - name: Keep the screenshots
+      if: ${{ always() && steps.review.outputs.pictures }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ steps.review.outputs.pictures_name }}
+        path: ${{ steps.review.outputs.pictures }}
+        overwrite: true
+        retention-days: 30

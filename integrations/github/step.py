@@ -23,6 +23,7 @@ from rebut.core.errors import UserError
 from rebut.core.text import one_line
 from rebut.core.verdict import USAGE_EXIT_CODE
 from rebut.git.copies import remove
+from rebut.pulls import pictures
 from rebut.pulls.pipeline import STATUS
 from rebut.sandbox import namespaces
 from rebut.sandbox.bubblewrap import Bubblewrap
@@ -59,17 +60,25 @@ def main() -> int:
     (home / "config.toml").write_text(settings(), encoding="utf-8")
     if "--run" in words and sys.platform == "linux":
         set_up_sandbox()
+    run = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}/actions/runs/{env['GITHUB_RUN_ID']}"
+    env.update({pictures.FOLDER: str(work / "pictures"), pictures.ADDRESS: f"{run}#artifacts"})
     code = (downloads and rebut(home, "allow", "--downloads")) or rebut(home, *words)
     if downloads:
         # It is the input's to give in each run, so the records must not keep it.
         rebut(home, "revoke", "--downloads")
     (home / "config.toml").unlink()
     remove(home / "cache")
+    if (work / "pictures").is_dir():
+        set_outputs(pictures=work / "pictures", pictures_name=f"rebut-pictures-{number}")
     if key and not queue:
         (work / FILE).write_bytes(seal(home, key, url))
-        with Path(env["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as outputs:
-            outputs.write(f"name={name}\nstore={work / FILE}\n")
+        set_outputs(name=name, store=work / FILE)
     return code
+
+
+def set_outputs(**values: object) -> None:
+    with Path(env["GITHUB_OUTPUT"]).open("a", encoding="utf-8") as outputs:
+        outputs.writelines(f"{name}={value}\n" for name, value in values.items())
 
 
 def rebut(home: Path, *words: str) -> int:

@@ -47,6 +47,11 @@ rebut-review:
     key: rebut-$CI_MERGE_REQUEST_IID$REBUT_MR
     paths: [rebut-store]
     when: always
+  # The screenshots of a review with --run, to which its summary links.
+  artifacts:
+    paths: [rebut-pictures]
+    when: always
+    expire_in: 30 days
   before_script:
     - python -I -m pip install --quiet "$REBUT_SOURCE"
   script:
@@ -59,6 +64,7 @@ rebut-review:
         exit 1
       fi
       export REBUT_HOME="$PWD/rebut-store"
+      export REBUT_PICTURES="$PWD/rebut-pictures" REBUT_PICTURES_URL="$CI_JOB_URL/artifacts/browse/rebut-pictures/"
       # Records belong to the folder that rebut runs in, and the build's folder differs between runners.
       mkdir -p "$REBUT_HOME" "${TMPDIR:-/tmp}/rebut-project"
       cd "${TMPDIR:-/tmp}/rebut-project"

@@ -90,7 +90,7 @@ def action(forge, branch, model, installed, tmp_path):
         (tmp_path / "event").write_text(json.dumps(event))
         (output := tmp_path / "output").write_text("")
         context = {"EVENT_NAME": name, "EVENT_PATH": tmp_path / "event", "OUTPUT": output, "ACTION_PATH": ROOT}
-        context |= {"REPOSITORY": "team/shop", "SERVER_URL": forge.url, "API_URL": f"{forge.url}/api/v3"}
+        context |= {"RUN_ID": "1", "REPOSITORY": "team/shop", "SERVER_URL": forge.url, "API_URL": f"{forge.url}/api/v3"}
         env |= {f"GITHUB_{key}": value for key, value in context.items()} | {"RUNNER_TEMP": temp}
         env |= {"PATH": path} if path else {}
         done = shell(step["run"], checkout, env)

@@ -50,7 +50,7 @@ def test_a_block_and_then_a_pass(rebut, branch, model):
     assert "修复建议：改为减去折扣。" in chinese(rebut, "show", "F-001")
     branch.write({"app.py": FIXED})
     model.verify = rules("fixed", "return sum(prices) - discount", reason="已改为减法。", fix="")
-    assert rebut("review").out.startswith("通过：")
+    assert rebut("review").out.startswith("通过，仅阅读")
     assert "此版本已通过评审。" in chinese(rebut, "gate", code=0)
     assert all(ASKED in request["prompt"] for request in model.requests)
 

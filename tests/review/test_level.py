@@ -14,9 +14,11 @@ def link(assurance, tested_on="b"):
     return Approval("a", "b", "quick", True, "r", assurance=assurance, tested_on=tested_on)
 
 
-@given(st.lists(st.sampled_from(["read", "tested", None]), min_size=1))
+@given(st.lists(st.sampled_from(["read", "tested", "demonstrated", None]), min_size=1))
 def test_the_weakest_pass_of_a_chain_decides(levels):
-    assert assurance_of([link(each) for each in levels]) == min(levels, key=["read", None, "tested"].index)
+    assert assurance_of([link(each) for each in levels]) == min(
+        levels, key=["read", None, "tested", "demonstrated"].index
+    )
 
 
 def test_tests_that_ran_on_another_tree_do_not_count():
@@ -29,12 +31,12 @@ def test_a_pass_without_a_run_says_so_in_every_format(rebut, branch, model):
         rebut.review()["level"] == rebut.gate()["level"] == rebut("status", "--format", "json").json["level"] == "read"
     )
     for style in ("text", "markdown", "html", "sarif"):
-        assert "Level: read (no code was run)." in rebut("show", "--format", style).out
-    assert "Level: read" in rebut("status").out
+        assert "Only read: no code was run." in rebut("show", "--format", style).out
+    assert rebut("status").out.startswith("PASS, read\n")
     assert yaml.safe_load(rebut("show", "--format", "yaml").out)["level"] == "read"
     assert rebut("show", "--format", "sarif").json["runs"][0]["properties"]["level"] == "read"
     (line,) = rebut("gate").out.splitlines()
-    assert line.startswith("PASS") and "Level: read" in line
+    assert line.startswith("PASS, read: ") and "Only read" in line
 
 
 def test_only_a_pass_has_a_level(rebut, branch, model):
@@ -55,7 +57,19 @@ def test_a_pass_that_was_stored_without_a_level_claims_none(rebut, branch, model
         db.execute("UPDATE approvals SET data = json_remove(data, '$.assurance', '$.tested_on', '$.withdrawn')")
     db.close()
     assert (rebut.gate()["verdict"], rebut.gate()["level"]) == ("pass", None)
-    assert "Level" not in rebut("gate").out
+    assert rebut("gate").out == "PASS: This tree passed its review.\n"
+
+
+def test_the_policy_that_init_writes_offers_a_level_which_prose_need_not_reach(rebut, repo, model):
+    rebut("init", "--policy")
+    policy = (repo.root / ".rebut.toml").read_text().replace('level = "read"', 'level = "tested"')
+    repo.commit({".rebut.toml": policy, "app.py": BUGGY})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"README.md": "A shop.\n"})
+    assert rebut.review()["level"] == "read" and "Policy asks for tested, but not of" in rebut("gate").out
+    repo.write({"app.py": FIXED})
+    rebut.review()
+    assert "policy asks for tested" in rebut.gate()["reasons"][0]
 
 
 def test_a_pull_request_is_told_the_level(rebut, forge, branch, model, monkeypatch):
@@ -66,4 +80,4 @@ def test_a_pull_request_is_told_the_level(rebut, forge, branch, model, monkeypat
         type(forge), "_status", lambda self, data, sha: sent.append(data) or set_status(self, data, sha)
     )
     assert rebut.review("--pr", "7", "--post")["level"] == "read"
-    assert "Level: read" in forge.own()[0] and "Level: read" in sent[-1]["description"]
+    assert "pass, read" in forge.own()[0] and sent[-1]["description"].startswith("pass, read: ")

@@ -14,6 +14,7 @@ from cli import configure, one_sentence
 from projects import needs, needs_sandbox
 from scripted import edits, finding, proves, rules, says, when_present
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
+from shown import add_pictures
 
 needs_chromium = needs(CHROMIUM, "chromium")
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></textarea><script>document.title='ran'<\\script>"
@@ -154,12 +155,12 @@ def test_a_review_is_started_followed_ruled_on_and_waived(rebut, branch, add_mod
     press(page, "Accept the risk")
     expect(page.locator("h1")).to_have_text("Inconclusive stale")
     branch.write({"notes.txt": None})
-    expect(page.locator("h1")).to_have_text("Pass")
+    expect(page.locator("h1")).to_contain_text("Pass, ")
     assert (
         rebut.gate()["verdict"] == "pass" and shown(rebut)["findings"][1]["ruling"]["reason"] == "Callers rely on it."
     )
     press(page, "中文")
-    expect(page.locator("h1")).to_have_text("通过")
+    expect(page.locator("h1")).to_have_text("通过，仅阅读")
 
 
 @needs_chromium
@@ -190,7 +191,7 @@ def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_m
     assert rebut("roles", "add", role).code == 0
     model.fix = edits(("app.py", BUG_LINE, f"{FIX_LINE}  # Never shown."))
     press(page, "Apply to my files")
-    expect(page.locator("h1")).to_have_text("Pass")
+    expect(page.locator("h1")).to_contain_text("Pass, ")
     assert (branch.root / "app.py").read_text() == FIXED and rebut.gate()["verdict"] == "pass" and not model.requests
     branch.write({"app.py": f"{FIXED}UNREAD = 1\n"})
     expect(page.locator("h1")).to_have_text("Block stale")
@@ -335,3 +336,49 @@ def test_roles_are_edited_and_consent_is_given_and_taken_back(rebut, branch, add
     expect(page.locator("#providers li b")).to_have_text(["main", "Package downloads", "host"])
     press(page.locator("#downloads"), "Revoke")
     expect(page.locator("#downloads")).to_have_count(0)
+
+
+@needs_chromium
+def test_screenshots_stand_side_by_side_on_the_page_and_in_the_file(rebut, branch, model, page, visit, tmp_path):
+    branch.write({"app.py": BUGGY})
+    rebut.review()
+    _, (path, _) = add_pictures(branch.root, MARKUP)
+    (file := tmp_path / "review.html").write_text(rebut("show", "--format", "html").out, encoding="utf-8")
+    link = visit()
+    for address in (link, file.as_uri()):
+        page.goto(address)
+        for place in (page.locator("#F-001"), page.locator("#C1")):
+            place.scroll_into_view_if_needed()
+            left, right = place.locator("img").all()
+            for image in (left, right):
+                expect(image).to_have_js_property("naturalWidth", 8)
+            assert left.bounding_box()["y"] == right.bounding_box()["y"]
+            expect(place).to_contain_text("save is not defined")
+        assert page.title() != "ran"
+    with httpx2.Client(trust_env=False) as client:
+        assert client.get(f"{link}pictures/{path.name}").content == path.read_bytes()
+        assert client.get(f"{link.rsplit('/', 2)[0]}/pictures/{path.name}").status_code == 403
+        path.with_name("other.png").write_bytes(path.read_bytes())
+        for name in ("other.png", f"{'0' * 16}.png", f"..%2Fpictures%2F{path.name}"):
+            assert client.get(f"{link}pictures/{name}").status_code == 404
+
+
+@needs_chromium
+@needs_sandbox
+def test_code_runs_unless_the_box_is_cleared(rebut, branch, model, page, visit, monkeypatch):
+    monkeypatch.delenv("REBUT_NO_RUN")
+    branch.write({"app.py": BUGGY})
+    visit()
+    press(page, "Start a review")
+    box = form(page).get_by_label("Run the code")
+    expect(box).to_be_checked()
+    box.uncheck()
+    press(page, "Start")
+    expect(page.locator("#next code").first).to_have_text("rebut review --no-run")
+    page.reload()
+    press(page, "Review again")
+    expect(box).not_to_be_checked()
+    box.check()
+    press(page, "Start")
+    expect(page.locator("#next code").first).to_have_text("rebut review")
+    assert shown(rebut)["code_ran"]

@@ -15,7 +15,7 @@ def status(style: common.FormatOption = "text", lang: common.LangOption = None) 
     if style == "json":
         common.print_json(plain(state))
         return
-    printer = Printer(lang or (report.lang if report else "en"))
+    printer = Printer(lang or (report.lang if report else "en"), locate=lambda picture: ws.pictures.path(picture.id))
     if report is None:
         common.say(*map(printer.say, state.reasons))
         printer.steps(state.next)

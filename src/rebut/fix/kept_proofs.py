@@ -1,17 +1,11 @@
 """Keep proofs as regression tests, where the project has tests that would run them."""
 
-import posixpath
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from rebut.core.finding import Finding
 from rebut.core.repair import Repair
 from rebut.fix import guards
 from rebut.git.freeze import with_files
-from rebut.git.view import View
-from rebut.languages.files import is_specimen
-from rebut.languages.language import test_name
-from rebut.languages.registry import SCRIPTS
 from rebut.messages import Message, Text
 from rebut.probes.running.trial import Trial
 from rebut.report import regression
@@ -26,7 +20,9 @@ def with_kept_proofs(work: Work, tree: str, findings: Sequence[Finding], repair:
     lacking = []
     fixed = work.ws.view(tree, work.policy)
     for finding in findings:
-        if kept := _test_for(fixed, finding, tests):
+        proof = finding.proof
+        assert proof
+        if kept := regression.as_test(fixed, finding.title, proof.language, proof.script, finding.file or "", tests):
             tests[kept[0]] = kept[1]
         else:
             lacking.append(finding)
@@ -58,33 +54,3 @@ def _fault_in(work: Work, trial: Trial, added: list[str], whole: str, unfixed: s
     if not after.run.ended or after.failed.keys() - trial.head.failed.keys():
         return _FAILS
     return None if before.failed.keys() - old.failed.keys() else Message("kept-proofs.not-run")
-
-
-def _test_for(view: View, finding: Finding, taken: dict[str, str]) -> tuple[str, str] | None:
-    assert finding.proof
-    form = SCRIPTS[finding.proof.language].as_test
-    if not form or not (model := _neighbour(view, finding, form.is_test)):
-        return None
-    title = regression.title_of(finding)
-    name, number = test_name(str(finding.title)), 1
-    folder, own = posixpath.split(model)
-    while True:
-        file = form.file_name(name if number == 1 else f"{name}_{number}", own)
-        if (path := posixpath.join(folder, file)) not in taken and path not in view.tree.entries:
-            break
-        number += 1
-    return path, form.write(title, regression.script_of(finding.proof), view.text(model) or "")
-
-
-def _neighbour(view: View, finding: Finding, is_test: Callable[[str], bool]) -> str | None:
-    """A test whose folder and manner the new one takes: near the finding, and where most tests are."""
-    tests = [path for path in view.paths if is_test(path) and not is_specimen(path)]
-    crowd = Counter(map(posixpath.dirname, tests))
-    # Where no quote placed it, a finding's path is whatever the model wrote.
-    near = posixpath.dirname(finding.file or "").lstrip("/")
-
-    def fit(path: str) -> tuple[int, int, int]:
-        shared = posixpath.commonpath([posixpath.dirname(path), near])
-        return len(shared), crowd[posixpath.dirname(path)], ".test." in path or ".spec." in path
-
-    return max(tests, key=fit, default=None)

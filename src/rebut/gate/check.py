@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from rebut.config.policy import Policy
-from rebut.core.approval import Approval, acceptable, assurance_of, chains, differing
+from rebut.core.approval import ASSURANCES, Approval, acceptable, assurance_of, chains, differing
 from rebut.core.change import Covered
 from rebut.core.finding import Finding
 from rebut.core.profiles import required_level
@@ -20,6 +20,7 @@ from rebut.git.repo import Repo
 from rebut.git.target import REPOSITORY, read_policy, refuse_empty, thread_of
 from rebut.messages import Message, Text, sentences
 from rebut.project.workspace import Workspace, excluded_by, only_secrets, unread
+from rebut.report.level import NAMES
 
 _MOST_CARRIED = 50
 
@@ -65,7 +66,7 @@ def gate(
     ]
     report = GateReport(SCHEMA, verdict, reasons, subject, files=covered.files, waivers=waived, findings=findings)
     if verdict == "pass":
-        return _passed(report, covered.passes)
+        return _passed(report, covered.passes, policy)
     if verdict != "block":
         return replace(report, next=[step for gap in gaps for step in gap.steps] or [again])
     command = again.command + " --run" * any(finding.needs_run for finding in findings)
@@ -145,6 +146,8 @@ def _coverage(ws: Workspace, policy: Policy, subject: Subject, level: str, again
             carried = replace(approval, base=base, head=head, between=[], carried=True)
             ws.reviews.save_approval(policy.id, carried, contents)
             return _Coverage([carried], [])
+    if fitting and policy.gate.level != "read":
+        objections = [Message("gate.not-carried", level=NAMES[policy.gate.level])]
     files = (differing(fitting[0], contents) or sorted(contents)) if fitting else files
     uncovered = Gap(sentences([*objections, Message("gate.no-pass", files=files)]), [again])
     return _Coverage([], files, _better_reason(ws, policy, passes, level, subject, again) or uncovered)
@@ -182,14 +185,19 @@ def _better_reason(
     return None
 
 
-def _passed(report: GateReport, passes: list[Approval]) -> GateReport:
+def _passed(report: GateReport, passes: list[Approval], policy: Policy) -> GateReport:
     reason = Message("gate.passed") if passes else Message("gate.no-change")
     if carried := any(approval.carried for approval in passes):
         reason = Message("gate.carried")
     less_independent = any(approval.by_host or approval.by_author for approval in passes)
-    return replace(
-        report, reasons=[reason], level=assurance_of(passes), carried=carried, less_independent=less_independent
-    )
+    reasons: list[Text] = [reason]
+    level, wanted = assurance_of(passes), policy.gate.level
+    if level and len({assurance_of([approval]) for approval in passes}) > 1:
+        reasons.append(Message("gate.weakest", n=len(passes)))
+    # Each pass was given under this policy, so one below its level was excused from it.
+    if passes and level and ASSURANCES.index(level) < ASSURANCES.index(wanted):
+        reasons.append(Message("gate.level-excused", level=NAMES[wanted]))
+    return replace(report, reasons=reasons, level=level, carried=carried, less_independent=less_independent)
 
 
 def _options(start: str | None, base_ref: str | None, rev: str | None, level: str) -> list[str]:

@@ -52,7 +52,8 @@ class Inline:
             line = finding.line if finding.side == "head" else None
             self._renew(finding, own, [pair for pair in self._having(own, finding, "code") if pair[0].line == line])
         self._renew_moved(own, [finding for finding in findings if finding.id not in self.with_thread])
-        for finding in (f for section in outline.sections(self.report) if section.in_full for f in section.findings):
+        weighty = (f for section in outline.sections(self.report) if section.is_weighty for f in section.findings)
+        for finding in (f for f in weighty if f.severity != "P3" or f.reaches(self.report.fail_on)):
             # What another bot alone has said stands on that line already.
             if finding.id not in self.with_thread and finding.askers != {IMPORT} and self.begun < _MOST_NEW:
                 self._begin(finding)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from urllib.parse import quote
 
 from rebut.core.finding import Finding
 from rebut.core.report import Report
@@ -16,8 +17,13 @@ _LONGEST = 60_000
 _CUT = Message("pull.cut")
 
 
-def summary(report: Report, inline: Collection[str], lang: Locale, *, advisory: bool) -> str:
-    """A finding that has no comment of its own is told in full, as long as there is room."""
+def summary(
+    report: Report, inline: Collection[str], lang: Locale, *, advisory: bool, pictures_at: str | None = None
+) -> str:
+    """A finding that has no comment of its own is told in full, as long as there is room.
+
+    `pictures_at` is the address of the screenshots: empty if they have none, and None if there are none.
+    """
     shown = replace(report, next=[])
     short = {*inline, *(finding.id for finding in report.findings if not finding.is_open)}
     text = markdown(shown, lang, short)
@@ -26,6 +32,9 @@ def summary(report: Report, inline: Collection[str], lang: Locale, *, advisory: 
             short |= {finding.id for finding in report.findings if finding.severity == severity}
             text = markdown(shown, lang, short)
     text = _cut(text.replace("# rebut", "# rebut (advisory)", advisory), lang)
+    if pictures_at is not None:
+        linked = Message("pull.pictures-at", url=quote(pictures_at, safe=":/?#&=%"))
+        text += "\n" + say(linked if pictures_at else Message("pull.pictures-with-rebut"), lang) + "\n"
     commands = ["/rebut waive ID REASON"] * (report.verdict != "pass")
     commands += ["/rebut decide continue|accept|escalate"] * bool(report.breaker)
     offer = Message("pull.commands", commands=list(map(code, commands)))

@@ -3,12 +3,12 @@
 from rebut.core.report import GateReport
 from rebut.core.text import one_line
 from rebut.messages import Locale, Message, labelled, say, sentences
-from rebut.report import outline
+from rebut.report import level, outline
 
 
 def gate_text(report: GateReport, lang: Locale = "en") -> str:
-    verdict = say(outline.VERDICTS[report.verdict], lang).upper()
-    lines = [labelled(verdict, sentences([report.reasons[0], *outline.level(report)])), *report.reasons[1:]]
+    verdict = level.named(say(outline.VERDICTS[report.verdict], lang).upper(), report)
+    lines = [labelled(verdict, sentences([report.reasons[0], *level.shortfall(report)])), *report.reasons[1:]]
     lines += [outline.LESS_INDEPENDENT] * report.less_independent
     lines += [f"  {say(outline.in_a_line(finding), lang)}" for finding in report.findings]
     lines += [labelled(Message("heading.waived"), waiver) for waiver in outline.waived(report.waivers)]

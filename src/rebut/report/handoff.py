@@ -12,7 +12,7 @@ from rebut.core.routing import unanswered
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import blockers, doubts
 from rebut.messages import Message
-from rebut.report import outline
+from rebut.report import claims, level, outline
 
 _RESET = re.compile(
     r"(?i)\b(?:resets?|try again|retry[- ]after|retry in)\b.*?(?=[.;](?:\s|$)|$)|[^，。；]*(?:重置|恢复)"
@@ -39,6 +39,8 @@ def handoff(report: Report) -> dict[str, Any]:
         "level": report.level,
         "state": report.state,
         "headline": " ".join(map(str, report.reasons)),
+        "summary": outline.headline(report),
+        "shortfall": next(iter(level.shortfall(report)), None),
         "review": report.review,
         "tree": report.target.head,
         "channels_used": list(dict.fromkeys(call.provider for call in calls if call.outcome == "ok")),
@@ -58,6 +60,8 @@ def handoff(report: Report) -> dict[str, Any]:
             {"id": f.id, "severity": f.severity, "status": f.status, "place": outline.place(f), "title": f.title}
             for f in (*blockers(report.findings, report.fail_on), *doubts(report.findings, report.fail_on))
         ],
+        "claims": [claims.in_short(claim) for claim in report.claims],
+        "tests_passed": report.tests_passed,
         "waivers": [plain(waiver) for waiver in report.waivers],
         "warnings": report.warnings,
         "next": [plain(step) for step in report.next],

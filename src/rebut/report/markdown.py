@@ -3,34 +3,41 @@
 import re
 from collections.abc import Collection, Sequence
 from functools import partial
+from pathlib import Path
+from urllib.parse import quote as quote_url
 
 from rebut.core import paths
+from rebut.core.claim import Claim
 from rebut.core.finding import Finding
 from rebut.core.report import Report
+from rebut.core.run import Picture, Run
 from rebut.core.text import inert, one_line
 from rebut.messages import Locale, Message, Text, labelled, say
-from rebut.report import history, outline
+from rebut.report import claims, history, outline
+from rebut.report.pictures import Locate, file_name, nowhere, without_mentions
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
 
 
-def markdown(report: Report, lang: Locale = "en", brief: Collection[str] = ()) -> str:
+def markdown(report: Report, lang: Locale = "en", brief: Collection[str] = (), locate: Locate = nowhere) -> str:
     """The findings whose ids are in `brief` get one line."""
     said = partial(_escaped, lang=lang)
-    blocks = [f"# {say(labelled('rebut', outline.VERDICTS[report.verdict]), lang)}", said(outline.subject(report))]
+    rows = [_claim_line(row, lang, locate) for row in claims.rows(report)]
+    blocks = [f"# {say(labelled('rebut', outline.headline(report)), lang)}"]
+    blocks += [_bullets(rows)] if rows and report.verdict == "pass" else []
+    blocks.append(said(outline.subject(report)))
     blocks += [
         f"**{said(each)}**" if each == outline.LESS_INDEPENDENT else said(each) for each in outline.reasons(report)
     ]
     blocks += map(said, history.standing(report))
     for section in outline.sections(report):
-        blocks.append(f"## {said(section.title)}")
-        whole = [f for f in section.findings if (section.in_full or not f.is_open) and f.id not in brief]
-        lines = [_line(finding, lang) for finding in section.findings if finding not in whole]
-        blocks += [_bullets(lines)] * bool(lines) + [finding_markdown(finding, lang) for finding in whole]
+        blocks += [f"## {said(section.title)}", *_section(section, report, lang, brief, locate)]
+    if rows and report.verdict != "pass":
+        blocks += ["## " + said(Message("claims.heading")), _bullets(rows)]
     if report.criteria:
         blocks += ["## " + said(Message("heading.acceptance-criteria")), _criteria(report, lang)]
-    if rows := history.trend(report):
-        table = _table([[say(cell, lang) for cell in row] for row in rows])
+    if trend := history.trend(report):
+        table = _table([[say(cell, lang) for cell in row] for row in trend])
         blocks += ["## " + said(Message("heading.rounds")), table, said(Message("history.lower-is-better"))]
     # Waived findings are among those knowingly left.
     paths_waived = [waiver for waiver in report.waivers if all(waiver.subject != f.id for f in report.findings)]
@@ -47,30 +54,86 @@ def markdown(report: Report, lang: Locale = "en", brief: Collection[str] = ()) -
     return "\n\n".join(blocks) + "\n"
 
 
-def _line(finding: Finding, lang: Locale) -> str:
+def _section(
+    section: outline.Section, report: Report, lang: Locale, brief: Collection[str], locate: Locate
+) -> list[str]:
+    """What has to be answered and takes only a line here is folded away whole: a reader may have no `rebut show`."""
+    whole = partial(finding_markdown, lang=lang, known=report.claims, locate=locate)
+    line = partial(_line, lang=lang, known=report.claims)
+    same = say(outline.as_label(Message("report.same-proof")), lang)
+    blocks, lines, folded = [], [], []
+    for finding, in_full, alike in section.entries:
+        others = [f"- {line(other)}" for other in alike]
+        if (in_full or not finding.is_open) and finding.id not in brief:
+            blocks += [whole(finding), *([f"**{same}**", "\n".join(others)] if alike else [])]
+        else:
+            lines.append("\n  ".join([line(finding), same, *others]) if alike else line(finding))
+            folded.append(finding)
+        folded += alike
+    # Lines after a finding's heading would seem to be a part of it.
+    blocks += [*["---"] * bool(blocks), _bullets(lines)] if lines else []
+    if hidden := [whole(finding) for finding in folded if section.is_weighty and finding.id not in brief]:
+        title = say(Message("report.in-full"), lang)
+        blocks += [f"<details><summary>{title}</summary>", *hidden, "</details>"]
+    return blocks
+
+
+def _claim_line(row: claims.Row, lang: Locale, locate: Locate) -> str:
+    title = " ".join(filter(None, (claims.MARKS[row.state], row.id, _escaped(row.text, lang))))
+    pictures = " → ".join(_picture(picture, locate) for picture in row.pictures)
+    return " · ".join(filter(None, (title, row.seen and code(row.seen), pictures)))
+
+
+def claim_markdown(claim: Claim, lang: Locale, locate: Locate) -> str:
+    about = Message("claims.listed-by", kind=claims.KINDS[claim.kind], who=claim.by)
+    title = _claim_line(claims.row_of(claim)._replace(seen="", pictures=()), lang, locate)
+    blocks = [f"### {title}", _escaped(about, lang), *[fence(claim.script, claim.language)] * bool(claim.script)]
+    return "\n\n".join([*blocks, *_runs(outline.runs_of_claim(claim), lang, locate)])
+
+
+def _runs(runs: Sequence[tuple[Message, Run]], lang: Locale, locate: Locate) -> list[str]:
+    blocks = []
+    for title, run in runs:
+        output = without_mentions(run.output, run)
+        blocks += [say(outline.before_output(title, run), lang), *[fence(output)] * bool(output.strip())]
+        if pictures := [_picture(picture, locate) for picture in run.pictures]:
+            blocks.append(say(labelled(Message("claims.screenshots"), Message("report.list", items=pictures)), lang))
+    return blocks
+
+
+def _picture(picture: Picture, locate: Locate) -> str:
+    name, path = code(file_name(picture)), locate(picture)
+    return f"[{name}]({Path(path).as_uri() if path.is_absolute() else quote_url(path.as_posix())})" if path else name
+
+
+def _line(finding: Finding, lang: Locale, known: Sequence[Claim]) -> str:
     closing = [outline.standing(finding), *([finding.ruling.reason] if finding.ruling else [])]
+    if broken := claims.broken_by(finding, known):
+        closing.insert(1, labelled(Message("claims.breaks"), Message("report.list", items=broken)))
     said = escape(" · ".join(say(part, lang) for part in closing))
     return f"{_title(finding, lang)} · {code(say(outline.place(finding), lang))} · {said}"
 
 
-def finding_markdown(finding: Finding, lang: Locale = "en") -> str:
+def finding_markdown(
+    finding: Finding, lang: Locale = "en", known: Sequence[Claim] = (), locate: Locate = nowhere
+) -> str:
     def label(text: Text) -> str:
         return say(outline.as_label(text), lang)
 
     blocks = [f"### {_title(finding, lang)}"]
-    blocks.append(f"{code(say(outline.place(finding), lang))} · {_escaped(outline.standing(finding), lang)}")
+    place = f"{code(say(outline.place(finding), lang))} · " if finding.file else ""
+    blocks.append(place + _escaped(outline.standing(finding), lang))
     if finding.excerpt:
         blocks.append(fence("\n".join(finding.excerpt.lines), (paths.language(finding.file or "") or "").lower()))
     blocks += [escape(paragraph) for paragraph in say(finding.description, lang).split("\n\n") if paragraph.strip()]
-    blocks += [f"**{label(title)}** {_escaped(text, lang)}" for title, text in outline.details(finding)]
+    blocks += [f"**{label(title)}** {_escaped(text, lang)}" for title, text in outline.details(finding, known)]
     evidence, fixed = label(Message("finding.evidence")), label(Message("finding.whether-fixed"))
     for quote in finding.ruling.evidence if finding.ruling else []:
         blocks += [f"**{evidence}** {code(outline.place_of(quote))}", fence(quote.quote)]
     if (proof := finding.proof) and proof.script:
         blocks.append(fence(proof.script, proof.language))
         blocks += [label(Message("heading.patch")), fence(proof.patch, "diff")] if proof.patch else []
-        for title, run in outline.runs_of(proof):
-            blocks += [say(outline.before_output(title, run), lang), *[fence(run.output)] * bool(run.output.strip())]
+        blocks += _runs(outline.runs_of(proof), lang, locate)
     return "\n\n".join([*blocks, f"**{fixed}** {_escaped(outline.whether_fixed(finding), lang)}"])
 
 

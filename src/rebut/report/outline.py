@@ -1,15 +1,18 @@
 """What people are shown, and in which order. The text report, the Markdown report and the page all follow it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rebut.core.finding import AUTHOR, PERSON, Finding, Quote, add_once
+from rebut.core.claim import Claim
+from rebut.core.finding import AUTHOR, PERSON, PROBE, Finding, Quote, add_once
 from rebut.core.proof import Proof, fails_alike
 from rebut.core.report import Fallback, GateReport, Report, Usage, Waiver
 from rebut.core.routing import OUTCOMES
 from rebut.core.run import Run
 from rebut.core.verdict import Step
 from rebut.messages import Message, Text, sentences
+from rebut.report import level
+from rebut.report.claims import broken_by
 
 LESS_INDEPENDENT = Message("report.less-independent")
 VERDICTS = {
@@ -57,12 +60,26 @@ _SECTIONS = {
     "closed": Message("heading.closed"),
     "appendix": Message("heading.appendix"),
 }
+_TOLD_IN_FULL = 3
+"""Of the findings that cannot block."""
+
+
+class Entry(NamedTuple):
+    finding: Finding
+    in_full: bool
+    alike: list[Finding]
+    """Those that share its proof's script or patch. They take a line each."""
 
 
 class Section(NamedTuple):
     title: Message
-    findings: list[Finding]
-    in_full: bool
+    entries: list[Entry]
+    is_weighty: bool
+    """Its findings have to be fixed or answered."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for entry in self.entries for finding in (entry.finding, *entry.alike)]
 
 
 def sections(report: Report) -> list[Section]:
@@ -77,24 +94,48 @@ def sections(report: Report) -> list[Section]:
         else:
             name = "appendix" if finding.shelf == "appendix" else "confirm"
         groups[name].append(finding)
-    in_full = ("must", "should", "confirm")
-    return [Section(_SECTIONS[name], found, name in in_full) for name, found in groups.items() if found]
+    alike = _by_proof([finding for name in ("must", "should", "confirm", "optional") for finding in groups[name]])
+    led = {finding.id for others in alike.values() for finding in others}
+    found, room = [], _TOLD_IN_FULL
+    for name, findings in groups.items():
+        is_weighty, entries = name in ("must", "should", "confirm"), []
+        for finding in (finding for finding in findings if finding.id not in led):
+            may_block = finding.reaches(report.fail_on)
+            entries.append(Entry(finding, is_weighty and (may_block or room > 0), alike.get(finding.id, [])))
+            room -= not may_block
+        found += [Section(_SECTIONS[name], entries, is_weighty)] if entries else []
+    return found
+
+
+def _by_proof(findings: list[Finding]) -> dict[str, list[Finding]]:
+    """By the id of the first of each group, the others. A script that showed nothing links nothing."""
+    first: dict[str, str] = {}
+    groups: dict[str, list[Finding]] = {}
+    for finding in findings:
+        if (proof := finding.proof) and proof.outcome == "reproduced":
+            keys = [text.strip() for text in (proof.script, proof.patched and proof.patch) if text]
+            lead = next((first[key] for key in keys if key in first), finding.id)
+            first |= {key: lead for key in keys if key not in first}
+            if lead != finding.id:
+                groups.setdefault(lead, []).append(finding)
+    return groups
+
+
+def verdict(report: Report | GateReport) -> Text:
+    """With its level, if it is a pass."""
+    return level.named(VERDICTS[report.verdict], report)
+
+
+def headline(report: Report) -> Text:
+    """The verdict, and for a pass what its runs showed."""
+    tally = level.tally(report)
+    return Message("report.headline", verdict=verdict(report), tally=tally) if tally else verdict(report)
 
 
 def reasons(report: Report) -> list[Text]:
-    """The verdict's reasons, and how far it can be trusted."""
-    return [*report.reasons, *level(report), *[LESS_INDEPENDENT] * report.less_independent]
-
-
-def level(report: Report | GateReport) -> list[Message]:
-    """The sentence with which a pass says whether code ran; none for any other verdict."""
-    if report.level == "tested":
-        return [Message("report.level-tested")]
-    if report.level is None or report.target.base == report.target.head:
-        return []
-    if isinstance(report, Report) and not report.code_ran:
-        return [Message("report.level-nothing-ran")]
-    return [Message("report.level-not-covered")]
+    """The verdict's reasons, and how far it can be trusted. A pass that ran something has its tally instead."""
+    own = [] if level.tally(report) else report.reasons
+    return [*own, *level.shortfall(report), *[LESS_INDEPENDENT] * report.less_independent]
 
 
 def subject(report: Report) -> Message:
@@ -171,10 +212,11 @@ def standing(finding: Finding) -> Message:
     return Message("finding.found-by", status=status(finding), sources=finding.sources)
 
 
-def details(finding: Finding) -> list[tuple[Message, Text]]:
+def details(finding: Finding, claims: Sequence[Claim] = ()) -> list[tuple[Message, Text]]:
     """Labelled paragraphs under a finding's description."""
-    ruling = finding.ruling
+    ruling, broken = finding.ruling, broken_by(finding, claims)
     rows = [
+        (Message("claims.breaks"), Message("report.list", items=broken)),
         (Message("finding.author"), finding.answer.reason if finding.answer else ""),
         (RULING, ruling.reason if ruling else ""),
         (Message("finding.escalated"), _ESCALATIONS[finding.escalated] if finding.escalated else ""),
@@ -190,12 +232,15 @@ def _proof_summary(finding: Finding) -> Text:
         return ""
     if proof.outcome != "reproduced":
         return Message("finding.no-proof", reason=proof.reason)
-    if proof.patched:
+    if not proof.control:
+        # An earlier round's claim: what it passed on is that round's tree.
+        said = Message("report.sentence", text=proof.reason)
+    elif proof.patched:
         said = Message("finding.passes-with-patch", reason=proof.reason)
     else:
         said = Message("finding.passes-before", reason=proof.reason)
     doubt = Message("finding.proof-refused") if proof.judged else Message("finding.proof-unjudged")
-    return said if finding.proven else sentences([said, doubt])
+    return said if finding.proven or finding.askers == {PROBE} else sentences([said, doubt])
 
 
 def runs_of(proof: Proof) -> list[tuple[Message, Run]]:
@@ -203,11 +248,19 @@ def runs_of(proof: Proof) -> list[tuple[Message, Run]]:
     # A script for new code fails on the base only for want of that code, which says nothing about the defect.
     telling = not proof.patched or (proof.base and proof.head and fails_alike(proof.base, proof.head))
     runs = {
-        Message("finding.run-before"): proof.base if telling else None,
+        Message("finding.run-before"): proof.base if telling or (proof.base and proof.base.pictures) else None,
         Message("finding.run-with-change"): proof.head,
         Message("finding.run-with-patch"): proof.patched,
         Message("finding.run-on-latest"): proof.latest,
     }
+    return _labelled(runs)
+
+
+def runs_of_claim(claim: Claim) -> list[tuple[Message, Run]]:
+    return _labelled({Message("finding.run-before"): claim.base, Message("finding.run-with-change"): claim.head})
+
+
+def _labelled(runs: dict[Message, Run | None]) -> list[tuple[Message, Run]]:
     return [
         (Message("finding.run", where=where, ends=_ENDINGS[run.outcome]), run) for where, run in runs.items() if run
     ]

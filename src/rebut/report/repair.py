@@ -38,7 +38,7 @@ def print_repair(printer: Printer, repair: Repair) -> None:
         for finding in fresh.findings:
             if finding.is_open and finding.shelf == "shown":
                 printer.console.print()
-                (printer.finding if finding.reaches(fresh.fail_on) else printer.brief)(finding)
+                (printer.finding if finding.reaches(fresh.fail_on) else printer.brief)(finding, fresh.claims)
     if repair.status != "waiting":
         printer.items(Message("heading.checked"), repair.checked)
         lacking = [*repair.not_checked, *(outline.not_checked(fresh) if fresh else [])]

@@ -11,7 +11,7 @@ from rebut.core.finding import Finding
 from rebut.core.plain import digest
 from rebut.core.report import Report
 from rebut.core.text import inert
-from rebut.report import outline
+from rebut.report import claims, level, outline
 from rebut.report.markdown import finding_markdown
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -35,11 +35,18 @@ def sarif(report: Report) -> dict[str, Any]:
         ],
     }
     facts = {"verdict": report.verdict, "review": report.review, "round": report.round, "head": report.target.head}
+    shown_by_runs = {
+        "level": report.level,
+        "summary": str(outline.headline(report)),
+        "shortfall": next(map(str, level.shortfall(report)), None),
+        "claims": [claims.in_short(claim) for claim in report.claims],
+        "testsPassed": report.tests_passed,
+    }
     run = {
         "tool": tool,
         "invocations": [invocation],
         "results": [_result(report, finding, marks[finding.id]) for finding in sorted(shown, key=Finding.order)],
-        "properties": facts | {"level": report.level, "lessIndependent": report.less_independent},
+        "properties": facts | shown_by_runs | {"lessIndependent": report.less_independent},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -72,7 +79,7 @@ def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any
     result = {
         "ruleId": _rule(finding),
         "level": _LEVELS[finding.severity],
-        "message": {"text": _text(text), "markdown": _braces(finding_markdown(finding))},
+        "message": {"text": _text(text), "markdown": _braces(finding_markdown(finding, known=report.claims))},
         "locations": [{"physicalLocation": _place(report, finding)}],
         "partialFingerprints": {"rebut/v1": fingerprint, "primaryLocationLineHash": fingerprint},
         "properties": {name: getattr(finding, name) for name in facts},

@@ -8,27 +8,31 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 
+from rebut.core.claim import Claim
 from rebut.core.finding import Finding
 from rebut.core.proof import Proof
 from rebut.core.report import Report
+from rebut.core.run import Picture, Run
 from rebut.core.text import inert, one_line
 from rebut.core.verdict import Step
 from rebut.messages import Locale, Message, labelled, say
 from rebut.messages import Text as Words
-from rebut.report import history, outline
+from rebut.report import claims, history, level, outline
 from rebut.report.line_breaks import padded, wrap
+from rebut.report.pictures import Locate, file_name, nowhere, without_mentions
 
 _COLOURS = {"pass": "green", "fixed": "green", "inconclusive": "yellow", "waiting": "cyan"}
 _COLOURS |= dict.fromkeys(("block", "refused", "conflict"), "red")
 _SEVERITIES = {"P1": "bold red", "P2": "bold yellow", "P3": "bold blue"}
-_WIDEST, _DEEPEST = 110, 16
+_STATES = {"shown": "green", "kept": "green", "broken": "red", "unshown": "yellow", "untried": "yellow"}
+_WIDEST, _DEEPEST, _WIDEST_CLAIM = 110, 16, 56
 _MARGIN = re.compile(r"^ *(?:[-*] |\d+\. )?")
 _SCRIPT_LINES, _OUTPUT_LINES = 20, 4
 
 
 class Printer:
-    def __init__(self, lang: Locale = "en", console: Console | None = None) -> None:
-        self.lang = lang
+    def __init__(self, lang: Locale = "en", console: Console | None = None, locate: Locate = nowhere) -> None:
+        self.lang, self._locate = lang, locate
         self.console = console or Console(highlight=False, markup=False, emoji=False)
 
     def say(self, text: Words) -> str:
@@ -38,13 +42,13 @@ class Printer:
         self.headline(report)
         for section in outline.sections(report):
             self.heading(section.title)
-            for index, finding in enumerate(section.findings):
-                if not section.in_full:
-                    self.brief(finding)
-                    continue
-                if index:
+            for index, entry in enumerate(section.entries):
+                if index and section.entries[index - 1].in_full | entry.in_full:
                     self.console.print()
-                self.finding(finding)
+                self._entry(entry, report.claims)
+        if report.verdict != "pass" and (rows := claims.rows(report)):
+            self.heading(Message("claims.heading"))
+            self._claims(rows)
         criteria = [labelled(outline.CRITERION_STATUSES[c.status], f"{c.id} {c.criterion}") for c in report.criteria]
         self.items(Message("heading.criteria"), criteria)
         self.items(Message("heading.waived"), outline.waived(report.waivers))
@@ -54,7 +58,10 @@ class Printer:
         self.steps(report.next)
 
     def headline(self, report: Report) -> None:
-        self.banner(report.verdict, outline.subject(report))
+        if report.verdict == "pass":
+            self._passed(report)
+        else:
+            self.banner(report.verdict, outline.subject(report))
         for reason in (*outline.reasons(report), *history.standing(report)):
             self.sentence(reason)
 
@@ -82,22 +89,32 @@ class Printer:
         for title, items in history.lessons(report).items():
             self.items(title, items)
 
-    def finding(self, finding: Finding, *, whole: bool = False) -> None:
+    def finding(self, finding: Finding, known: Sequence[Claim] = (), *, whole: bool = False) -> None:
         self.line(self._title(finding), 2, hanging=9)
-        self.sentence(outline.place(finding), "cyan", 4)
+        if finding.file:
+            self.sentence(outline.place(finding), "cyan", 4)
         self._code(finding)
         if description := self.say(finding.description).strip():
             self.line(Text(inert(description)), 4)
-        for title, text in outline.details(finding):
+        for title, text in outline.details(finding, known):
             label = self.say(outline.as_label(title))
             self.line(Text.assemble((label, "bold"), " " * label.isascii(), inert(self.say(text).strip())), 4)
         if finding.proof and finding.proof.script and (whole or finding.proof.outcome == "reproduced"):
             self._proof(finding.proof, f"rebut show {finding.id}", whole)
         self.sentence(outline.standing(finding), "dim", 4)
 
-    def brief(self, finding: Finding) -> None:
-        after = f"{self.say(outline.place(finding))} · {self.say(outline.status(finding))}"
-        self.line(self._title(finding, "") + Text(f" ({one_line(after)})", "dim"), 2, hanging=9)
+    def brief(self, finding: Finding, known: Sequence[Claim] = (), indent: int = 2) -> None:
+        facts = [outline.place(finding), outline.status(finding)]
+        if broken := claims.broken_by(finding, known):
+            facts.append(labelled(Message("claims.breaks"), Message("report.list", items=broken)))
+        after = one_line(" · ".join(map(self.say, facts)))
+        self.line(self._title(finding, "") + Text(f" ({after})", "dim"), indent, hanging=9)
+
+    def claim(self, claim: Claim) -> None:
+        self.line(self._claim_title(claims.row_of(claim)), 2, hanging=2)
+        self.sentence(Message("claims.listed-by", kind=claims.KINDS[claim.kind], who=claim.by), "dim", 4)
+        self._quoted(claim.script.strip("\n").splitlines())
+        self._runs(outline.runs_of_claim(claim), whole=True)
 
     def heading(self, title: Words) -> None:
         self.console.print()
@@ -125,11 +142,49 @@ class Printer:
             self.sentence(outline.purpose_of(step), "dim", 4)
 
     def line(self, text: Text, indent: int = 0, hanging: int = 0) -> None:
-        width = max(20, min(self.console.width, _WIDEST) - indent - hanging)
+        width = max(20, self._width - indent - hanging)
         rows = wrap(text, width) if self.console.is_terminal else text.split(allow_blank=True)
         for index, row in enumerate(rows):
             row.rstrip()
             self.console.print(Text(" " * (indent + hanging * bool(index))) + row, soft_wrap=True)
+
+    def _passed(self, report: Report) -> None:
+        word = self.say(level.named(self.say(outline.VERDICTS["pass"]).upper(), report))
+        word, tally = f" {word} " if self.console.is_terminal else word, self.say(level.tally(report))
+        self.line(Text.assemble((word, "bold reverse green"), f" · {tally}" if tally else ""))
+        self._claims(claims.rows(report))
+        self.sentence(outline.subject(report), "dim")
+
+    def _claims(self, rows: Sequence[claims.Row]) -> None:
+        titles = [self._claim_title(row) for row in rows]
+        widths = (title.cell_len for title, row in zip(titles, rows, strict=True) if row.seen or row.pictures)
+        width = max((each for each in widths if each <= _WIDEST_CLAIM), default=0)
+        for title, row in zip(titles, rows, strict=True):
+            shown = [one_line(text) for text in (row.seen, " → ".join(map(self._path, row.pictures))) if text]
+            gap = " " * (3 + max(0, width - title.cell_len))
+            if shown and not (self.console.is_terminal and cell_len(f"  {title}{gap}{shown[0]}") > self._width):
+                title.append(gap + shown.pop(0), "dim")
+            self.line(title, 2, hanging=2)
+            for text in shown:
+                self.line(Text(text, "dim"), 6)
+
+    def _claim_title(self, row: claims.Row) -> Text:
+        words = " ".join(filter(None, (row.id, one_line(self.say(row.text)))))
+        return Text.assemble((claims.MARKS[row.state], f"bold {_STATES[row.state]}"), " ", words)
+
+    def _path(self, picture: Picture) -> str:
+        return str(self._locate(picture) or file_name(picture))
+
+    def _entry(self, entry: outline.Entry, known: Sequence[Claim]) -> None:
+        (self.finding if entry.in_full else self.brief)(entry.finding, known)
+        if entry.alike:
+            self.sentence(outline.as_label(Message("report.same-proof")), "bold", 4)
+        for finding in entry.alike:
+            self.brief(finding, known, 6)
+
+    @property
+    def _width(self) -> int:
+        return min(self.console.width, _WIDEST)
 
     def _title(self, finding: Finding, style: str = "bold") -> Text:
         severity = (finding.severity, _SEVERITIES[finding.severity] if finding.is_open else "dim")
@@ -143,10 +198,15 @@ class Printer:
         if whole and proof.patch:
             self.sentence(outline.as_label(Message("heading.patch")), "", 6)
             self._quoted(proof.patch.splitlines())
-        for label, run in outline.runs_of(proof):
-            output = run.output.strip("\n").splitlines()
+        self._runs(outline.runs_of(proof), whole=whole)
+
+    def _runs(self, runs: Sequence[tuple[Message, Run]], *, whole: bool) -> None:
+        for label, run in runs:
+            output = without_mentions(run.output, run).splitlines()
             self.sentence(outline.before_output(label, run), "green" if run.outcome == "passed" else "red", 6)
             self._quoted(output if whole else output[-_OUTPUT_LINES:])
+            for picture in run.pictures if whole else run.pictures[-1:]:
+                self.console.print(Text(f"      {one_line(f'{picture.name}: {self._path(picture)}')}"), soft_wrap=True)
 
     def _quoted(self, lines: Sequence[str]) -> None:
         for line in lines:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from pathlib import PurePosixPath
 from typing import Any
 
 from rebut.core.errors import UserError
@@ -16,6 +17,7 @@ from rebut.project.workspace import Workspace
 from rebut.report.data import report_data
 from rebut.report.handoff import handoff, to_yaml
 from rebut.report.markdown import markdown
+from rebut.report.pictures import file_name, pictures_in
 from rebut.review.records import current_report, last_round, sealed
 from rebut.review.work import policy_for
 
@@ -44,8 +46,12 @@ def archive(
             {"round": each.number, "folder": folder, "from": before, "tree": each.head, "verdict": each.verdict}
         )
     files["fixes.json"] = [_fix(finding, listing) for finding in report.findings if finding.status == "fixed"]
+    shown = (picture for each in rounds if each.report for picture in pictures_in(each.report))
+    stored = {picture: path for picture in shown if (path := ws.pictures.path(picture.id))}
+    places = {picture: PurePosixPath("pictures", file_name(picture)) for picture in stored}
+    files |= {str(places[picture]): path.read_bytes() for picture, path in stored.items()}
     files |= {
-        "report.md": markdown(report, lang or report.lang),
+        "report.md": markdown(report, lang or report.lang, locate=places.get),
         "handoff.yaml": to_yaml(_masked(handoff(report), ws.mask)),
     }
     written = {name: _bytes(_masked(content, ws.mask)) for name, content in sorted(files.items())}
@@ -104,6 +110,8 @@ def _masked(data: Any, mask: Callable[[str], str]) -> Any:
 
 
 def _bytes(content: Any) -> bytes:
+    if isinstance(content, bytes):
+        return content
     return (content if isinstance(content, str) else f"{to_json(content, indent=2)}\n").encode(
         errors="backslashreplace"
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from rebut.core.claim import Claim
 from rebut.core.errors import UserError
 from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
@@ -82,6 +83,13 @@ def current_report(ws: Workspace, current: Round) -> Report:
         reasons=[reason] if report.verdict == "pass" else [*report.reasons, reason],
         next=report.next if report.verdict == "block" else [Step(current.again, Message("verdict.step-review-now"))],
     )
+
+
+def claim_named(current: Round, name: str) -> Claim:
+    for claim in current.report.claims if current.report else ():
+        if claim.id == name.upper():
+            return claim
+    raise UserError(Message("claims.unknown", id=name.upper()))
 
 
 def sealed(report: Report) -> bool:

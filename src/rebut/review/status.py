@@ -1,5 +1,6 @@
 """Where the last review stands."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from rebut.core.approval import Assurance
@@ -32,6 +33,9 @@ class Status:
     spent: dict[str, Usage] = field(default_factory=dict)
     """In the review's last `run`, and `today` in all projects."""
     level: Assurance | None = None
+    claims: dict[str, int] = field(default_factory=dict)
+    """How many are in each state."""
+    tests_passed: int = 0
 
 
 def status(ws: Workspace, *, running: bool = False) -> tuple[Status, Report | None]:
@@ -66,7 +70,8 @@ def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
         state.next = [Step("rebut pending", Message("review.step-pending"), "host"), *state.next]
     state.breaker, state.state, state.fallbacks = report.breaker, report.state, report.fallbacks
     state.evidence, state.less_independent = report.target.evidence, report.less_independent
-    state.level = report.level
+    state.level, state.tests_passed = report.level, report.tests_passed
+    state.claims = dict(Counter(claim.state for claim in report.claims))
     state.open = [finding.id for finding in report.findings if finding.is_open]
     if report.verdict != "pass":
         state.missing = [*unanswered(report.calls, report.fallbacks), *(c for c in report.calls if c.id in awaited)]

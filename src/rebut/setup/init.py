@@ -37,6 +37,9 @@ notes = ""
 [gate]
 require = "quick"
 fail_on = "P1"
+# The least that a pass has to be: "read", "tested" (green tests ran the changed code) or
+# "demonstrated" (a run showed each promise). Prose needs no run. Pull requests then need --run.
+level = "read"
 # Ask for the full panel above this many changed source lines:
 # full_above = 100
 """

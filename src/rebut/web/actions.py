@@ -15,6 +15,7 @@ from rebut.review.decide import decide as record_decision
 from rebut.review.options import Options
 from rebut.review.rule import rule as record_answer
 from rebut.review.waive import waive as record_waiver
+from rebut.sandbox.options import RunOptions, chosen
 from rebut.web.context import Notice, PageRequest
 from rebut.web.roster import consented
 
@@ -29,7 +30,7 @@ def review(request: PageRequest) -> None:
     )
     options.reviewers, options.allow = request.fields.getlist("reviewer"), consented(request)
     options.retry = bool(request.text("retry"))
-    options.run = request.page.run if request.text("run") else None
+    options.run = _run(request)
     options.test_command = (options.run and request.text("test-command").strip()) or None
     options.lang, options.again = request.page.lang, _command(request.ws, options)
 
@@ -64,6 +65,15 @@ def decide(request: PageRequest) -> Notice:
     return Notice(Message("page.decision-recorded"), report.next[:1] if back_to else ())
 
 
+def _run(request: PageRequest) -> RunOptions | None:
+    """As on the command line, code has to run only where the user has asked for that, or has said how."""
+    given, box = request.page.run, request.text("run")
+    if not box:
+        return None
+    is_asked = box == "asked" or bool(request.text("test-command").strip() or given.python or given.mounts)
+    return chosen(is_asked or None, given, is_own=True) or given
+
+
 def _one_of(kind: object, text: str) -> str:
     if text not in get_args(kind):
         raise UserError(Message("page.unknown-choice", text=text, choices=get_args(kind)))
@@ -75,7 +85,8 @@ def _command(ws: Workspace, options: Options) -> str:
     given = {
         "uncommitted": selector.uncommitted,
         "staged": selector.staged,
-        "run": bool(run),
+        "run": bool(run and run.required),
+        "no_run": not run,
         "base": selector.base,
         "range": selector.range,
         "why": options.why,

@@ -17,7 +17,8 @@ from rebut.core.report import Report
 from rebut.core.text import visible
 from rebut.languages.registry import SCRIPTS
 from rebut.messages import Locale, Message, say
-from rebut.report import history, outline
+from rebut.report import claims, history, level, outline
+from rebut.report.pictures import without_mentions
 from rebut.web.chart import chart
 
 STATIC = Path(__file__).with_name("static")
@@ -51,10 +52,12 @@ def prose(text: str) -> Markup:
 
 
 def linked(text: str, report: Report) -> Markup:
-    """The ids of the report's findings lead to them."""
-    known = {finding.id for finding in report.findings}
+    """The ids of the report's findings and claims lead to them."""
+    known = {*(finding.id for finding in report.findings), *(claim.id for claim in claims.listed(report))}
     link = Markup('<a href="#{0}">{0}</a>')
-    return Markup().join(link.format(part) if part in known else as_text(part) for part in re.split(r"(F-\d+)", text))
+    return Markup().join(
+        link.format(part) if part in known else as_text(part) for part in re.split(r"(F-\d+|C\d+)", text)
+    )
 
 
 def coloured(line: str, path: str) -> Markup:
@@ -103,5 +106,6 @@ def _environment(lang: Locale) -> Environment:
         "coloured": coloured,
     }
     environment.globals.update(lang=lang, outline=outline, history=history, chart=chart, script_file=script_file)
+    environment.globals.update(claims=claims, level=level, without_mentions=without_mentions)
     environment.globals.update(t=lambda id, **args: words(Message(id, **args)))
     return environment

@@ -11,9 +11,11 @@ from rebut.messages import Message
 from rebut.project.rerun import options_in
 from rebut.project.workspace import Workspace
 from rebut.report import outline
+from rebut.report.pictures import pictures_in
 from rebut.review import records
 from rebut.review.excerpts import lines_around
 from rebut.review.status import is_running
+from rebut.sandbox.options import chosen
 from rebut.setup import providers
 from rebut.store import folders
 from rebut.web.context import PageRequest, View
@@ -22,7 +24,7 @@ _AT_ONCE = 8
 """The findings whose code comes with the page. The browser fetches that of the others as they come near."""
 _LISTED = 40
 _IN_THE_FORM = ("--uncommitted", "--staged", "--base", "--range", "--why", "--profile", "--reviewer", "--run")
-_NOT_LOST = (*_IN_THE_FORM, "--test-command", "--allow", "--format", "--lang")
+_NOT_LOST = (*_IN_THE_FORM, "--no-run", "--test-command", "--allow", "--format", "--lang")
 
 
 def version(ws: Workspace) -> list[object]:
@@ -35,6 +37,7 @@ def review(request: PageRequest) -> View:
     ws, named = request.ws, request.text("review") or None
     values: dict[str, Any] = {"report": None, "unended": None, "named": named, "profiles": list(PROFILES)}
     values |= {"running": is_running(ws), "answerable": True, "providers": [], "again": {}, "left_out": []}
+    values["runs_unasked"] = bool(chosen(None, request.page.run, is_own=True))
     with suppress(UserError):
         # Starting a review then says what is wrong with the settings.
         values["providers"] = providers.standings(ws)
@@ -54,6 +57,7 @@ def review(request: PageRequest) -> View:
         first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
         values |= {"report": report, "current": current, "replies": records.raw_replies(ws, current)}
         values["choices"] = breaker.choices(report) if current.halted else []
+        values["pictures"] = {p.id: f"pictures/{p.id}" for p in pictures_in(report) if ws.pictures.path(p.id)}
         values["code"] = lines_around(ws, current, first)
     return View("review.html", values)
 

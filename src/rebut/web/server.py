@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
@@ -68,6 +68,7 @@ def serve(page: Page, port: int) -> None:
     token = secrets.token_hex(16)
     routes = [
         Mount("/static", StaticFiles(directory=STATIC)),
+        _pictures(page),
         *(_view(page, name, view) for name, view in _VIEWS.items()),
         *(_action(page, name, action) for name, action in _ACTIONS.items()),
     ]
@@ -104,6 +105,15 @@ def _view(page: Page, name: str, view: Callable[[PageRequest], View]) -> Route:
             return HTMLResponse(render("trouble.html", lang, **frame), 400)
 
     return Route(f"/{name}", show)
+
+
+def _pictures(page: Page) -> Route:
+    def show(http: Request) -> Response:
+        with page.workspace() as ws:
+            path = ws.pictures.path(http.path_params["id"])
+        return FileResponse(path) if path else Response(status_code=404)
+
+    return Route("/pictures/{id}", show)
 
 
 def _action(page: Page, name: str, action: Action) -> Route:

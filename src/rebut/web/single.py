@@ -3,12 +3,14 @@
 import hashlib
 from base64 import b64encode
 from dataclasses import replace
+from pathlib import Path
 
 from markupsafe import Markup
 
 from rebut.core.report import Report
 from rebut.messages import Locale
 from rebut.project.workspace import Workspace
+from rebut.report.pictures import pictures_in
 from rebut.review.excerpts import lines_around
 from rebut.review.records import last_round, raw_replies
 from rebut.web.pages import STATIC, render
@@ -28,10 +30,15 @@ def single_file(ws: Workspace, report: Report, lang: Locale) -> str:
         served=False,
         answerable=False,
         report=report,
+        pictures={each.id: _embedded(path) for each in pictures_in(report) if (path := ws.pictures.path(each.id))},
         code=lines_around(ws, current, report.findings),
         # The file is passed on, and a model can repeat a secret that it had from elsewhere.
         replies=[replace(reply, text=ws.mask(reply.text)) for reply in raw_replies(ws, current)],
     )
+
+
+def _embedded(path: Path) -> str:
+    return f"data:image/{'png' if path.suffix == '.png' else 'jpeg'};base64,{b64encode(path.read_bytes()).decode()}"
 
 
 def _hash(text: str) -> str:
