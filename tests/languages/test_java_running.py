@@ -35,7 +35,7 @@ def test_gradle_from_the_wrappers_download(repo, rebut, home, monkeypatch):
     monkeypatch.setenv("PATH", "/usr/local/bin:/usr/bin:/bin")
     WITH_GRADLE.sound.applied(repo.root)
     result = rebut("review", "--run", "--profile", "probes")
-    assert result.code == 0 and "3 passed, 0 failed" in result.out and "Level: tested" in result.out, result
+    assert result.code == 0 and "3 passed, 0 failed" in result.out and "PASS, tested" in result.out, result
     assert sorted(path.name for path in (home / ".gradle").iterdir()) == ["gradle.properties", "wrapper"]
 
     Edit("app/build.gradle", " }", "\nimplementation 'org.acme:rates:2'\n}").applied(repo.root)

@@ -9,6 +9,7 @@ import typer
 from rebut.cli.locale import in_locale, print_error
 from rebut.core.errors import UserError
 from rebut.core.report import Report
+from rebut.core.run import Picture
 from rebut.core.text import inert, text_of, to_json
 from rebut.dedupe.foreign import Foreign
 from rebut.dedupe.interchange import parse_findings
@@ -120,11 +121,16 @@ def print_report(report: Report, style: ReportFormat, lang: Locale | None) -> No
     elif style == "markdown":
         from rebut.report.markdown import markdown
 
-        sys.stdout.write(markdown(report, lang or report.lang))
+        sys.stdout.write(markdown(report, lang or report.lang, locate=picture_path))
     else:
         from rebut.report.text import Printer
 
-        Printer(lang or report.lang).report(report)
+        Printer(lang or report.lang, locate=picture_path).report(report)
+
+
+def picture_path(picture: Picture) -> Path | None:
+    with workspace() as ws:
+        return ws.pictures.path(picture.id)
 
 
 def print_html(ws: Workspace, report: Report, lang: Locale | None) -> None:
@@ -140,4 +146,4 @@ def print_standing(report: Report, style: ReportFormat, lang: Locale | None) -> 
         return
     from rebut.report.text import Printer
 
-    Printer(lang or report.lang).standing(report, report.next)
+    Printer(lang or report.lang, locate=picture_path).standing(report, report.next)

@@ -39,5 +39,6 @@ def fix(
     if style == "json":
         common.print_json(repair_data(repair))
     else:
-        print_repair(Printer(lang or (repair.review.lang if repair.review else "en")), repair)
+        lang = lang or (repair.review.lang if repair.review else "en")
+        print_repair(Printer(lang, locate=common.picture_path), repair)
     raise typer.Exit(repair.exit_code)

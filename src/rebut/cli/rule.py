@@ -38,7 +38,7 @@ def rule(
     if style == "json":
         common.print_json(plain(ruled) | {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)})
     else:
-        printer = Printer(lang or ruled.report.lang)
+        printer = Printer(lang or ruled.report.lang, locate=common.picture_path)
         common.say(printer.say(ruled.reason), "")
         printer.finding(ruled.finding)
         common.say("")

@@ -272,7 +272,7 @@ def test_a_pass_is_tested_only_if_the_tests_ran_the_changed_code(start, review, 
     start()
     report = review(change, *arguments)
     assert (report["level"], read()["level"], rebut.gate()["level"]) == (level,) * 3
-    assert f"Level: {level}" in rebut("show").out and "no code was run" not in rebut("show").out
+    assert f"PASS, {level}" in rebut("show").out and "no code was run" not in rebut("show").out
     assert {"old-tests", "vacuous-test"}.isdisjoint(probes(report))
 
 
