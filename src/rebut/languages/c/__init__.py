@@ -5,6 +5,7 @@ import re
 from rebut.languages.c import manifests, suites
 from rebut.languages.c.analysis import ANALYSIS
 from rebut.languages.c.checks import checks
+from rebut.languages.c.disabling import DISABLING
 from rebut.languages.c.outputs import printed_cases
 from rebut.languages.c.packages import PACKAGES
 from rebut.languages.c.scripts import SCRIPTS
@@ -25,5 +26,6 @@ LANGUAGE = Language(
     read_output=lambda tree, output: printed_cases(output),
     checks=checks,
     scripts=SCRIPTS,
+    disabling=DISABLING,
     analysis=ANALYSIS,
 )

@@ -9,7 +9,7 @@ from rebut.languages.language import Script
 from rebut.languages.side import Side
 from rebut.messages import Message
 
-HOW_TO_WRITE = (
+_NOTE = (
     "A `c` or `cpp` script is one file with a `main` that fails by `assert` or a non-zero exit. It is compiled with "
     "the project's include folders and definitions and linked with its code; to call a `static` function, `#include` "
     "its source file."
@@ -28,6 +28,6 @@ class _Script(Script):
 
 
 SCRIPTS = [
-    _Script("c", ".c", "cc", "//", obstacles=_OBSTACLES),
-    _Script("cpp", ".cpp", "c++", "//", obstacles=_OBSTACLES),
+    _Script("c", ".c", "cc", "//", obstacles=_OBSTACLES, note=_NOTE),
+    _Script("cpp", ".cpp", "c++", "//", obstacles=_OBSTACLES, note=_NOTE),
 ]

@@ -1,6 +1,7 @@
 """Go."""
 
 from rebut.languages.go import checks, downloads, environment, modules, results, scripts, suites
+from rebut.languages.go.disabling import DISABLING
 from rebut.languages.go.syntax import SYNTAX
 from rebut.languages.language import DEBUG_NOTE, Language, Packages
 from rebut.languages.syntax.analysis import analysis_of
@@ -24,6 +25,7 @@ LANGUAGE = Language(
     read_output=results.read_output,
     checks=checks.checks,
     scripts=[scripts.SCRIPT],
+    disabling=DISABLING,
     analysis=analysis_of(SYNTAX),
     breakpoint=r"^\s*runtime\.Breakpoint\(\)",
     debug_output=rf"^\s*(fmt\.Print(ln|f)|println)\(\"{DEBUG_NOTE}",

@@ -11,7 +11,7 @@ from rebut.languages.language import Script
 from rebut.languages.side import Side
 from rebut.messages import Message
 
-GUIDE = (
+_NOTE = (
     "A Go script is one file: `package main` with `func main()`, which may import the module's packages, internal ones "
     "too, and fails by a panic or `os.Exit(1)`. For private names, declare the package itself and write `func TestX(t "
     "*testing.T)`; its other test files are absent, and `// rebut: in FOLDER` chooses among packages of one name."
@@ -92,6 +92,7 @@ SCRIPT = GoScript(
     ".go",
     "go",
     "//",
+    note=_NOTE,
     obstacles={
         "no-go": Message("go.absent"),
         "no-modules": Message("go.no-modules"),

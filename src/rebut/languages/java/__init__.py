@@ -10,6 +10,7 @@ from rebut.core.job import Component
 from rebut.git.tree import Tree
 from rebut.languages.files import ancestors
 from rebut.languages.java import gradle, maven, sources
+from rebut.languages.java.disabling import DISABLING
 from rebut.languages.java.need import PACKAGES, need
 from rebut.languages.java.pom import poms_of
 from rebut.languages.java.projects import is_gradle, projects_of
@@ -103,6 +104,7 @@ LANGUAGE = Language(
     suites=_suites,
     checks=_checks,
     scripts=[SCRIPT],
+    disabling=DISABLING,
     analysis=ANALYSIS,
     debug_output=rf"^\s*System\.(out|err)\.print(ln|f)?\(\"{DEBUG_NOTE}",
 )

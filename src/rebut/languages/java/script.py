@@ -12,9 +12,9 @@ from rebut.languages.language import Script
 from rebut.languages.side import Side, within
 from rebut.messages import Message
 
-GUIDE = (
-    "One source file with `public class Proof` and a `main`. Assertions are on, and it fails by throwing. It sees the"
-    " module's classes, test classes and test dependencies, and may declare a package of the project to reach"
+_NOTE = (
+    "A Java script is one file with `public class Proof` and a `main`. Assertions are on, and it fails by throwing. It"
+    " sees the module's classes, test classes and test dependencies, and may declare a package of the project to reach"
     " package-private code."
 )
 _PATH, _LOG = f"{SCRATCH}/class-path", f'"{SCRATCH}/build.log"'
@@ -82,5 +82,6 @@ SCRIPT = _Script(
     ".java",
     "java",
     comment="//",
+    note=_NOTE,
     obstacles={"no-jdk": Message("java.no-jdk"), "not-built": Message("java.not-built")},
 )

@@ -12,6 +12,7 @@ from rebut.languages.javascript import (
     syntax,
     workspaces,
 )
+from rebut.languages.javascript.disabling import DISABLING
 from rebut.languages.language import DEBUG_NOTE, Language
 from rebut.languages.syntax.analysis import analysis_of
 
@@ -33,6 +34,7 @@ LANGUAGE = Language(
     named_suite=running.named,
     checks=checks.checks,
     scripts=scripts.SCRIPTS,
+    disabling=DISABLING,
     analysis=analysis_of(syntax.SYNTAX),
     breakpoint=r"^\s*debugger;?\s*$",
     debug_output=rf"^\s*console\.log\([\"'`]{DEBUG_NOTE}",

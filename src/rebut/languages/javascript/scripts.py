@@ -16,11 +16,10 @@ from rebut.languages.language import Script, TestFormat
 from rebut.languages.side import Side
 from rebut.messages import Message
 
-GUIDE = (
-    "Relative imports start at the repository's root, as in `./packages/a/src/b.ts`; packages are imported by name. "
-    "Use node:assert and no test runner, and take paths from the working folder, which is the root."
+_NOTE = (
+    "In a JavaScript or TypeScript script, relative imports and paths start at the repository's root, as in "
+    "`./packages/a/src/b.ts`, and packages are imported by name. Use node:assert and no test runner."
 )
-"""For whoever writes a script."""
 
 # Node resolves packages from the script's own folder, so the script moves into its component.
 _PLACE = f"""command -v node >/dev/null || {{ echo no-node >"{NOT_RUN}"; exit 1; }}
@@ -111,6 +110,6 @@ def _plug_n_play(root: str) -> str:
 
 
 SCRIPTS = [
-    _Script("javascript", ".js", "node", "//", TestFormat(_is_test, _file_name, _test), _OBSTACLES),
-    _Script("typescript", ".ts", "node", "//", None, _OBSTACLES),
+    _Script("javascript", ".js", "node", "//", TestFormat(_is_test, _file_name, _test), _OBSTACLES, _NOTE),
+    _Script("typescript", ".ts", "node", "//", None, _OBSTACLES, _NOTE),
 ]

@@ -10,7 +10,7 @@ from rebut.languages.python.environment import PYTHON
 from rebut.languages.python.import_path import import_path, source_folders
 from rebut.languages.side import Side
 
-HOW_TO_WRITE = "A Python script imports the project's modules as its tests do, and fails by raising an error."
+_NOTE = "A Python script imports the project by its package name, with no change to `sys.path`."
 # A fresh interpreter, as in the sandbox: a script may exit, or change modules that other tests use.
 _RUN = """env = dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path))
 {indent}subprocess.run([{program}, "-c", SCRIPT], check=True, env=env)"""
@@ -57,4 +57,4 @@ class _Script(Script):
         return _test("sys.executable", title, text, "").rstrip("\n") + _ALONE
 
 
-SCRIPT = _Script("python", ".py", "python", as_test=as_test("sys.executable"))
+SCRIPT = _Script("python", ".py", "python", as_test=as_test("sys.executable"), note=_NOTE)

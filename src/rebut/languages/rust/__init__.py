@@ -4,6 +4,7 @@ from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.language import Language, Packages, last_group
 from rebut.languages.rust import checks, environment, manifests, need, output, script, suite
+from rebut.languages.rust.disabling import DISABLING
 from rebut.languages.rust.syntax import ANALYSIS
 
 
@@ -33,6 +34,7 @@ LANGUAGE = Language(
     read_output=output.read_output,
     checks=checks.checks,
     scripts=[script.SCRIPT],
+    disabling=DISABLING,
     analysis=ANALYSIS,
     debug_output=r"^[^/\"]*\bdbg!\(",
 )

@@ -13,8 +13,8 @@ from rebut.languages.rust.toml import table
 from rebut.languages.side import Side
 from rebut.messages import Message
 
-GUIDE = (
-    "A rust script is one file with `fn main()` or `#[test]` functions, and panics to fail. It uses the library by its"
+_NOTE = (
+    "A Rust script is one file with `fn main()` or `#[test]` functions, and panics to fail. It uses the library by its"
     " crate name, and its dependencies and dev-dependencies. For private items or a crate with no library, add the"
     " line `// rebut: inside PATH.rs` and `use super::*;`, which make the script a module of that file."
 )
@@ -124,6 +124,7 @@ SCRIPT = RustScript(
     ".rs",
     "cargo",
     "//",
+    note=_NOTE,
     obstacles={
         "no-rust": Message("rust.script-no-toolchain"),
         "not-downloaded": Message("rust.script-not-downloaded"),
