@@ -31,9 +31,14 @@ def _pieces(text):
     return [text[at : at + 40] for at in range(0, len(text), 40)]
 
 
+def _text(content):
+    """Of a message that may hold pictures too."""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
 def _read_messages(body):
     messages = body["messages"]
-    return messages[1]["content"], [message["content"] for message in messages if message["role"] == "tool"]
+    return _text(messages[1]["content"]), [message["content"] for message in messages if message["role"] == "tool"]
 
 
 def _chat(reply):
@@ -50,7 +55,7 @@ def _chat(reply):
 
 
 def _read_responses(body):
-    return body["input"][0]["content"], [item["output"] for item in body["input"] if "output" in item]
+    return _text(body["input"][0]["content"]), [_text(item["output"]) for item in body["input"] if "output" in item]
 
 
 def _responses(reply):
@@ -74,7 +79,7 @@ def _responses(reply):
 
 def _read_anthropic(body):
     first, *later = (message["content"] for message in body["messages"] if message["role"] == "user")
-    return "".join(block["text"] for block in first), [block["content"] for blocks in later for block in blocks]
+    return _text(first), [_text(block["content"]) for blocks in later for block in blocks]
 
 
 def _anthropic(reply):
@@ -100,7 +105,7 @@ def _anthropic(reply):
 
 def _read_gemini(body):
     first, *later = (part for content in body["contents"] if content["role"] == "user" for part in content["parts"])
-    return first["text"], [part["functionResponse"]["response"]["output"] for part in later]
+    return first["text"], [part["functionResponse"]["response"]["output"] for part in later if "inlineData" not in part]
 
 
 def _gemini(reply):

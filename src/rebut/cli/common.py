@@ -16,6 +16,7 @@ from rebut.dedupe.interchange import parse_findings
 from rebut.git.target import Document
 from rebut.messages import Locale, Message, Text
 from rebut.project import inputs
+from rebut.project.evidence import evidence_in
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
 from rebut.report.data import report_data
@@ -69,7 +70,10 @@ def text_from(name: str) -> str:
 
 
 def evidence_from(names: list[str] | None) -> dict[str, str]:
-    return inputs.evidence_in(names or [], document)
+    if not names:
+        return {}
+    with workspace() as ws:
+        return evidence_in(ws, names, document)
 
 
 def command_again(ws: Workspace) -> str:

@@ -44,6 +44,7 @@ class Provider:
     max_output_tokens: int | None = None
     structured_output: bool = True
     schema_with_tools: bool | None = None
+    vision: bool | None = None
     preset: str | None = None
     endpoint: Literal["general", "coding", "custom"] = "general"
     region: Literal["global", "china"] = "global"
@@ -99,6 +100,13 @@ class Provider:
         if self.schema_with_tools is not None:
             return self.schema_with_tools
         return urlsplit(self.base_url or "").hostname in _SCHEMA_WITH_TOOLS
+
+    @property
+    def sees(self) -> bool:
+        """Whether it is given pictures. Most servers refuse what their model cannot see, but Ollama may drop it."""
+        if KINDS[self.kind].is_program and self.access != "tools":
+            return False
+        return self.kind != "ollama" if self.vision is None else self.vision
 
     @property
     def identity(self) -> str:

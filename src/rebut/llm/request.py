@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from rebut.config.provider import Provider
 from rebut.core.plain import digest, plain
+from rebut.core.run import Picture
 from rebut.messages import Text
 
 MAX_REPLY_CHARS = 4_000_000
@@ -72,6 +73,13 @@ class Request:
     turns: tuple[Turn, ...] = ()
     own: str = ""
     """The end of the prompt, which only this role gets."""
+    pictures: tuple[Picture, ...] = ()
+    """Those of its own evidence and runs. A repository or a script can mention any other, and that is only text."""
+
+    @property
+    def mentioned(self) -> list[Picture]:
+        texts = [self.prompt, *(result for turn in self.turns for result in turn.results)]
+        return [picture for picture in self.pictures if any(picture.id in text for text in texts)]
 
     @property
     def shared(self) -> str:
@@ -81,7 +89,8 @@ class Request:
         turns = [
             (turn.reply.text, [plain(call) for call in turn.reply.tool_calls], turn.results) for turn in self.turns
         ]
-        return digest(self.document(), self.tools, turns, provider.name, provider.destination, self.base, self.head)
+        asked = self.document(), self.tools, turns, provider.name, provider.destination, self.base, self.head
+        return digest(*asked, *sorted({picture.id for picture in self.mentioned if provider.sees}))
 
     def document(self) -> dict[str, Any]:
         """What `command` and `host` reviewers read."""
@@ -97,7 +106,7 @@ class Envelope:
     request: Request
     provider: Provider
     folders: dict[str, str]
-    """`base_dir` and `head_dir`, for a provider that reads files itself."""
+    """`base_dir`, `head_dir` and `pictures_dir`, for a provider that reads files itself."""
     settings_folder: Path
     hidden_variables: frozenset[str] = frozenset()
     constrained: bool = True
@@ -106,6 +115,8 @@ class Envelope:
     """The key to send, or nothing. A channel never looks one up itself."""
     max_output_tokens: int | None = None
     """The provider's limit, or a larger one after a reply ran into it."""
+    pictures: dict[str, Path] = field(default_factory=dict)
+    """By id, the files of those that the model is shown."""
     tools_file: Path | None = None
     """For a program that is given rebut's tools: the file that binds them to this request."""
     tool_seconds: Callable[[], float] = lambda: 0.0
@@ -133,6 +144,10 @@ class Failure(Exception):
         super().__init__(detail)
         self.kind, self.detail, self.reply, self.wait = kind, detail, reply, wait
         self.reset, self.length = reset, length
+
+
+class PicturesRefused(Failure):
+    """The request may succeed without its pictures."""
 
 
 class SchemaRefused(Failure):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rebut.core.progress import silent
 from rebut.llm.ask import with_tools
 from rebut.llm.channels.registry import channel_of
+from rebut.llm.pictures import encoded
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
 from rebut.review.assignments import Assignment, questions_for
@@ -34,6 +35,7 @@ class Preview:
 def preview(ws: Workspace, options: Options) -> Preview:
     with prepared(ws, options, silent) as (context, so_far):
         plan, models, brief, outgoing = context.plan, context.models, context.brief(so_far), []
+        pictures: dict[str, str] = {}
         for question in (q for each in plan.reviewers for q in questions_for(context, brief, Assignment(each), each)):
             provider = question.provider
             request = with_tools(provider, question.request, models.tools)
@@ -43,12 +45,17 @@ def preview(ws: Workspace, options: Options) -> Preview:
             named = envelope.id, provider.name, request.role, request.stage, provider.where
             stored = ws.calls.stored_reply(envelope.id) is not None
             obstacles = [obstacle.detail] if obstacle else []
-            outgoing.append(Outgoing(*named, len(body), stored, obstacles, body.decode()))
+            text = body.decode()
+            for name, file in envelope.pictures.items():
+                text, pictures[name] = text.replace(encoded(file), f"<base64 of {name}>"), str(file)
+            outgoing.append(Outgoing(*named, len(body), stored, obstacles, text))
         spare = {p.name: p.where for each in plan.reviewers for p in models.router.stand_ins(each, {})}
         verifier = context.verifier(so_far)
     notes: list[Text] = [] if outgoing else [Message("preview.nothing")]
     if outgoing and any(each.provider.access == "tools" for each in plan.reviewers):
         notes.append(Message("preview.may-read"))
+    if pictures:
+        notes.append(Message("pictures.in-preview", files=list(pictures.values())))
     if later := [each.name for turn in plan.later for each in turn]:
         notes.append(Message("preview.later", who=later))
     notes += [

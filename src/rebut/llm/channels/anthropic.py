@@ -6,6 +6,7 @@ from typing import Any
 
 from rebut.llm.channels.api import encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
+from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 # The service demands a limit.
@@ -18,14 +19,15 @@ _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_token
 
 def wire(envelope: Envelope) -> bytes:
     request, provider, schema = envelope.request, envelope.provider, schema_for(envelope)
+    attachments = Attachments(envelope)
+    prompt, images = attachments.to(request.prompt)
     # Only what ends at a marked block is cached: the part that all roles share, and the conversation so far.
     blocks: list[dict[str, Any]] = [{"type": "text", "text": request.shared, **_CACHED}]
-    if (own := request.prompt.removeprefix(request.shared)).strip():
+    if (own := prompt.removeprefix(request.shared)).strip():
         blocks.append({"type": "text", "text": own})
-    messages: list[dict[str, Any]] = [{"role": "user", "content": blocks}]
+    messages: list[dict[str, Any]] = [{"role": "user", "content": [*blocks, *map(_image, images)]}]
     for turn in request.turns:
-        pairs = turn.answered_calls
-        blocks = [{"type": "tool_result", "tool_use_id": call.id, "content": result} for call, result in pairs]
+        blocks = [_result(call, *attachments.to(result)) for call, result in turn.answered_calls]
         messages += [{"role": "assistant", "content": turn.reply.native}, {"role": "user", "content": blocks}]
     if request.turns:
         blocks[-1] |= _CACHED
@@ -49,6 +51,15 @@ def wire(envelope: Envelope) -> bytes:
 def send(envelope: Envelope) -> Reply:
     headers = {"anthropic-version": "2023-06-01", **({"x-api-key": envelope.key} if envelope.key else {})}
     return exchange(envelope, "/messages", headers, wire(envelope), _read, _GOOD_ENDS)
+
+
+def _image(image: Image) -> dict[str, Any]:
+    return {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": image.base64}}
+
+
+def _result(call: ToolCall, text: str, images: list[Image]) -> dict[str, Any]:
+    content = [{"type": "text", "text": text}, *map(_image, images)] if images else text
+    return {"type": "tool_result", "tool_use_id": call.id, "content": content}
 
 
 def _without_bounds(node: Any) -> Any:

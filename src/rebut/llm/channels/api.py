@@ -13,7 +13,7 @@ from rebut.core.plain import build, merged, plain
 from rebut.core.text import to_json
 from rebut.llm.channels.failures import bad_ending, classify
 from rebut.llm.channels.frames import Frame, error_text, frames
-from rebut.llm.request import MAX_REPLY_CHARS, Envelope, Failure, Reply, SchemaRefused
+from rebut.llm.request import MAX_REPLY_CHARS, Envelope, Failure, PicturesRefused, Reply, SchemaRefused
 from rebut.messages import Message
 from rebut.net.http import NetError, request
 
@@ -23,6 +23,7 @@ Reader = Callable[[Iterator[Frame], Reply], list[str]]
 _ABOUT_SCHEMAS = (
     r"(?i)response.?format|schema|grammar|(text|output|config)\.format|\bformat\b|response.?mime|structured.?output"
 )
+_ABOUT_PICTURES = r"(?i)image|\bvision|multi.?modal|mmproj|inline.?data"
 _JUNK = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -90,7 +91,8 @@ def _checked_frames(response: httpx2.Response, envelope: Envelope, reply: Reply)
         holders = [frame, frame.get("response") or {}, *(frame.get("choices") or [])]
         if failed := next((each for each in holders if each.get("error") or each.get("type") == "error"), None):
             fields = {key: failed.get(key) for key in ("error", "error_type", "code", "message")}
-            raise _failure(response, envelope, json.dumps(fields, ensure_ascii=False))
+            failure = _failure(response, envelope, body := json.dumps(fields, ensure_ascii=False))
+            raise _for_pictures(envelope, failure, body) or failure
         yield frame
         _require_bounded(reply)
 
@@ -104,9 +106,18 @@ def _refused(response: httpx2.Response, envelope: Envelope) -> Failure:
         body = response.reason_phrase
     failure = _failure(response, envelope, body)
     unexplained = failure.kind == "error" or (response.status_code == 500 and "grammar" in body)
-    if unexplained and schema_for(envelope) and re.search(_ABOUT_SCHEMAS, body):
+    names_pictures = envelope.pictures and re.search(_ABOUT_PICTURES, body)
+    if unexplained and schema_for(envelope) and re.search(_ABOUT_SCHEMAS, body) and not names_pictures:
         return SchemaRefused("error", Message("channel.schema-refused"))
-    return failure
+    return _for_pictures(envelope, failure, body) or failure
+
+
+def _for_pictures(envelope: Envelope, failure: Failure, body: str) -> Failure | None:
+    """Some servers say only that a parameter is invalid. llama.cpp answers with 500, and OpenRouter with 404."""
+    named = failure.kind in ("overload", "unknown_model") and re.search(_ABOUT_PICTURES, body)
+    if envelope.pictures and (named or failure.kind in ("error", "too_long")):
+        return PicturesRefused("error", Message("pictures.refused", said=failure.detail))
+    return None
 
 
 def _failure(response: httpx2.Response, envelope: Envelope, body: str) -> Failure:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from rebut.llm.channels.api import encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
+from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 _BUDGET = {True: -1, False: 0, None: None}
@@ -14,12 +15,11 @@ _BUDGET = {True: -1, False: 0, None: None}
 
 def wire(envelope: Envelope) -> bytes:
     request, provider, schema = envelope.request, envelope.provider, schema_for(envelope)
-    contents: list[dict[str, Any]] = [{"role": "user", "parts": [{"text": request.prompt}]}]
+    attachments = Attachments(envelope)
+    prompt, images = attachments.to(request.prompt)
+    contents: list[dict[str, Any]] = [{"role": "user", "parts": [{"text": prompt}, *map(_image, images)]}]
     for turn in request.turns:
-        results = [
-            {"functionResponse": given(id=call.id, name=call.name, response={"output": result})}
-            for call, result in turn.answered_calls
-        ]
+        results = [_result(call, *attachments.to(result)) for call, result in turn.answered_calls]
         contents += [{"role": "model", "parts": turn.reply.native}, {"role": "user", "parts": results}]
     functions = [
         {"name": tool["name"], "description": tool["description"], "parametersJsonSchema": tool["parameters"]}
@@ -46,6 +46,16 @@ def send(envelope: Envelope) -> Reply:
     headers = {"x-goog-api-key": envelope.key} if envelope.key else {}
     path = f"/models/{model}:streamGenerateContent?alt=sse"
     return exchange(envelope, path, headers, wire(envelope), _read, ("STOP",))
+
+
+def _image(image: Image) -> dict[str, Any]:
+    return {"inlineData": {"mimeType": image.media_type, "data": image.base64}}
+
+
+def _result(call: ToolCall, text: str, images: list[Image]) -> dict[str, Any]:
+    """The service refuses a picture beside a function's response, and takes one inside it."""
+    parts = list(map(_image, images))
+    return {"functionResponse": given(id=call.id, name=call.name, response={"output": text}, parts=parts)}
 
 
 def _read(chunks: Iterator[Frame], reply: Reply) -> list[str]:

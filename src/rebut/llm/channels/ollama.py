@@ -6,19 +6,27 @@ from typing import Any
 
 from rebut.llm.channels.api import bearer, encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
+from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 
 def wire(envelope: Envelope) -> bytes:
     request, provider = envelope.request, envelope.provider
+    attachments = Attachments(envelope)
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": request.system},
-        {"role": "user", "content": request.prompt},
+        _from_user(*attachments.to(request.prompt)),
     ]
     for turn in request.turns:
         messages += turn.reply.native
+        images: list[Image] = []
         for call, result in turn.answered_calls:
-            messages.append({"role": "tool", "content": result, **given(tool_name=call.name, tool_call_id=call.id)})
+            text, more = attachments.to(result)
+            messages.append({"role": "tool", "content": text, **given(tool_name=call.name, tool_call_id=call.id)})
+            images += more
+        # Whether a tool's images reach the model depends on its template.
+        if images:
+            messages.append(_from_user(" ".join(each.mention for each in images), images))
     limits = given(num_ctx=provider.context_tokens, num_predict=envelope.max_output_tokens)
     body = given(
         model=provider.model,
@@ -36,6 +44,10 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     return exchange(envelope, "/api/chat", bearer(envelope), wire(envelope), _read, ("stop",))
+
+
+def _from_user(text: str, images: list[Image]) -> dict[str, Any]:
+    return {"role": "user", "content": text, **given(images=[image.base64 for image in images])}
 
 
 def _read(lines: Iterator[Frame], reply: Reply) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from rebut.llm.channels.api import bearer, encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
+from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 _THINKING = {True: {"type": "enabled"}, False: {"type": "disabled"}, None: None}
@@ -12,14 +13,21 @@ _THINKING = {True: {"type": "enabled"}, False: {"type": "disabled"}, None: None}
 
 def wire(envelope: Envelope) -> bytes:
     request, provider, schema = envelope.request, envelope.provider, schema_for(envelope)
+    attachments = Attachments(envelope)
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": request.system},
-        {"role": "user", "content": request.prompt},
+        {"role": "user", "content": _content(*attachments.to(request.prompt))},
     ]
     for turn in request.turns:
         messages += turn.reply.native
+        images: list[Image] = []
         for call, result in turn.answered_calls:
-            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+            text, more = attachments.to(result)
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": text})
+            images += more
+        # A tool's message takes no image, and nothing may come between those of one turn.
+        if images:
+            messages.append({"role": "user", "content": _content(" ".join(each.mention for each in images), images)})
     constraint = {"type": "json_schema", "json_schema": {"name": request.stage, "strict": True, "schema": schema}}
     body = given(
         model=provider.model,
@@ -38,6 +46,11 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     return exchange(envelope, "/chat/completions", bearer(envelope), wire(envelope), _read, ("stop", "tool_calls"))
+
+
+def _content(text: str, images: list[Image]) -> object:
+    parts = [{"type": "image_url", "image_url": {"url": image.url}} for image in images]
+    return [{"type": "text", "text": text}, *parts] if parts else text
 
 
 def _read(chunks: Iterator[Frame], reply: Reply) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 from rebut.core.plain import digest
 from rebut.llm.channels.api import bearer, encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
+from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
@@ -13,11 +14,13 @@ _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 def wire(envelope: Envelope) -> bytes:
     request, provider, schema = envelope.request, envelope.provider, schema_for(envelope)
-    items: list[dict[str, Any]] = [{"role": "user", "content": request.prompt}]
+    attachments = Attachments(envelope)
+    items: list[dict[str, Any]] = [{"role": "user", "content": _content(*attachments.to(request.prompt))}]
     for turn in request.turns:
         items += turn.reply.native
         for call, result in turn.answered_calls:
-            items.append({"type": "function_call_output", "call_id": call.id, "output": result})
+            output = _content(*attachments.to(result))
+            items.append({"type": "function_call_output", "call_id": call.id, "output": output})
     body = given(
         model=provider.model,
         instructions=request.system,
@@ -38,6 +41,11 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     return exchange(envelope, "/responses", bearer(envelope), wire(envelope), _read, ("completed",))
+
+
+def _content(text: str, images: list[Image]) -> object:
+    parts = [{"type": "input_image", "image_url": image.url, "detail": "auto"} for image in images]
+    return [{"type": "input_text", "text": text}, *parts] if parts else text
 
 
 def _read(events: Iterator[Frame], reply: Reply) -> list[str]:
