@@ -40,7 +40,7 @@ def review(
     content: Annotated[str | None, _option(_WHAT, "Any other text.", metavar="FILE")] = None,
     why: Annotated[str | None, _option(_KNOWS, "What the change is for.", metavar="TEXT")] = None,
     focus: Annotated[list[str] | None, _option(_KNOWS, "A worry, for all or for one.", metavar="[NAME=]TEXT")] = None,
-    evidence: Annotated[list[str] | None, _option(_KNOWS, "A log or a test result.", metavar="FILE")] = None,
+    evidence: Annotated[list[str] | None, _option(_KNOWS, "A log, or a PNG or JPEG.", metavar="FILE")] = None,
     criteria: Annotated[str | None, _option(_KNOWS, "Acceptance criteria to audit.", metavar="FILE")] = None,
     imports: Annotated[
         list[str] | None, _option(_WHO, "Another tool's findings, to be verified too.", "--import", metavar="FILE")

@@ -24,7 +24,7 @@ class ViewOptions:
     """An option group."""
 
     evidence: Annotated[
-        list[str] | None, typer.Option("--evidence", metavar="FILE", help="A log, a plan or other text to consider.")
+        list[str] | None, typer.Option("--evidence", metavar="FILE", help="A log, a plan or a screenshot to consider.")
     ] = None
     reviewer: common.ReviewerOption = None
     allow: common.AllowOption = None

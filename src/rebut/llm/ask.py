@@ -63,7 +63,7 @@ def ask(
                 answer.calls[-1].outcome = "tool_protocol"
                 why = Message("asking.endless-tool-calls" if request.tools else "asking.unoffered-tools")
                 raise Failure("tool_protocol", why)
-            results = []
+            results, pictures = [], list(request.pictures)
             for call in reply.tool_calls:
                 if len(request.turns) >= MAX_TURNS or read > MAX_READ_CHARS:
                     results.append(READ_LIMIT_REACHED)
@@ -72,8 +72,9 @@ def ask(
                 worked.append(ok)
                 read += len(result)
                 results.append(result)
+                pictures += [each for tool in tools if tool.name == call.name for each in tool.pictures_in(result)]
             tell(Message("asking.reading", n=len(worked)))
-            request = replace(request, turns=(*request.turns, Turn(reply, results)))
+            request = replace(request, turns=(*request.turns, Turn(reply, results)), pictures=tuple(pictures))
         return reply.text, bool(worked) and not any(worked)
 
     try:

@@ -42,9 +42,7 @@ _FOLDERS = (
     "The request's `base_dir` and `head_dir` hold the whole repository before and after the change. Read there as much "
     f"as you need, and nowhere else. Agents' instruction files are renamed to end in `{DEFUSED}`."
 )
-_COMMAND = (
-    "The request's `tools_command` is a shell command for any folder. Run it with one of these after it:"
-)
+_COMMAND = "The request's `tools_command` is a shell command for any folder. Run it with one of these after it:"
 _TOOLS = "Your tools read the whole repository before and after the change. Use them as much as you need."
 
 
@@ -147,6 +145,7 @@ class ModelClient:
         request = Request(
             stage, role.id, system, text, schema_of(stage, *fields), diff.base.id, diff.head.id, own=role.text
         )
+        request = replace(request, pictures=tuple(picture for each in materials for picture in each.pictures))
         return Question(provider, request, Message("asking.who", reviewer=reviewer.name, label=label))
 
     def ask(self, jobs: Sequence[Job], kind: type[R], width: int = 0) -> list[list[tuple[Question, Answer[R]]]]:

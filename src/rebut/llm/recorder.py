@@ -10,7 +10,7 @@ from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.core.report import Call
 from rebut.core.routing import Outage, route
-from rebut.llm import host
+from rebut.llm import host, pictures
 from rebut.llm.budget import Budget
 from rebut.llm.channels.registry import channel_of, reads_folders, tool_route
 from rebut.llm.consent import Permit
@@ -18,7 +18,7 @@ from rebut.llm.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.llm.parse import CutOff, Malformed, parse_reply
 from rebut.llm.relay import Relay
 from rebut.llm.replies import STAGES
-from rebut.llm.request import Envelope, Failure, FailureKind, Reply, Request, SchemaRefused
+from rebut.llm.request import Envelope, Failure, FailureKind, PicturesRefused, Reply, Request, SchemaRefused
 from rebut.llm.tool_command import tools_file
 from rebut.llm.tools import Tool
 from rebut.messages import Message
@@ -49,6 +49,8 @@ class Recorder:
         self.budget, self._keys = Budget(ws.calls, ws.settings.limits), KeyPool(ws.calls)
         self._unconstrained: set[str] = set()
         """The providers that have refused a schema."""
+        self._sightless: set[str] = set()
+        """Those that answered only once their pictures were left out."""
 
     def call(self, provider: Provider, request: Request, log: list[Call], outage: Outage | None = None) -> Reply:
         """Adds one entry to `log`. Raises `Failure` or `Waiting` where there is no reply that ended properly.
@@ -89,14 +91,21 @@ class Recorder:
     def envelope(self, provider: Provider, request: Request, *, make_folders: bool) -> Envelope:
         reads = reads_folders(provider) and provider.access == "tools"
         has_tools = self.toolbox.tools and tool_route(provider) in ("command", "mcp")
+        name, copies = request.id_for(provider), self.copies(make_folders) if reads else {}
+        shown = pictures.files_for(self.ws, request) if provider.sees else {}
+        if reads and provider.sees and (shown or has_tools):
+            copies = copies | {pictures.FOLDER: str(pictures.folder_of(self.ws, name))}
+            if make_folders:
+                pictures.place(self.ws, name, shown)
         return Envelope(
-            name := request.id_for(provider),
+            name,
             request,
             provider,
-            self.copies(make_folders) if reads else {},
+            copies,
             folders.settings_file().parent,
             self.ws.key_variables - {provider.api_key_env},
             max_output_tokens=provider.max_output_tokens,
+            pictures=shown,
             tools_file=tools_file(self.ws, name) if has_tools else None,
         )
 
@@ -104,16 +113,21 @@ class Recorder:
         limit, cut = provider.max_output_tokens, None
         retried: list[str] = []
         tried: list[str] = []
+        sightless = provider.name in self._sightless
         while True:
             if obstacle := self.obstacle(provider):
                 raise obstacle
             key, constrained = self._keys.take(provider, tried), provider.name not in self._unconstrained
             envelope = self.envelope(provider, request, make_folders=True)
+            envelope = replace(envelope, pictures={}) if sightless else envelope
             try:
                 reply = self._attempt(replace(envelope, constrained=constrained, key=key, max_output_tokens=limit))
             except Failure as failure:
                 if isinstance(failure, SchemaRefused) and constrained:
                     self._unconstrained.add(provider.name)
+                    continue
+                if isinstance(failure, PicturesRefused):
+                    sightless = True
                     continue
                 if cut and failure.kind in ("error", "too_long"):
                     # The model has not the room that it was offered, which is no fault of the channel.
@@ -133,6 +147,8 @@ class Recorder:
                 time.sleep(max(0, min(pause, self.budget.seconds_left())))
             else:
                 self._keys.worked(provider, key)
+                if sightless:
+                    self._sightless.add(provider.name)
                 return reply
 
     def _attempt(self, envelope: Envelope) -> Reply:
@@ -158,7 +174,7 @@ class Recorder:
         send = channel_of(envelope.provider).send
         if not envelope.tools_file:
             return send(envelope)
-        relay = Relay(self.ws, self.toolbox.tools)
+        relay = Relay(self.ws, pictures.placing(self.ws, envelope.id, self.toolbox.tools))
         with relay.serving(envelope.tools_file):
             return send(replace(envelope, tool_seconds=lambda: relay.seconds() * (self.budget.seconds_left() > 0)))
 

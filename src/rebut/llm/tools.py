@@ -3,9 +3,11 @@
 import json
 import posixpath
 from collections.abc import Callable, Sequence
+from dataclasses import field
 from typing import Any
 
 from rebut.core.record import dataclass
+from rebut.core.run import Picture
 from rebut.core.text import count
 from rebut.git.change import Change
 from rebut.git.command import GitError
@@ -30,6 +32,11 @@ class Tool:
     run: Callable[..., str]
     for_programs: bool = True
     """False where only a conversation that rebut holds itself may call it."""
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    """By id, those that its runs have taken."""
+
+    def pictures_in(self, result: str) -> list[Picture]:
+        return [picture for picture in list(self.pictures.values()) if picture.id in result]
 
     @property
     def kinds(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from rebut.git.target import Selector
 from rebut.languages.registry import ScriptName
 from rebut.mcp.tool import Evidence, Lang, Outcome, Reviewers, Stdin, Tool, ToolContext
 from rebut.project import inputs
+from rebut.project.evidence import evidence_in
 from rebut.pulls.pipeline import prepare, review_pull
 from rebut.report.data import finding_data, report_data
 from rebut.review import pipeline, rule
@@ -94,7 +95,7 @@ class Review(_OnChange):
         }
         options = self.options(context, selector=selector, **self.model_dump(include=same))
         options.reviewers, options.roles, options.run = self.reviewer, self.role, context.run if self.run else None
-        options.evidence = inputs.evidence_in(self.evidence, files.__getitem__)
+        options.evidence = evidence_in(context.ws, self.evidence, files.__getitem__)
         options.criteria = inputs.criteria_in(files[self.criteria]) if self.criteria else ""
         options.imports = [f for name in self.imports for f in parse_findings(inputs.text_in(files[name]), name)]
         if self.pr is None:

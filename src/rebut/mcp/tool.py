@@ -19,7 +19,9 @@ from rebut.sandbox.options import RunOptions
 from rebut.setup.connection import Origin
 
 Reviewers = Annotated[list[str], Field([], description="Providers, or `host`. Two answer blind to each other.")]
-Evidence = Annotated[list[str], Field([], description="Files of the project to consider, such as a log.")]
+Evidence = Annotated[
+    list[str], Field([], description="Files of the project to consider, such as a log or a screenshot.")
+]
 Stdin = Annotated[str | None, Field(description="The text of the file that is named `-`.")]
 Lang = Annotated[Locale | None, Field(description="The language that models answer in, and that the user is asked in.")]
 

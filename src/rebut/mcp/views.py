@@ -7,7 +7,7 @@ from pydantic import Field
 from rebut.advice import discussion, opinions
 from rebut.core.plain import plain
 from rebut.mcp.tool import Evidence, Lang, Outcome, Reviewers, Stdin, Tool, ToolContext
-from rebut.project import inputs
+from rebut.project.evidence import evidence_in
 from rebut.review.options import Options
 
 
@@ -22,7 +22,7 @@ class _View(Tool):
         return [*self.evidence]
 
     def options_for(self, context: ToolContext) -> Options:
-        evidence = inputs.evidence_in(self.evidence, context.files.__getitem__)
+        evidence = evidence_in(context.ws, self.evidence, context.files.__getitem__)
         return self.options(context, evidence=evidence, reviewers=self.reviewer, lang=self.lang)
 
 

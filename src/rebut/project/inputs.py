@@ -27,11 +27,6 @@ def text_in(document: Document) -> str:
     return text_of(document.data, document.name)
 
 
-def evidence_in(names: list[str], read: Reader) -> dict[str, str]:
-    # Under their bare names: a request holds no absolute path.
-    return {f"{number}. {Path(name).name}": text_in(read(name)) for number, name in enumerate(names, 1)}
-
-
 def criteria_in(document: Document) -> str:
     if not (text := text_in(document).strip()):
         raise UserError(Message("input.no-criteria", name=document.name))

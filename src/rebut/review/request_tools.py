@@ -10,6 +10,7 @@ from typing import Any
 from rebut.core.errors import UserError
 from rebut.core.plain import build
 from rebut.llm.host import places
+from rebut.llm.pictures import placing
 from rebut.llm.relay import relayed
 from rebut.llm.tools import Tool
 from rebut.messages import Message
@@ -54,4 +55,4 @@ def _rebuilt(ws: Workspace, bound: dict[str, Any]) -> list[Tool]:
     work = work_from(ws, build(Origin, bound["origin"]))
     if work.cannot_run:
         raise UserError(Message("try.not-run", why=work.cannot_run))
-    return list(work.sources.more_tools)
+    return placing(ws, bound["request"], work.sources.more_tools)

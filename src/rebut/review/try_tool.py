@@ -1,6 +1,7 @@
 """The tool with which a reviewer runs a script. Its answer says at once what the run would count for."""
 
 from rebut.core.claim import Evidence, verdict_on
+from rebut.core.run import Picture
 from rebut.git.change import Change
 from rebut.git.command import GitError
 from rebut.git.patch import patched
@@ -17,6 +18,7 @@ _PATCHED_CHARS = 1_500
 
 def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) -> Tool:
     examiner = Examiner(runner, change.diff)
+    pictures: dict[str, Picture] = {}
 
     def run(script: str, language: str = "python", patch: str = "") -> str:
         if not script.strip():
@@ -25,6 +27,7 @@ def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) 
             raise ToolError(f"language is one of {', '.join(SCRIPTS)}")
         tried = Tried(language, ws.mask(script), ws.mask(patch) or None)
         evidence = examiner.examine(language, tried.script)
+        pictures.update({each.id: each for each in (*evidence.base.pictures, *evidence.head.pictures)})
         lines = list(map(str, Comparison(evidence.base, evidence.head).lines))
         if tried.patch:
             try:
@@ -32,6 +35,7 @@ def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) 
             except GitError as error:
                 raise ToolError(f"the patch does not apply: {ws.mask(error.detail)}") from None
             mended = runner.script(tree, language, tried.script, confirmed=False)
+            pictures.update({each.id: each for each in mended.pictures})
             lines += ["", f"With the patch it {mended.summary}", mended.output[-_PATCHED_CHARS:].rstrip()]
         return "\n".join([*lines, "", f"{ws.scripts.add(tried)}: {_worth(evidence)}"])
 
@@ -41,7 +45,7 @@ def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) 
         "With patch, a unified diff, it also runs on head so mended."
     )
     optional = {"language": "string", "patch": "string"}
-    return Tool("try", description, {"script": "string"}, optional, run, for_programs=sandboxed)
+    return Tool("try", description, {"script": "string"}, optional, run, for_programs=sandboxed, pictures=pictures)
 
 
 def _worth(evidence: Evidence) -> str:

@@ -6,6 +6,7 @@ from importlib import resources
 from typing import NamedTuple
 
 from rebut.core.plain import digest
+from rebut.core.run import Picture
 from rebut.messages import Locale
 from rebut.roles.role import Role
 
@@ -14,6 +15,8 @@ class Material(NamedTuple):
     name: str
     caption: str
     text: str
+    pictures: Sequence[Picture] = ()
+    """Those mentioned in the text that the model may be shown."""
 
 
 @cache

@@ -55,10 +55,12 @@ class Examiner:
     def _disabled(self) -> dict[str, Disabled]:
         found = {}
         for path in self._product:
-            language, text = language_of(path), self._diff.head.text(path)
+            text = self._diff.head.text(path) or ""
             # Where lines were only removed, the one before them is still in their function.
             lines = [n for hunk in self._diff.hunks(path) for n in hunk.new or [hunk.new.start - 1]] if text else []
-            if text and language and language.disabling and (disabled := language.disabling.applied(path, text, lines)):
+            # A page's scripts are in another language than the page.
+            results = (each.disabling.applied(path, text, lines) for each in LANGUAGES.values() if each.disabling)
+            if disabled := next(filter(None, results), None):
                 found[path] = disabled
         return found
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rebut.git.scratch import temporary
+from rebut.llm.pictures import prompt_for_program
 from rebut.llm.request import Envelope, Failure
 from rebut.messages import Message
 
@@ -15,7 +16,7 @@ def wire(envelope: Envelope) -> bytes:
     """The request as plain text. The folders come last, so that what goes before can be cached."""
     request = envelope.request
     folders = "\n".join(f"{name}: {path}" for name, path in envelope.folders.items())
-    return "\n\n".join(filter(None, [request.system, request.prompt, folders])).encode(errors="replace")
+    return "\n\n".join(filter(None, [request.system, prompt_for_program(envelope), folders])).encode(errors="replace")
 
 
 def model_of(envelope: Envelope) -> list[str]:

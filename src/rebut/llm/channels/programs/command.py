@@ -3,13 +3,15 @@
 from rebut.core.text import to_json
 from rebut.llm.channels.programs import process
 from rebut.llm.channels.programs.failures import exited, unless_out_of_quota
+from rebut.llm.pictures import prompt_for_program
 from rebut.llm.request import Envelope, Reply
 from rebut.llm.tool_command import command_line
 
 
 def wire(envelope: Envelope) -> bytes:
     tools = {"tools_command": command_line(envelope.tools_file)} if envelope.tools_file else {}
-    return to_json({"id": envelope.id, **envelope.request.document(), **envelope.folders, **tools}).encode()
+    document = envelope.request.document() | {"prompt": prompt_for_program(envelope)}
+    return to_json({"id": envelope.id, **document, **envelope.folders, **tools}).encode()
 
 
 def send(envelope: Envelope) -> Reply:
