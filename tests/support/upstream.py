@@ -1,6 +1,7 @@
 """The service behind an agent CLI, on loopback: it has the agent call some tools, and then answers."""
 
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -35,6 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply(upstream.error[0], "application/json", json.dumps({"error": upstream.error[1]}))
         # An agent drops a call whose id it has seen.
         turn, data = len(upstream.bodies), dialect.stream(upstream.next_reply()).removeprefix(": keep-alive\n\n")
+        # Codex has each MCP server's tools in a namespace.
+        data = re.sub(r'"name": "(\w+)\.(\w+)"', r'"namespace": "\1", "name": "\2"', data)
         return self.reply(
             200, dialect.content_type, data.replace("toolu_0", f"toolu_{turn}").replace('"c0"', f'"c{turn}"')
         )
