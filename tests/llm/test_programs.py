@@ -118,7 +118,7 @@ def test_an_agent_gets_the_prompt_on_standard_input_and_only_its_own_key(stand_i
         report["usage"]["input_tokens"],
         report["usage"]["output_tokens"],
     ) == (7, 3)
-    assert BUG["quote"] in seen["stdin"] and "head_dir: " in seen["stdin"] and not seen["folder"]
+    assert BUG["quote"] in seen["stdin"] and "head_dir: " in seen["stdin"] and set(seen["folder"]) <= {".gemini"}
     assert not any(word in " ".join(seen["arguments"]) for word in ("discount", "-key"))
     assert "another-s-key" not in seen["env"].values() and "its-own-key" in seen["env"].values()
 

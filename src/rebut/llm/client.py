@@ -22,6 +22,7 @@ from rebut.git.change import Change
 from rebut.git.copies import DEFUSED, make_copy
 from rebut.llm import gaps, reviewers, tool_command
 from rebut.llm.ask import Answer, ask
+from rebut.llm.channels.programs.agent import SERVER
 from rebut.llm.channels.registry import reads_folders, tool_route
 from rebut.llm.consent import Permit
 from rebut.llm.fallback import Job, Question, Router
@@ -139,6 +140,8 @@ class ModelClient:
         reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
         if (tools := self.sources.toolbox.tools) and tool_route(provider) == "command":
             reading.append(f"{_COMMAND}\n{tool_command.usage(tools)}")
+        elif tools and tool_route(provider) == "mcp":
+            reading.append(f"The MCP server `{SERVER}` gives you {', '.join(f'`{tool.name}`' for tool in tools)}.")
         frame = "prose" if STAGES[stage] is Prose else stage
         text = prompts.prompt(frame, role, materials, [*reading, *remarks], self.lang)
         system = prompts.frame("system-edit" if stage == "fix" else "system")

@@ -10,7 +10,6 @@ from pathlib import Path
 import anyio
 from mcp import MCPError, types
 from mcp.server import Server
-from mcp.server.stdio import stdio_server
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from rebut.core.errors import explained
@@ -18,6 +17,7 @@ from rebut.core.text import one_line, to_json
 from rebut.git import scratch
 from rebut.mcp.calls import Caller, Context
 from rebut.mcp.records import Answer, Gate, Pending, Show, Status
+from rebut.mcp.request_server import on_standard_streams
 from rebut.mcp.review import Review, Rule, Try
 from rebut.mcp.tool import Outcome, Tool
 from rebut.mcp.views import Delegate, Discuss
@@ -39,7 +39,7 @@ def serve(run: RunOptions) -> None:
     with closing(Connection(Path.cwd())) as connection:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, frame: _stop(connection, number))
-        anyio.run(_serve, server_for(Caller(connection, run)))
+        anyio.run(on_standard_streams, server_for(Caller(connection, run)))
 
 
 def _stop(connection: Connection, number: int) -> None:
@@ -50,12 +50,6 @@ def _stop(connection: Connection, number: int) -> None:
         end_programs()
         scratch.discard_all()
         os._exit(128 + number)
-
-
-async def _serve(server: Server[object]) -> None:
-    # While this is open, descriptor 0 is the null device and 1 is standard error, for us and for every child.
-    async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 def server_for(caller: Caller) -> Server[object]:

@@ -31,4 +31,5 @@ def tool_route(provider: Provider) -> Literal["calls", "command", "mcp"] | None:
         return None
     if not reads_folders(provider):
         return "calls"
-    return "command" if KINDS[provider.kind].module == "programs.command" else None
+    kind = KINDS[provider.kind]
+    return "mcp" if kind.account_variables else "command" if kind.module == "programs.command" else None

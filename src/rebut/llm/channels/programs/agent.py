@@ -9,7 +9,14 @@ from typing import Any
 from rebut.git.scratch import temporary
 from rebut.llm.pictures import prompt_for_program
 from rebut.llm.request import Envelope, Failure
+from rebut.llm.tool_command import own_command
 from rebut.messages import Message
+
+SERVER = "rebut-tools"
+"""Not `rebut`, which `rebut install` has put into the user's own settings."""
+START_SECONDS = 60
+CALL_SECONDS = 7_200
+"""A call may wait for a cold build. The sandbox's own limits end it."""
 
 
 def wire(envelope: Envelope) -> bytes:
@@ -21,6 +28,14 @@ def wire(envelope: Envelope) -> bytes:
 
 def model_of(envelope: Envelope) -> list[str]:
     return [f"--model={envelope.provider.model}"] if envelope.provider.model else []
+
+
+def tool_server(envelope: Envelope) -> dict[str, Any]:
+    """How rebut's tools for this request are started, in the keys that all three know. Empty if it has none."""
+    if not envelope.tools_file:
+        return {}
+    program, *arguments = own_command("mcp", "--request", str(envelope.tools_file))
+    return {"command": program, "args": arguments}
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def send(envelope: Envelope) -> Reply:
     if envelope.provider.codex_home or "CODEX_HOME" in env:
         env["CODEX_HOME"] = str(home)
     own = _own_settings(home)
-    settings = [*_SETTINGS, _without_servers(own), _readable(envelope)]
+    settings = [*_SETTINGS, _servers(own, agent.tool_server(envelope)), _readable(envelope)]
     if not envelope.folders:
         settings += ["features.shell_tool=false", "features.view_image=false"]
     with agent.empty_folder() as folder:
@@ -66,8 +66,8 @@ def _shells() -> list[str]:
     return [path for path in found if Path(path).is_absolute() and not path.startswith(("/bin/", "/usr/bin/"))]
 
 
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+def _quoted(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _own_settings(home: Path) -> dict[str, Any]:
@@ -87,10 +87,14 @@ def _takes_schema_with_tools(provider: Provider, own: dict[str, Any]) -> bool:
     return not (elsewhere or options or provider.account["OPENAI_BASE_URL"])
 
 
-def _without_servers(own: dict[str, Any]) -> str:
+def _servers(own: dict[str, Any], tools: dict[str, Any]) -> str:
     """The user's MCP servers run outside the sandbox. Settings are merged, so each has to be turned off by name."""
-    servers = own.get("mcp_servers", {})
-    return "mcp_servers={" + ",".join(f"{_quoted(name)}={{enabled=false}}" for name in servers) + "}"
+    servers = dict.fromkeys(own.get("mcp_servers", {}), "enabled=false")
+    if tools:
+        limits = {"startup_timeout_sec": agent.START_SECONDS, "tool_timeout_sec": agent.CALL_SECONDS}
+        table = tools | limits | {"enabled": True, "required": True, "default_tools_approval_mode": "approve"}
+        servers[agent.SERVER] = ",".join(f"{key}={_quoted(value)}" for key, value in table.items())
+    return "mcp_servers={" + ",".join(f"{_quoted(name)}={{{keys}}}" for name, keys in servers.items()) + "}"
 
 
 def _never_ran(command: dict[str, Any]) -> bool:

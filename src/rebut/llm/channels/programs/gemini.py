@@ -1,4 +1,6 @@
-"""The Gemini CLI, under a policy that denies every tool but those that read."""
+"""The Gemini CLI, under a policy that denies every tool but those that read, and rebut's own."""
+
+import json
 
 from rebut.llm.channels.programs import agent, process
 from rebut.llm.channels.programs.failures import exited, failure_in
@@ -6,14 +8,13 @@ from rebut.llm.request import Envelope, Failure, FailureKind, Reply
 from rebut.messages import Message
 
 # The folder that is trusted is the empty one. No server or extension has the name `none`.
-_FLAGS = (
-    "--output-format=stream-json --approval-mode=default --skip-trust --extensions=none --allowed-mcp-server-names=none"
-)
+_FLAGS = "--output-format=stream-json --approval-mode=default --skip-trust --extensions=none"
 # Its own read-only mode will not do: without a terminal, it approves leaving that mode.
 _DENY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 998\n'
 _READ = (
     '[[rule]]\ntoolName = ["read_file", "list_directory", "glob", "grep_search"]\ndecision = "allow"\npriority = 999\n'
 )
+_OURS = f'[[rule]]\nmcpName = "{agent.SERVER}"\ntoolName = "*"\ndecision = "allow"\npriority = 999\n'
 # Its own code for a missing login, and the HTTP statuses that it exits with, which its messages leave out.
 _EXITS: dict[int, FailureKind] = {41: "auth", 401 % 256: "auth", 403 % 256: "auth", 404 % 256: "unknown_model"}
 _EXITS |= {429 % 256: "rate_limit", 500 % 256: "overload", 503 % 256: "overload"}
@@ -28,11 +29,18 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     with agent.empty_folder() as folder:
-        (policy := folder.with_name("policy.toml")).write_text(_DENY + _READ)
+        (policy := folder.with_name("policy.toml")).write_text(_DENY + _READ + _OURS * bool(envelope.tools_file))
         # The first is ignored where an administrator has set policies; the second then replaces the user's own.
         arguments = [*_FLAGS.split(), f"--admin-policy={policy}", f"--policy={policy}", *agent.model_of(envelope)]
         arguments += [f"--include-directories={path}" for path in envelope.folders.values()]
         env = process.environment_of(envelope, "GEMINI_API_KEY")
+        if server := agent.tool_server(envelope):
+            # It has no option for a server, only settings.
+            servers = {"mcpServers": {agent.SERVER: server | {"timeout": agent.CALL_SECONDS * 1000}}}
+            (folder / ".gemini").mkdir()
+            (folder / ".gemini/settings.json").write_text(json.dumps(servers))
+            env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+        arguments.append(f"--allowed-mcp-server-names={agent.SERVER if server else 'none'}")
         return _reply(process.run(envelope, arguments, wire(envelope), folder, env))
 
 
