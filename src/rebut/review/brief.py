@@ -12,6 +12,7 @@ from rebut.git.change import Change, Part
 from rebut.git.packet import surroundings
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message
+from rebut.project.evidence import pictures_in
 from rebut.review.work import Work
 from rebut.roles.prompts import Material
 
@@ -58,7 +59,10 @@ class Brief:
         ]
 
     def supplied(self) -> list[Material]:
-        return [Material("evidence", f"Supplied as evidence ({name}):", text) for name, text in self.evidence.items()]
+        return [
+            Material("evidence", f"Supplied as evidence ({name}):", text, pictures_in(text))
+            for name, text in self.evidence.items()
+        ]
 
     def leads(self, paths: list[str] | None = None) -> list[Material]:
         """What probes and earlier rounds have found."""

@@ -6,6 +6,7 @@ from functools import partial
 
 from rebut.core.finding import Finding, add_once
 from rebut.core.proof import Proof
+from rebut.core.run import Run
 from rebut.core.text import to_json
 from rebut.git.change import Change, Part
 from rebut.git.packet import numbered
@@ -97,8 +98,14 @@ def question(
 def experiment(caption: str, proof: Proof) -> Material:
     blocks = [f"Script ({proof.language}):\n{proof.script.rstrip()}"]
     blocks += [f"Patch:\n{proof.patch.rstrip()}"] if proof.patch else []
-    blocks += [f"{label}:\n{run.output[-_OUTPUT_CHARS:].rstrip() or '(no output)'}" for label, run in runs_of(proof)]
-    return Material("experiment", caption, "\n\n".join(blocks))
+    blocks += [f"{label}:\n{_ending(run) or '(no output)'}" for label, run in runs_of(proof)]
+    pictures = [picture for _, run in runs_of(proof) for picture in run.pictures]
+    return Material("experiment", caption, "\n\n".join(blocks), pictures)
+
+
+def _ending(run: Run) -> str:
+    text = run.output[-_OUTPUT_CHARS:].rstrip()
+    return "\n".join([*(picture.mention for picture in run.pictures if picture.id not in text), text])
 
 
 def _case(finding: Finding, head: str) -> dict[str, object]:
