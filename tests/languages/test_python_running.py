@@ -158,7 +158,7 @@ def test_checks_that_the_policy_or_pre_commit_names(start, repo, review, by_poli
     start({"shop.py": CODE} | (policy if by_policy else {".pre-commit-config.yaml": hooks}))
     report = review(edited(repo, "shop.py", "sum(", "max("))
     assert [(severity, *place) for severity, _, *place in found(report)] == [("P1", "shop.py", 2)]
-    assert "flake9 is not installed" in " ".join(report["not_checked"])
+    assert "are not installed: `flake9" in " ".join(report["not_checked"])
 
 
 def test_a_type_error_in_a_file_that_did_not_change(start, repo, review, monkeypatch):

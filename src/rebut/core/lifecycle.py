@@ -71,7 +71,10 @@ class Repeated(NamedTuple):
             finding = _reopened(finding, claim)
         if finding.is_open and claim.proof and not (finding.proof and finding.proof.script):
             finding = replace(finding, proof=claim.proof)
-        if theirs.tests and not finding.history.tests:
+        if finding.is_open and finding.askers == {PROBE} and finding.history.claims[0] == claim.key:
+            # The same signal may by now be about another failure.
+            finding = replace(finding, title=claim.title, description=claim.description, suggestion=claim.suggestion)
+        if finding.is_open and theirs.tests:
             finding = _history(finding, tests=theirs.tests)
         # A claim about a later tree may name another line. The finding moves there, for the verifier to look at.
         later = not set(theirs.open_in) <= set(finding.history.open_in)

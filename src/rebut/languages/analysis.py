@@ -119,6 +119,8 @@ class Analysis(NamedTuple, Generic[F]):
     stale_uses: Callable[[ProbeContext], Iterable[StaleUse]]
     stub_effects: Mapping[Body, Text] = {}
     """What a stub does, where the language can say that more exactly than the probe."""
+    follows_names: bool = True
+    """Whether it can tell what a name refers to, which `stale-caller` and `test-only` need."""
 
 
 def parses(*versions: File | None) -> bool:

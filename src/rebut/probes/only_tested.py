@@ -61,4 +61,4 @@ def _signal(path: str, symbol: Symbol, test: str, severity: Severity | None) -> 
     )
 
 
-PROBE = for_each_language("test-only", check)
+PROBE = for_each_language("test-only", check, by_names=True)

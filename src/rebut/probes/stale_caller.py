@@ -29,4 +29,4 @@ def _texts(use: StaleUse) -> tuple[Text, Text, Text]:
     return Message("names.misfit", name=name), cause, Message("names.pass-arguments")
 
 
-PROBE = for_each_language("stale-caller", check)
+PROBE = for_each_language("stale-caller", check, by_names=True)

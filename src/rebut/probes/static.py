@@ -63,7 +63,7 @@ class Probed:
     green: int = 0
     """How many those are, without the files that hold them."""
     undecided: set[tuple[str, str]] = field(default_factory=set)
-    """Probes that ran, each with a file about which its silence says nothing."""
+    """Probes that ran, each with a file or a subject about which its silence says nothing."""
 
     @property
     def worked(self) -> list[str]:

@@ -24,7 +24,7 @@ from rebut.sandbox.watch import Ended, watch
 from rebut.store.pictures import Pictures
 
 _MOST_COLLECTED_BYTES = 50_000_000
-_STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "NO_COLOR": "1", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
+_STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
 
 
 @dataclass(frozen=True)

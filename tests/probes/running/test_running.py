@@ -54,6 +54,13 @@ def test_a_broken_test_blocks_at_the_line_at_fault_until_a_run_shows_it_mended(s
     assert review({})["verdict"] == "pass"
 
 
+def test_a_finding_tells_the_failure_as_it_now_is(start, review):
+    start()
+    review({"shop.py": WRONG})
+    (finding,) = review({"shop.py": WRONG.replace("max(", "min(")})["findings"]
+    assert "assert 1 == 3" in finding["description"]
+
+
 def test_old_and_flaky_failures_and_missing_packages_are_not_checked(start, review):
     # Each attempt has another hash seed.
     others = """

@@ -97,4 +97,5 @@ ANALYSIS: Analysis[_File] = Analysis(
     tests=_tests,
     lost_tests=_lost_tests,
     stale_uses=lambda context: (),
+    follows_names=False,
 )

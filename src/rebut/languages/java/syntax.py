@@ -234,6 +234,7 @@ ANALYSIS = analysis_of(SYNTAX)._replace(
     is_product=lambda source: (
         not (_is_test(source.path) or FOR_TESTS.search(paths.without_package(source.path)) or is_generated(source))
     ),
+    follows_names=False,
     is_test=_is_test,
     symbols=lambda context, source: {name: _Method(found) for name, found in source.definitions.items()},
     tests=lambda source: {key: _Test(source, case) for key, case in source.cases.items() if _is_test(source.path)},

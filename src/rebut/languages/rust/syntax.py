@@ -9,5 +9,5 @@ ANALYSIS = analysis_of(_SYNTAX)._replace(
     symbols=lambda context, source: {name: symbols.RustSymbol(found) for name, found in source.definitions.items()},
     tests=cases.tests_of,
     lost_tests=cases.lost_tests,
-    stale_uses=lambda context: (),
+    follows_names=False,
 )

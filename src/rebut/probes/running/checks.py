@@ -38,19 +38,20 @@ def check(trial: Trial) -> Iterator[Signal]:
     if trial.absent or trial.lacking or trial.runner.unmet:
         raise NotCheckedError
     yield from filter(None, (_build(trial, one) for one in built))
-    unknown = False
+    absent = []
     for found in (found for found in checks.values() if found.check.command):
         trial.tell(Message("own-checks.running", name=found.check.name))
-        head = trial.runner.run(job_for(trial.side, found))
+        head, name = trial.runner.run(job_for(trial.side, found)), _label(found.check)
         if head.outcome == "passed":
-            trial.probed.checked.append(Message("own-checks.green", name=_label(found.check)))
+            trial.probed.checked.append(Message("own-checks.green", name=name))
         elif why := obstacle(trial, head):
-            trial.probed.not_checked.append(Message("own-checks.not-run", name=_label(found.check), why=why))
-            unknown = True
+            trial.probed.undecided.add(("check-broke", _subject(found.check)))
+            absent += [name] * head.ended
+            trial.probed.not_checked += [Message("own-checks.not-run", name=name, why=why)] * (not head.ended)
         elif signal := _compared(trial, found, head, own, changed):
             yield signal
-    if unknown:
-        raise NotCheckedError
+    if absent:
+        trial.probed.not_checked.append(Message("own-checks.not-installed", names=absent))
 
 
 def checks_of(
@@ -136,7 +137,11 @@ def _signal(trial: Trial, check: Check, title: Text, severity: Severity, lines: 
     start = max(0, min(first - 1, len(lines) - _SHOWN_LINES))
     shown = "\n".join(row[:200] for row in lines[start : start + _SHOWN_LINES])
     advice = Message("own-checks.advice", command=within(check.folder, check.shown)) if check.command else ""
-    return Signal(title, shown or title, severity, 10, path, line, f"{check.folder} {check.name}", advice)
+    return Signal(title, shown or title, severity, 10, path, line, _subject(check), advice)
+
+
+def _subject(check: Check) -> str:
+    return f"{check.folder} {check.name}"
 
 
 def _label(check: Check) -> str:

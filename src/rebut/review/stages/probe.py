@@ -241,9 +241,10 @@ def _other_tests_ran(work: Work, finding: Finding, probed: Probed) -> bool:
 
 
 def _reports(probed: Probed, key: str) -> bool:
-    probe, file = key.partition("|")[0], key.rpartition("|")[2]
+    probe, _, rest = key.partition("|")
+    is_undecided = any((probe, part) in probed.undecided for part in rest.rpartition("|"))
     runs = probe in NEED_RUN
-    if probe in probed.failed or (runs and (probe not in probed.ran or (probe, file) in probed.undecided)):
+    if probe in probed.failed or (runs and (probe not in probed.ran or is_undecided)):
         return True
     # A running probe turns a finding into a hint only for want of room or certainty.
     return any((signal.severity or runs) and signal_key(name, signal) == key for name, signal in probed.signals)
