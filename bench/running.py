@@ -1,7 +1,7 @@
 """What running the code adds to a review, beside the project's own test command.
 
     python bench/running.py [SAMPLE ...]                    the projects of tests/support/samples
-    python bench/running.py --project DIR COMMAND FILE      an installed project; a comment is added to FILE, then undone
+    python bench/running.py --project DIR COMMAND FILE      an installed project, whose FILE gets a comment
 
 Each turn makes a new edit, and times the project's command, a review without runs and one with them. The first turn
 only warms both sides' caches. For Go, `rebut try` is also timed beside `go run`.
@@ -40,7 +40,7 @@ def compare(name, root, env, command, edit, turns):
     rows = []
     for turn in range(turns + 1):
         edit(turn + 1)
-        own, reading = timed(command, root, env), timed(REVIEW, root, env, b"Probes:")
+        own, reading = timed(command, root, env), timed([*REVIEW, "--no-run"], root, env, b"Probes:")
         rows.append((own, timed([*REVIEW, "--run"], root, env, b"test-broke") - reading))
     own, runs = (median(column) for column in zip(*rows[1:], strict=True))
     report(name, own, runs, 1.3 * own + 1, f"  (cold: {rows[0][0]:.1f} and {rows[0][1]:.1f})")
@@ -59,7 +59,8 @@ def compare_try(sample, root, env, edit, turns):
 
 
 def report(name, own, rebut, aim, more=""):
-    print(f"{name:24} own {own:6.2f} s  rebut {rebut:6.2f} s  aim {aim:6.2f} s  {'met' if rebut <= aim else 'MISSED'}{more}")
+    result = "met" if rebut <= aim else "MISSED"
+    print(f"{name:24} own {own:6.2f} s  rebut {rebut:6.2f} s  aim {aim:6.2f} s  {result}{more}", flush=True)
 
 
 def of_sample(sample, folder, turns):

@@ -17,7 +17,10 @@ CASES = st.tuples(st.sampled_from(["promise", "preserve"]), st.builds(Evidence, 
 def test_only_clean_evidence_for_every_promise_demonstrates(cases):
     claims = [judged(Claim("C1", kind, "It works", "main"), evidence, "tree") for kind, evidence in cases]
     promises = [evidence for kind, evidence in cases if kind == "promise"]
-    clean = [e.head.outcome == "passed" and e.base.outcome in ("failed", "timeout") and e[2:] == (None, None) for e in promises]
+    clean = [
+        e.head.outcome == "passed" and e.base.outcome in ("failed", "timeout") and e[2:] == (None, None)
+        for e in promises
+    ]
     regressed = any((e.base.outcome, e.head.outcome) == ("passed", "failed") for _, e in cases)
     assert demonstrates(claims) == (bool(promises) and all(clean) and not regressed)
     assert all(claim.holds == bool(claim.held_on) != bool(claim.reason) for claim in claims)
@@ -42,7 +45,7 @@ def test_only_clean_evidence_for_every_promise_demonstrates(cases):
         ("with mock.patch('shop.requests.get'):\n    assert shop.total([]) == 0", None),
         ("import pytest\nwith pytest.raises(ValueError):\n    total(None)", None),
         ('[ "$(su count a.db)" = 1 ]', None),
-        ('if got := Total(nil); got != 0 {\n\tpanic(got)\n}', None),
+        ("if got := Total(nil); got != 0 {\n\tpanic(got)\n}", None),
         ("folder = tempfile.mkdtemp()\nassert run(['pytest', folder]).returncode == 1", None),
     ],
 )

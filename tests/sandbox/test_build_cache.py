@@ -27,7 +27,9 @@ def kept(attempt):
 
 
 def marking(name, text=None):
-    return {"tests/test_shop.py": WRITES(cache=CACHE, name=f"mark-{name}", text=text or repr(name)) + "def test(): pass\n"}
+    return {
+        "tests/test_shop.py": WRITES(cache=CACHE, name=f"mark-{name}", text=text or repr(name)) + "def test(): pass\n"
+    }
 
 
 @pytest.mark.parametrize("overlays", [True, False])

@@ -8,11 +8,11 @@ from rebut.messages import Message
 
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*$")
 _CHECK = re.compile(
-    r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raise|throw|panic|abort)\b|\.(fatal|error)f?\("
+    r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raises?|throw|panic|abort)\b|\.(fatal|error)f?\("
     r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for(?!_timeout|_load_state)"
 )
 _IMPORT = re.compile(r"""\s*(from [\w.]+ import [\w, ]+|import [\w{}*, ]+( from ["'][^"']+["'])?);?\s*$""")
-_CONSTANT = re.compile(r"""(?i)\bassert\w*(\.\w+)?[\s!(]*(true|[\d\s+=]+|["'][^"']*["'])\s*(?:[,;)#]|$)""")
+_CONSTANT = re.compile(r"""(?i)\bassert(true|\.ok)?[\s!(]*(true|[\d\s+=]+|["'][^"']*["'])\s*(?:[,;)#]|$)""")
 _EXISTS = re.compile(r"\b(hasattr|callable|getsource|isfunction)\(|\btypeof [\w.]+,? *(===?)? *[\"']function")
 _RUNNER = re.compile(
     r"\b(pytest|unittest['\", ]+discover|tox|nox|vitest|jest|mocha|ctest)\b|--test\b"

@@ -11,7 +11,9 @@ from rebut.languages.registry import ANALYSES
 from rebut.probes.probe import Probe
 
 
-def for_each_language(name: str, check: Callable[[ProbeContext, Analysis[File]], Iterable[Signal]], *, by_names: bool = False) -> Probe:
+def for_each_language(
+    name: str, check: Callable[[ProbeContext, Analysis[File]], Iterable[Signal]], *, by_names: bool = False
+) -> Probe:
     """A probe whose one rule serves every language that has an `Analysis`."""
     able = [analysis for analysis in ANALYSES if analysis.follows_names or not by_names]
     languages = {paths.language(f"file{suffix}") or "" for analysis in able for suffix in analysis.suffixes}

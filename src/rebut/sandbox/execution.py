@@ -116,8 +116,10 @@ class Executor:
         # `doctor --run` and `try` build the base under the work tree's `[run]`, which must not reach a review's cache.
         policy = self._launcher.policy
         kind = self._line, masked, keeps_paths, policy.setup, policy.env, policy.carry
-        with self._build_caches.entry(digest(str(self._repo.root), *kind)) as entry:
+        with ExitStack() as held:
+            # A thread that held the entry while it waited would keep the other from warming it.
             with self._warming:
+                entry = held.enter_context(self._build_caches.entry(digest(str(self._repo.root), *kind)))
                 for command in dict.fromkeys(build.warm for build in builds.values()):
                     components = tuple(one for one in builds if builds[one].warm == command)
                     warming = Job(shared.tree.id, ["/bin/sh", "-c", command], services=False, components=components)

@@ -24,7 +24,8 @@ from rebut.sandbox.watch import Ended, watch
 from rebut.store.pictures import Pictures
 
 _MOST_COLLECTED_BYTES = 50_000_000
-_STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "dumb", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
+# Tests of terminal output fail under NO_COLOR or a dumb terminal. Colours are taken out of the output afterwards.
+_STEADY = {"LANG": "C.UTF-8", "TZ": "UTC", "TERM": "xterm", "USER": "rebut", "PYTHONUNBUFFERED": "1"}
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """Which tests a change runs, and in which order."""
 
+from itertools import pairwise
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cli import configure
 from projects import needs_sandbox
 from rebut.core.job import Component
 from rebut.languages.side import Layout
@@ -47,6 +50,7 @@ def test_the_nearest_tests_run_first_and_a_waiver_does_not_hide_the_others(start
     start(others | {"shop.py": CODE + label, "tests/test_far.py": far})
     report = review({"shop.py": CODE.replace("sum", "max") + label.replace("'a'", "'b'")})
     assert [f["line"] for f in report["findings"]] == [2] and "were left out" in " ".join(report["reasons"])
+    configure()
     assert rebut("waive", "F-001", "--why", "It is meant.").code == 0
     assert rebut.gate()["verdict"] == "inconclusive"
     report = review({})
@@ -61,5 +65,5 @@ def test_dependents_and_dependencies_agree_even_in_a_cycle(needs, one, other):
     layout = Layout({}, needs)
     used = layout.dependencies(one)
     assert (other in used) == (one in layout.dependents([other])) and len(set(used)) == len(used)
-    for earlier, later in zip(used, used[1:], strict=False):
+    for earlier, later in pairwise(used):
         assert later not in needs.get(earlier, ()) or earlier in layout.dependencies(later)
