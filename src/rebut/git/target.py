@@ -69,6 +69,8 @@ class Target:
     """It lies before `shared`, and is no part of the work since."""
     unknown_base: Text | None = None
     """Why `base` is only the last commit, and not where the work starts."""
+    base_commit: str | None = None
+    """The commit whose tree `base` is, where that is known."""
 
 
 def refuse_empty(options: dict[str, object]) -> None:
@@ -103,7 +105,9 @@ def select(repo: Repo, selector: Selector, pin: Pin) -> Target:
         label = Message("target.staged") if selector.staged else Message("target.uncommitted")
         base, shared = repo.tree_of(repo.head), policy_tree(repo, pin)
         purpose = _branch_purpose(repo)
-        return Target("change", label, base, head, shared, thread_of(repo), REPOSITORY, live, purpose, [], left_out)
+        target = Target("change", label, base, head, shared, thread_of(repo), REPOSITORY, live, purpose, [], left_out)
+        target.base_commit = repo.head
+        return target
     return _all_work(repo, pin, selector.base)
 
 
@@ -120,7 +124,7 @@ def _all_work(repo: Repo, pin: Pin, named: str | None) -> Target:
         label = Message("target.uncommitted")
     purpose = subjects or _branch_purpose(repo)
     target = Target("change", label, base, head, base, thread_of(repo), REPOSITORY, WORK_TREE, purpose, between)
-    target.left_out, target.unknown_base = left_out, unknown
+    target.left_out, target.unknown_base, target.base_commit = left_out, unknown, start
     return target
 
 
@@ -155,7 +159,9 @@ def _range(repo: Repo, pin: Pin, spec: str) -> Target:
     # What the default branch has taken in already is read under today's policy.
     shared = policy_tree(repo, pin) if fork == end else repo.tree_of(fork)
     head = repo.tree_of(end)
-    return Target("change", spec, base, head, shared, thread, purpose=subjects, between=between, history=fork == end)
+    target = Target("change", spec, base, head, shared, thread, purpose=subjects, between=between, history=fork == end)
+    target.base_commit = start
+    return target
 
 
 def _files(repo: Repo, pin: Pin, kind: str, documents: list[Document]) -> Target:

@@ -60,6 +60,7 @@ def open_pull(ws: Workspace, ref: str, queue: str | None = None, *, anywhere: bo
         f"{'queue' if queue else 'pull'}:{pull.url.lower()}",
     )
     target = Target("change", label, base, head, base, thread, between=commits_between(git, start, last)[0])
+    target.base_commit = start
     target.purpose = f"{pull.title}\n\n{pull.description}".replace("\r\n", "\n").strip()
     return Opened(address, forge, pull, target, last if queue else None)
 

@@ -64,7 +64,7 @@ class Executor:
     def run(self, job: Job, key: str) -> Run:
         """`key` names all that decides a run, but for the job."""
         try:
-            with self._packages(job) as tools, self._build_cache(job, key) as (cache, names):
+            with self.packages(job) as tools, self._build_cache(job, key) as (cache, names):
                 return self._run(job, key, _Supplies(tools, cache, names), "private")
         except CannotRunError as error:
             return Run("could_not_run", output=error.output, detail=error.detail)
@@ -73,7 +73,7 @@ class Executor:
         return SCRIPTS[job.script].tools(self._environments.side(job.tree)) if job.script else Tools()
 
     @contextmanager
-    def _packages(self, job: Job) -> Iterator[Tools]:
+    def packages(self, job: Job) -> Iterator[Tools]:
         environment = self._environments.of(job.tree, job.components)
         with ExitStack() as held:
             tools = environment.tools

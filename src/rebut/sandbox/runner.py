@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, reduce
 
@@ -85,6 +86,10 @@ class Runner:
 
     def side(self, tree: str) -> Side:
         return self.environments.side(tree)
+
+    def packages(self, tree: str, components: tuple[Component, ...]) -> AbstractContextManager[Tools]:
+        """What a job is given, with what has to be downloaded for it. Raises `CannotRunError`."""
+        return self._executor.packages(Job(tree, [], components=components))
 
     def has_run(self, job: Job) -> bool:
         return bool(self._runs and self._runs.has(self._key(job)))
