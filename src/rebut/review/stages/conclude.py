@@ -56,7 +56,8 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
         tests_passed=current.tests_passed,
     )
     gaps = [*so_far.gaps, *current.run_gaps, *so_far.probes.gaps, *_other_gaps(context, by_host)]
-    gaps += _below_level(context, current) if not gaps else []
+    # A gap that a waiver or a ruling can end must not hide this one.
+    gaps += _below_level(context, current) if all(gap.about for gap in gaps) else []
     approval = _approval(context, so_far, report, by_host=by_host, by_author=by_author)
     return settled(context.ws, replace(current, gaps=gaps, complete=not so_far.gaps, approval=approval), report)
 
