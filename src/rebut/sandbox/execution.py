@@ -133,7 +133,7 @@ class Executor:
             return
         self._tried.add(name)
         # A cache that is in use stays as it is, and costs only time.
-        with suppress(CannotRunError), self._packages(job) as tools, entry.alone() as alone:
+        with suppress(CannotRunError), self.packages(job) as tools, entry.alone() as alone:
             if alone:
                 self._tell(Message("sandbox.warming"))
                 cache = BuildCache(entry.folder)
