@@ -160,6 +160,18 @@ def test_screenshots_open_and_a_claims_words_stay_text(rebut, branch, model):
         assert list(map(archive.read, linked)) == [path.read_bytes() for path in paths]
 
 
+def test_a_finding_without_a_proof_shows_the_runs_of_the_claim_that_it_breaks(rebut, branch, model):
+    branch.write({"app.py": BUGGY})
+    rebut.review()
+    with Workspace(branch.root) as ws:
+        current, runs = ws.reviews.last_round(), {"head": Run("failed", 1, "it costs more"), "finding": "F-001"}
+        current.report.claims = [Claim("C1", "promise", "cheaper", "main", "broken", "", "python", "buy()", **runs)]
+        ws.reviews.save_round(current)
+    for style in ("text", "markdown", "html"):
+        out = rebut("show", "--format", style).out
+        assert [out.count(words) for words in ("cheaper", "The script of C1", "it costs more")] == [1, 1, 1], style
+
+
 def test_a_pull_requests_summary_points_to_the_screenshots(rebut, forge, branch, model, tmp_path, monkeypatch):
     monkeypatch.setenv("REBUT_PICTURES", str(folder := tmp_path / "pictures"))
     monkeypatch.setenv("REBUT_PICTURES_URL", "https://ci.example/jobs/1/artifacts/")

@@ -81,3 +81,12 @@ def test_a_pull_request_is_told_the_level(rebut, forge, branch, model, monkeypat
     )
     assert rebut.review("--pr", "7", "--post")["level"] == "read"
     assert "pass, read" in forge.own()[0] and sent[-1]["description"].startswith("pass, read: ")
+
+
+def test_a_waiver_does_not_excuse_from_the_level(rebut, repo, model):
+    repo.commit({".rebut.toml": '[gate]\nlevel = "tested"\n', "app.py": BUGGY})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"app.py": FIXED, "tool.so": b"\x7fELF\0"})
+    rebut.review()
+    assert rebut("waive", "tool.so", "--why", "Ours").code != 2
+    assert rebut.gate()["verdict"] == "inconclusive" and "policy asks for tested" in rebut("gate").out

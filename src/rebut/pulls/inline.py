@@ -79,7 +79,8 @@ class Inline:
         # The forge applies a suggestion to the thread's line.
         offered = on_its_line and self.opened.forge.suggests and replacement_of(self.ws.repo, finding, self._head)
         lines = [self.ws.mask(line) for line in offered or []]
-        return f"{marker('finding', **self._fields(finding))}\n{comments.inline(finding, self.lang, lines)}".strip()
+        text = comments.inline(finding, self.lang, lines, self.report.claims)
+        return f"{marker('finding', **self._fields(finding))}\n{text}".strip()
 
     def _begin(self, finding: Finding) -> None:
         target = self.opened.target

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rebut.core.claim import Claim, State
 from rebut.core.finding import Finding
+from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.run import Picture
 from rebut.messages import Message, Text
@@ -65,10 +66,19 @@ def broken_by(finding: Finding, claims: Sequence[Claim]) -> list[Text]:
     return [claim.id if claim.text in str(finding.title) else _named(claim) for claim in broken]
 
 
+def beside(finding: Finding, claims: Sequence[Claim], shown: Proof | None) -> Claim | None:
+    """A claim that the finding breaks, to be shown with it if no proof is, or none with a picture."""
+    broken = [c for c in claims if c.state == "broken" and c.finding == finding.id and finding.is_open]
+    pictured = [claim for claim in broken if claim.head and claim.head.pictures]
+    if not (shown and shown.head):
+        return next(iter(pictured or broken), None)
+    return None if shown.head.pictures else next(iter(pictured), None)
+
+
 def in_short(claim: Claim) -> dict[str, Any]:
     """As data, without its script and its runs."""
     facts = {"id": claim.id, "kind": claim.kind, "text": claim.text, "state": claim.state}
-    more = {"seen": seen(claim), "reason": str(claim.reason), "finding": claim.finding}
+    more = {"seen": seen(claim), "reason": str(claim.reason), "finding": None if claim.holds else claim.finding}
     return facts | {name: value for name, value in more.items() if value}
 
 

@@ -1,10 +1,11 @@
 """The comments on a pull request."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from urllib.parse import quote
 
+from rebut.core.claim import Claim
 from rebut.core.finding import Finding
 from rebut.core.report import Report
 from rebut.core.secrets import MASK
@@ -41,12 +42,12 @@ def summary(
     return defused(f"{text}\n{say(offer, lang)}" if commands else text)
 
 
-def inline(finding: Finding, lang: Locale, replacement: list[str] | None = None) -> str:
+def inline(finding: Finding, lang: Locale, replacement: list[str] | None = None, claims: Sequence[Claim] = ()) -> str:
     """`replacement` is offered for the line that the comment is on."""
     shown = replace(finding, excerpt=None)
     if not finding.is_open:
         shown = replace(shown, proof=None, description="")
-    text = finding_markdown(shown, lang)
+    text = finding_markdown(shown, lang, claims)
     if not _fits(text):
         # Without its code blocks it can be cut at any line.
         bare = replace(shown, proof=None, ruling=shown.ruling and replace(shown.ruling, evidence=[]))

@@ -14,7 +14,7 @@ from rebut.core.run import Picture, Run
 from rebut.core.text import inert, one_line
 from rebut.messages import Locale, Message, Text, labelled, say
 from rebut.report import claims, history, outline
-from rebut.report.pictures import Locate, file_name, nowhere, without_mentions
+from rebut.report.pictures import Locate, distinct, file_name, nowhere, without_mentions
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
 
@@ -96,7 +96,7 @@ def _runs(runs: Sequence[tuple[Message, Run]], lang: Locale, locate: Locate) -> 
     for title, run in runs:
         output = without_mentions(run.output, run)
         blocks += [say(outline.before_output(title, run), lang), *[fence(output)] * bool(output.strip())]
-        if pictures := [_picture(picture, locate) for picture in run.pictures]:
+        if pictures := [_picture(picture, locate) for picture in distinct(run)]:
             blocks.append(say(labelled(Message("claims.screenshots"), Message("report.list", items=pictures)), lang))
     return blocks
 
@@ -134,6 +134,9 @@ def finding_markdown(
         blocks.append(fence(proof.script, proof.language))
         blocks += [label(Message("heading.patch")), fence(proof.patch, "diff")] if proof.patch else []
         blocks += _runs(outline.runs_of(proof), lang, locate)
+    if claim := claims.beside(finding, known, proof):
+        blocks += [f"**{label(Message('claims.script-of', id=claim.id))}**", fence(claim.script, claim.language)]
+        blocks += _runs(outline.runs_of_claim(claim), lang, locate)
     return "\n\n".join([*blocks, f"**{fixed}** {_escaped(outline.whether_fixed(finding), lang)}"])
 
 

@@ -215,6 +215,7 @@ def standing(finding: Finding) -> Message:
 def details(finding: Finding, claims: Sequence[Claim] = ()) -> list[tuple[Message, Text]]:
     """Labelled paragraphs under a finding's description."""
     ruling, broken = finding.ruling, broken_by(finding, claims)
+    has_script = finding.proof and finding.proof.script
     rows = [
         (Message("claims.breaks"), Message("report.list", items=broken)),
         (Message("finding.author"), finding.answer.reason if finding.answer else ""),
@@ -222,7 +223,7 @@ def details(finding: Finding, claims: Sequence[Claim] = ()) -> list[tuple[Messag
         (Message("finding.escalated"), _ESCALATIONS[finding.escalated] if finding.escalated else ""),
         (Message("finding.fix"), (ruling and ruling.fix) or finding.suggestion),
         (Message("finding.note"), finding.note or ""),
-        (Message("finding.proof"), _proof_summary(finding)),
+        (Message("finding.proof"), "" if broken and not has_script else _proof_summary(finding)),
     ]
     return [(label, text) for label, text in rows if str(text).strip()]
 

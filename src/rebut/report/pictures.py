@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import PurePath
 
 from rebut.core.report import Report
@@ -27,6 +28,11 @@ def before_and_after(base: Run | None, head: Run | None) -> list[Picture]:
         return []
     after, before = head.pictures[-1], base.pictures if base else []
     return [*([each for each in before if each.name == after.name] or before)[-1:], after]
+
+
+def distinct(run: Run) -> list[Picture]:
+    """Its pictures, without those that look just like the one before."""
+    return [next(same) for _, same in groupby(run.pictures, key=lambda picture: picture.id)]
 
 
 def without_mentions(text: str, run: Run) -> str:

@@ -19,7 +19,7 @@ from rebut.messages import Locale, Message, labelled, say
 from rebut.messages import Text as Words
 from rebut.report import claims, history, level, outline
 from rebut.report.line_breaks import padded, wrap
-from rebut.report.pictures import Locate, file_name, nowhere, without_mentions
+from rebut.report.pictures import Locate, distinct, file_name, nowhere, without_mentions
 
 _COLOURS = {"pass": "green", "fixed": "green", "inconclusive": "yellow", "waiting": "cyan"}
 _COLOURS |= dict.fromkeys(("block", "refused", "conflict"), "red")
@@ -99,12 +99,18 @@ class Printer:
         for title, text in outline.details(finding, known):
             label = self.say(outline.as_label(title))
             self.line(Text.assemble((label, "bold"), " " * label.isascii(), inert(self.say(text).strip())), 4)
-        if finding.proof and finding.proof.script and (whole or finding.proof.outcome == "reproduced"):
-            self._proof(finding.proof, f"rebut show {finding.id}", whole)
+        proof = finding.proof
+        shown = proof if proof and proof.script and (whole or proof.outcome == "reproduced") else None
+        if shown:
+            self._proof(shown, f"rebut show {finding.id}", whole)
+        if claim := claims.beside(finding, known, shown):
+            self.sentence(outline.as_label(Message("claims.script-of", id=claim.id)), "bold", 4)
+            self._script(claim.script, f"rebut show {claim.id}", whole)
+            self._runs(outline.runs_of_claim(claim), whole=whole)
         self.sentence(outline.standing(finding), "dim", 4)
 
     def brief(self, finding: Finding, known: Sequence[Claim] = (), indent: int = 2) -> None:
-        facts = [outline.place(finding), outline.status(finding)]
+        facts = [*[outline.place(finding)] * bool(finding.file), outline.status(finding)]
         if broken := claims.broken_by(finding, known):
             facts.append(labelled(Message("claims.breaks"), Message("report.list", items=broken)))
         after = one_line(" · ".join(map(self.say, facts)))
@@ -190,11 +196,14 @@ class Printer:
         severity = (finding.severity, _SEVERITIES[finding.severity] if finding.is_open else "dim")
         return Text.assemble(f"{finding.id} ", severity, " ", (one_line(self.say(finding.title)), style))
 
-    def _proof(self, proof: Proof, command: str, whole: bool) -> None:
-        script = proof.script.strip("\n").splitlines()
+    def _script(self, text: str, command: str, whole: bool) -> None:
+        script = text.strip("\n").splitlines()
         self._quoted(script if whole else script[:_SCRIPT_LINES])
         if not whole and len(script) > _SCRIPT_LINES:
             self.sentence(Message("finding.more-lines", n=len(script) - _SCRIPT_LINES, command=command), "dim", 6)
+
+    def _proof(self, proof: Proof, command: str, whole: bool) -> None:
+        self._script(proof.script, command, whole)
         if whole and proof.patch:
             self.sentence(outline.as_label(Message("heading.patch")), "", 6)
             self._quoted(proof.patch.splitlines())
@@ -205,7 +214,7 @@ class Printer:
             output = without_mentions(run.output, run).splitlines()
             self.sentence(outline.before_output(label, run), "green" if run.outcome == "passed" else "red", 6)
             self._quoted(output if whole else output[-_OUTPUT_LINES:])
-            for picture in run.pictures if whole else run.pictures[-1:]:
+            for picture in distinct(run)[0 if whole else -1 :]:
                 self.console.print(Text(f"      {one_line(f'{picture.name}: {self._path(picture)}')}"), soft_wrap=True)
 
     def _quoted(self, lines: Sequence[str]) -> None:

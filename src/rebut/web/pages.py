@@ -18,7 +18,7 @@ from rebut.core.text import visible
 from rebut.languages.registry import SCRIPTS
 from rebut.messages import Locale, Message, say
 from rebut.report import claims, history, level, outline
-from rebut.report.pictures import without_mentions
+from rebut.report.pictures import distinct, without_mentions
 from rebut.web.chart import chart
 
 STATIC = Path(__file__).with_name("static")
@@ -106,6 +106,6 @@ def _environment(lang: Locale) -> Environment:
         "coloured": coloured,
     }
     environment.globals.update(lang=lang, outline=outline, history=history, chart=chart, script_file=script_file)
-    environment.globals.update(claims=claims, level=level, without_mentions=without_mentions)
-    environment.globals.update(t=lambda id, **args: words(Message(id, **args)))
+    environment.globals.update(claims=claims, level=level, distinct=distinct, without_mentions=without_mentions)
+    environment.globals.update(t=lambda id, /, **args: words(Message(id, **args)))
     return environment
