@@ -3,6 +3,7 @@
     python bench/run.py faults  CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ARGUMENTS OF rebut review]
     python bench/run.py fixes   CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ...]
     python bench/run.py commits REPOSITORY  REVISIONS RUN_DIR [--python PATH] [-- ...]
+    python bench/run.py features bench/features       RUN_DIR                 [-- ...]
 
 A line of CASES.jsonl has `id`, `package`, the versions `bad` and `fixed`, and the fault's `file` and `lines`.
 CASES_DIR/ID is a git repository with the tags good, bad and fixed. `fixes` and `commits` measure noise.
@@ -18,11 +19,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import score
-from subjects import from_cases, from_commits, lay_out, trees
+from subjects import from_cases, from_commits, from_features, lay_out, trees
 
 EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 
@@ -108,12 +110,14 @@ def _neutral(*parts):
 def parse(argv):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     modes = parser.add_subparsers(dest="mode", required=True)
-    for name in ("faults", "fixes", "commits"):
+    for name in ("faults", "fixes", "commits", "features"):
         mode = modes.add_parser(name)
         if name == "commits":
             mode.add_argument("repository", type=Path)
             mode.add_argument("revisions", help="as for git log, such as HEAD~20..HEAD")
             mode.add_argument("--python", type=lambda path: Path(path).absolute(), help="runs the project's tests")
+        elif name == "features":
+            mode.add_argument("cases", type=Path)
         else:
             mode.add_argument("data", type=Path)
             mode.add_argument("cases", type=Path)
@@ -131,6 +135,9 @@ def main():
     args = parse(argv[:split])
     if args.mode == "commits":
         subjects = from_commits(args.repository, args.revisions, args.python)
+    elif args.mode == "features":
+        scratch = tempfile.TemporaryDirectory()
+        subjects = from_features(args.cases, Path(scratch.name))
     else:
         subjects = from_cases(args.data, args.cases, args.envs, fixes=args.mode == "fixes")
     subjects = [subject for subject in subjects if any(part in subject.name for part in args.only or [""])]

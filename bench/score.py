@@ -31,6 +31,11 @@ def _is_prominent(finding):
     return finding["shelf"] in ("shown", "please_verify")
 
 
+def _outcome(result):
+    """A pass goes by its level."""
+    return (result["outcome"] == "pass" and result["report"].get("level")) or result["outcome"]
+
+
 def _by_source(groups):
     counts = Counter(source for group in groups for source in group)
     return ", ".join(f"{source} {number}" for source, number in counts.most_common()) or "none"
@@ -39,7 +44,7 @@ def _by_source(groups):
 def describe(result, slack=SLACK):
     found = hits(result, slack) if result["fault"] else []
     pointing = "; ".join(f"{f['severity']} {'+'.join(f['sources'])} at line {f['line']}" for f in found)
-    row = f"{result['name']:<42} {result['outcome']:<12} {result['seconds']:>5.0f} s {len(shown(result)):>3} shown"
+    row = f"{result['name']:<42} {_outcome(result):<12} {result['seconds']:>5.0f} s {len(shown(result)):>3} shown"
     return f"{row}  hit: {pointing}" if found else row
 
 
@@ -50,7 +55,10 @@ def summary(results, slack=SLACK):
     if faulty := [hits(result, slack) for result in results if result["fault"]]:
         rows.append(f"Pointed at the fault: {sum(map(bool, faulty))} of {len(faulty)}")
         rows.append(f"  by {_by_source({source for f in found for source in f['sources']} for found in faulty)}")
-    if sound := [result for result in results if not result["fault"]]:
+    for twin in ("broken", "working"):
+        if features := [[_outcome(result)] for result in results if result["name"].endswith(f"-{twin}")]:
+            rows.append(f"Features that are {twin}: {_by_source(features)}")
+    if sound := [result for result in results if not (result["fault"] or result["name"].endswith("-broken"))]:
         stopped = sum(result["outcome"] not in ("pass", "inconclusive") for result in sound)
         rows.append(f"Sound changes blocked or not finished: {stopped} of {len(sound)}")
     rows.append(f"Findings shown: {len(findings)}; a median of {median(counts):g} a review, {max(counts)} at most")

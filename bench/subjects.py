@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +42,22 @@ def from_commits(repo: Path, revisions: str, python: Path | None) -> list[Subjec
     rows = _git(repo, "log", "--reverse", "--min-parents=1", "--max-parents=1", "--format=%H %s", revisions, "--")
     commits = (row.partition(" ") for row in rows.decode(errors="replace").split("\n") if row)
     return [Subject(oid[:10], repo, f"{oid}^", oid, python, subject or "Update") for oid, _, subject in commits]
+
+
+def from_features(cases: Path, scratch: Path) -> list[Subject]:
+    """Each folder holds a project in `base`, and in `broken` and `working` the files of two versions of one feature."""
+    subjects = []
+    for case in sorted(file.parent for file in cases.glob("*/case.json")):
+        purpose = json.loads((case / "case.json").read_text(encoding="utf-8"))["purpose"]
+        for twin in ("broken", "working"):
+            repo, versions = scratch / f"{case.name}-{twin}", []
+            _git(scratch, "init", "-q", repo)
+            for layer in ("base", twin):
+                shutil.copytree(case / layer, repo, dirs_exist_ok=True, copy_function=shutil.copy)
+                _git(repo, "add", "-A")
+                versions.append(_git(repo, "write-tree").decode().strip())
+            subjects.append(Subject(repo.name, repo, *versions, purpose=purpose))
+    return subjects
 
 
 def trees(subject: Subject) -> bytes:

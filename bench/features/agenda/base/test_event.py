@@ -1,0 +1,17 @@
+import unittest
+from datetime import datetime, timedelta, timezone
+
+from agenda import Calendar, Event
+
+START = datetime(2030, 5, 6, 9, 30, tzinfo=timezone(timedelta(hours=2)))
+
+
+class EventTest(unittest.TestCase):
+    def test_times_are_exported_in_utc(self):
+        calendar = Calendar()
+        calendar.add("Dentist", START)
+        self.assertIn("DTSTART:20300506T073000Z\r\nDTEND:20300506T083000Z", calendar.dumps())
+
+    def test_start_needs_a_time_zone(self):
+        with self.assertRaises(ValueError):
+            Event("Dentist", datetime(2030, 5, 6))

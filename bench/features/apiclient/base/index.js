@@ -1,0 +1,2 @@
+export { Client } from './src/client.js';
+export { ApiError } from './src/transport.js';

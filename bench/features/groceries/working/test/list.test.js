@@ -1,0 +1,27 @@
+import test from 'node:test';
+import assert from 'node:assert/strict';
+import * as list from '../public/list.js';
+
+const sample = () => ['Milk', 'Eggs', 'Rice'].reduce((items, name) => list.add(items, name, 1), []);
+const names = (items) => items.map((item) => item.name);
+
+test('add trims names and ignores blank ones', () => {
+  assert.deepEqual(names(list.add(list.add([], ' Tea '), '  ')), ['Tea']);
+});
+
+test('toggle ticks one item', () => {
+  assert.deepEqual(list.toggle(sample(), 2).map((item) => item.done), [false, true, false]);
+});
+
+test('remove drops one item', () => {
+  assert.deepEqual(names(list.remove(sample(), 2)), ['Milk', 'Rice']);
+});
+
+test('restore puts an item back in its place, still ticked', () => {
+  const items = list.toggle(sample(), 2);
+  assert.deepEqual(list.restore(list.remove(items, 2), items[1]), items);
+});
+
+test('restore does not duplicate an item', () => {
+  assert.deepEqual(list.restore(sample(), sample()[0]), sample());
+});
