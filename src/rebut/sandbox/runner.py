@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property, reduce
 
@@ -97,6 +97,9 @@ class Runner:
     def run(self, job: Job) -> Run:
         if self.unavailable:
             return Run("could_not_run", detail=self.unavailable)
+        with suppress(OSError):
+            # With nothing to mask there is nothing to confirm, and a reviewer's own run of the script is replayed.
+            job = replace(job, confirmed=job.confirmed and bool(self._copier.alterations(job.tree)))
         environment = self.environments.of(job.tree, job.components)
         self.unmet |= environment.unmet
         for component, need in environment.unmet.items():

@@ -43,7 +43,8 @@ class Comparison:
         lines: list[Text] = [headings[result], *filter(None, [self.note])]
         if result == "same" and MASK in head.printed:
             lines.append(Message("try.masked"))
-        if result == "differs" and base.exit_code == head.exit_code:
+        # A diff could leave out a screenshot, or an error of the page that both sides have.
+        if result == "differs" and base.exit_code == head.exit_code and not (base.pictures or head.pictures):
             before, after = base.printed.splitlines(), head.printed.splitlines()
             notes = dict.fromkeys(filter(None, (run.output[len(run.printed) :].strip() for run in (base, head))))
             return [*lines, "", *difflib.unified_diff(before, after, "base", "head", lineterm=""), *notes]
