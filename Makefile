@@ -4,7 +4,7 @@ QUICK = tests/config tests/core tests/dedupe tests/messages tests/review/test_re
 
 .PHONY: demo quick test lint docs
 
-demo: .venv/installed
+demo: .venv/browser-installed
 	$(BIN)/rebut demo
 
 quick: .venv/dev-installed
@@ -28,6 +28,10 @@ $(BIN)/python:
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e .
 	touch $@
+
+# Playwright has no build for some systems, and the demo does without it.
+.venv/browser-installed: .venv/installed
+	-$(BIN)/python -m pip install -q -e '.[browser]' && touch $@
 
 .venv/dev-installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e '.[dev]'

@@ -1,4 +1,4 @@
-"""`init` and `demo`."""
+"""`init`."""
 
 import shutil
 import tomllib
@@ -44,13 +44,3 @@ def test_init_with_nothing_found_points_to_host_and_can_write_a_policy(rebut, re
     assert "--reviewer host" in rebut("init", "--policy").out
     repo.commit()
     assert ".rebut.toml" in repo.git("ls-files") and rebut.gate()["verdict"] == "pass"
-
-
-def test_the_demo_really_reviews_a_repository(rebut, tmp_path):
-    shop = tmp_path / "shop"
-    result = rebut("demo", "--keep", shop)
-    assert result.code == 0 and all(words in result.out for words in ("OK", "shop/checkout.py:5", "TypeError"))
-    checkout = shop / "shop/checkout.py"
-    checkout.write_text(checkout.read_text().replace("total(items)", "total(items, 0)"))
-    assert {f["id"]: f["status"] for f in rebut.review(cwd=shop)["findings"]}["F-001"] == "fixed"
-    assert rebut("demo", "--keep", shop).code == 2

@@ -1,6 +1,7 @@
 """Scripts that use an app as a person does, in a browser or at a terminal, whatever language it is written in."""
 
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -18,11 +19,9 @@ from rebut.languages.side import Side
 from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message
 
-NO_PLAYWRIGHT = Message(
+_NO_PLAYWRIGHT = Message(
     "problem.phrase", cause=Message("drive.no-playwright"), remedy=Message("drive.install-playwright")
 )
-NO_CHROMIUM = Message("problem.phrase", cause=Message("drive.no-chromium"), remedy=Message("drive.install-chromium"))
-
 _LIBRARY = f"{OWN}/drive"
 _START = f"import sys; sys.path.insert(0, '{_LIBRARY}/'); from rebut_drive.main import main; main(*sys.argv[1:])"
 _PAGE = re.compile(r"(?i)\.(html?|[jt]sx|vue|svelte|astro|erb|ejs|hbs|pug|j2|jinja2?|twig|heex|templ|jsp|cshtml|php)$")
@@ -42,8 +41,13 @@ _NOTE_ON_NO_BROWSER = " No browser is installed, so list a claim that needs one 
 
 def why_no_browser(machine: Machine) -> Message | None:
     if not find_spec("playwright"):
-        return NO_PLAYWRIGHT
-    return None if find_chromium(machine) else NO_CHROMIUM
+        return _NO_PLAYWRIGHT
+    return None if find_chromium(machine) else _no_chromium(shlex.quote(sys.executable))
+
+
+def _no_chromium(python: str) -> Message:
+    remedy = Message("drive.install-chromium", python=python)
+    return Message("problem.phrase", cause=Message("drive.no-chromium"), remedy=remedy)
 
 
 class _Script(Script):
@@ -109,8 +113,9 @@ SCRIPT = _Script(
     ".drive.py",
     "python",
     obstacles={
-        "no-playwright": NO_PLAYWRIGHT,
-        "no-chromium": NO_CHROMIUM,
+        "no-playwright": _NO_PLAYWRIGHT,
+        # Requests quote it, and hold no path of the machine.
+        "no-chromium": _no_chromium("python"),
         "browser-failed": Message("drive.browser-failed"),
         "port-taken": Message("drive.port-taken"),
     },

@@ -83,7 +83,7 @@ class Browser:
 
 def _thrown(error: Error) -> str:
     places = [line.strip() for line in (error.stack or "").split("\n") if line.lstrip().startswith("at ")]
-    return f"{error.name or 'error'}: {error.message} {''.join(places[:1])}"
+    return f"{error.name or 'error'}: {error.message} {''.join(places[:1])}".removeprefix("Uncaught ")
 
 
 def _logged(message: ConsoleMessage) -> None:
