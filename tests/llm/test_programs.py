@@ -223,10 +223,11 @@ def test_a_tool_of_an_mcp_server_as_the_reviewer(rebut, branch, monkeypatch, set
     table["arguments.mode"] = table.pop("arguments", "plain")
     folder = configure({"main": table}).parent
     (folder / "reply.json").write_text(json.dumps(says(BUG)))
-    report = rebut.review("--allow", "main", "--no-verify")
+    report = rebut.review("--allow", "main", "--no-verify", *["--run"] * (outcome == "ok"))
     assert report["calls"][0]["outcome"] == outcome and words in (report["calls"][0]["detail"] or "")
     if outcome == "ok":
         seen = json.loads((folder / "seen.json").read_text())
+        assert not any(words in seen["question"] for words in ("`try", "`log", '"run"'))
         assert (
             report["findings"][0]["title"] == BUG["title"]
             and BUG["quote"] in seen["question"]

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -183,7 +184,7 @@ async def test_no_tool_does_what_is_for_a_person_even_when_unattended(buggy, add
     async with inside(buggy) as agent:
         tools = (await agent.client.list_tools()).tools
         names = {name for tool in tools for name in (tool.name, *tool.input_schema["properties"])}
-        assert len(tools) == 10 and not names & {"allow", "waive", "decide", "no_sandbox", "mount", "python"}
+        assert len(tools) == 11 and not names & {"allow", "waive", "decide", "no_sandbox", "mount", "python"}
         assert "no argument `allow`" in await agent.refused("review", allow=["main"])
         assert "no argument `no_sandbox`" in await agent.refused("try", script="1", no_sandbox=True)
         assert "`status` does not fit" in await agent.refused("rule", id="F-001", status="waived", why="Fine")
@@ -287,6 +288,28 @@ async def test_try_gives_what_the_cli_gives(rebut, buggy):
     for side in ("base", "head"):
         del trial[side]["seconds"], printed[side]["seconds"]
     assert trial == printed and (trial["result"], trial["base"]["output"].strip()) == ("broken", "''")
+
+
+@needs_sandbox
+async def test_a_review_runs_by_default_and_a_subagent_uses_the_tools_of_its_request(branch, monkeypatch):
+    monkeypatch.delenv("REBUT_NO_RUN")
+    branch.write({"half.py": "def half(price):\n    return price / 2\n"})
+    script = {"script": "from half import half\nassert half(8) == 4\nprint('half(8) → 4')\n"}
+    async with inside(branch) as agent:
+        report = await agent("review", reviewer=["host"], run=False)
+        (unrun,) = await agent("pending")
+        assert report["next"][-1]["command"].endswith("--no-run")
+        assert "the tools are log" in await agent.refused("tool", id=unrun["id"], tool="try", arguments=script)
+        await agent("review", reviewer=["host"])
+        (request,) = await agent("pending")
+        assert "no longer waits" in await agent.refused("tool", id=unrun["id"], tool="log")
+        said = (await agent("tool", id=request["id"], tool="try", arguments=script))["output"]
+        claim = {"kind": "promise", "text": "It halves"}
+        answer = {"claims": [claim | {"run": re.findall(r"run-\w+", said)[-1]}]} | says()
+        await agent("answer", id=request["id"], reply=answer)
+        report = await agent("review", reviewer=["host"])
+    short = {"id": "C1", "state": "shown", "reason": "", "finding": None, "seen": "half(8) → 4"}
+    assert (report["level"], report["claims"]) == ("demonstrated", [claim | short])
 
 
 @pytest.mark.parametrize(("mode", "key"), [("auto", "threadId"), ("legacy", "vscode.conversationId")])

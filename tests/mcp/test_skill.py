@@ -20,7 +20,7 @@ def test_it_is_short_and_says_when_it_applies_in_both_languages():
 
 def test_every_command_and_option_in_it_exists():
     verbs = typer.main.get_command(build_app([])).commands
-    options = {verb: {name for each in command.params for name in each.opts} for verb, command in verbs.items()}
+    options = {verb: {n for p in command.params for n in p.opts + p.secondary_opts} for verb, command in verbs.items()}
     spans = [shlex.split(span) for span in re.findall(r"`((?:rebut |--)[^`]+)`", SKILL)]
     assert len(spans) > 20
     for words in spans:

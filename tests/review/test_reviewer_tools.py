@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from cli import one_sentence
-from projects import needs_sandbox
-from scripted import finding, rules, says
+from projects import make_venv, needs_sandbox
+from samples import go, rust
+from scripted import Stream, finding, rules, says
 
 CODE = "ROWS = [1, 5, 9]\n"
 EXPIRE = "\n\ndef expire(limit):\n    ROWS[:] = [row for row in ROWS if row >= limit]\n"
@@ -90,3 +91,88 @@ def test_a_program_is_served_by_the_review_which_masks_keys_that_the_program_lac
     assert report["level"] == "demonstrated", report["reasons"]
     assert "[MASKED]" in heard[0] and key.upper() not in heard[0] and "`try " in heard[1]
     assert "no longer waits" in shell(model.requests[0], "try -", SHOWS).stderr
+
+
+def test_history_ends_at_the_base_and_keeps_secrets(rebut, repo, add_model, tmp_path):
+    token = "ghp_" + "a1B2" * 9
+    files = {"logs.py": f"ROWS = []\nTOKEN = '{token}'\n", ".rebut.toml": 'exclude = ["private/"]\n'}
+    first = repo.commit(files, f"Keep rows\n\nThe order matters. {token}")
+    repo.commit({"private/plan.txt": "x\n", ".env": "A=b\n"}, "Plan the merger")
+    base = repo.commit({"logs.py": f"{CODE}TOKEN = '{token}'\n"}, "Add some")
+    repo.git("checkout", "-q", "-b", "work")
+    repo.commit({"logs.py": CODE}, "Try it\n\nMy reasoning.")
+    repo.git("revert", "--no-edit", "HEAD")
+    repo.git("config", "blame.ignoreRevsFile", "absent")
+    repo.write({"notes.py": "x = 1\n"})
+    calls = [("log", {}), ("blame", {"path": "logs.py"}), ("log", {"path": "private"}), ("blame", {"path": ".env"})]
+    model = add_model("main", "openai")
+    model.review = lambda request: says() if request["results"] else Stream(tools=[*calls, ("log", {"path": ".."})])
+    rebut.review()
+    log, blame, private, secret, outside = model.requests[-1]["results"]
+    assert (
+        re.sub(r" \d{4}-\S+", "", log)
+        == f"{base[:10]} Add some\n{first[:10]} Keep rows\n    The order matters. [masked]\n"
+    )
+    assert blame == f"{base[:10]} Add some\n  1: {CODE}{first[:10]} Keep rows\n  2: TOKEN = '[masked]'\n"
+    assert private == "(no commit)\n" and secret.startswith("error: ") and outside.startswith("error: ")
+
+    # A patch's base is only a tree, which the revert has too.
+    (patch := tmp_path / "new.patch").write_text("--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+y = 2\n")
+    (repo.root / "notes.py").unlink()
+    assert waiting(rebut, "--patch", patch)[1]("log").out.strip() == log.strip()
+
+
+def test_dependencies_are_read_within_their_folders(rebut, repo, home, tmp_path):
+    manifests = {
+        "pyproject.toml": '[project]\nname = "p"\n',
+        "package.json": "{}",
+        ".gitignore": "node_modules\n.venv\n",
+    }
+    repo.commit(manifests | {"a.py": "", "a.js": "", "own/index.js": "live\n"})
+    make_venv(repo.root / ".venv")
+    site = next(repo.root.glob(".venv/lib/*/site-packages")).relative_to(repo.root)
+    repo.write({"a.py": "x = 1\n", "a.js": "let x\n", f"{site}/py_round/core.py": "def cents():\n    pass\n"})
+    stored = "node_modules/.pnpm/pad@1.0.0/node_modules/pad"
+    repo.write({f"{stored}/{name}": "needle\n" for name in (".npmrc", "id_rsa", ".cache/own.js")})
+    repo.write({f"{stored}/index.js": f"// needle\nconst needle = 'ghp_{'a1B2' * 9}'\n"})
+    (home / "diary").write_text("needle\n")
+    for link, place in {"node_modules/pad": stored, "node_modules/own": "own", f"{stored}/out": home / "diary"}.items():
+        (repo.root / link).symlink_to(repo.root / place)
+    _, tool = waiting(rebut, "--uncommitted")
+
+    def read(*words):
+        return tool("dependency", *words).out.strip()
+
+    assert {"site-packages/", "stdlib/", "node_modules/"} <= set(read(".").split())
+    assert read("Py-Round/core", "--line", "2") == "site-packages/py_round/core.py\n2:     pass"
+    assert re.fullmatch(
+        r"stdlib/json/decoder.py:\d+: class JSONDecoder.*", read("json", "--pattern", "^class .*Decoder")
+    )
+    assert read("node_modules/pad").split() == ["node_modules/pad/", "index.js"]
+    assert read("node_modules/pad", "--pattern", "needle") == "node_modules/pad/index.js:1: // needle"
+    assert "'[masked]'" in read("pad/index.js") and "not a valid pattern" in read("json", "--pattern", "(")
+    for path in (
+        "node_modules/own/index.js",
+        "pad/out",
+        "pad/.npmrc",
+        "pad/id_rsa",
+        "node_modules/../a.py",
+        home / "diary",
+    ):
+        assert read(path).startswith("error: nothing"), path
+
+
+@go.SAMPLES[0].marks
+@rust.SAMPLES[0].marks
+def test_modules_and_crates_are_found_without_their_versions(rebut, repo, home, monkeypatch):
+    monkeypatch.setenv("PATH", f"{go.QUICK_GO}:{rust.under_rustup(repo.root, home)['PATH']}")
+    monkeypatch.setenv("GOMODCACHE", str(home / "modules"))
+    for name in ("modules/example.com/!big/pad@v1.2.0/pad.go", ".cargo/registry/src/own-1/pad-0.3.1/src/lib.rs"):
+        (home / name).parent.mkdir(parents=True)
+        (home / name).write_text("// Pads.\n")
+    crate = '[package]\nname = "r"\nversion = "0.1.0"\n'
+    repo.commit({"g/go.mod": "module g\n", "g/a.go": "package g\n", "r/Cargo.toml": crate, "r/src/lib.rs": ""})
+    repo.write({"g/a.go": "package g // A.\n", "r/src/lib.rs": "// A.\n"})
+    _, tool = waiting(rebut, "--uncommitted")
+    assert "example.com/!big/pad@v1.2.0/pad.go\n1: // Pads." in tool("dependency", "example.com/Big/pad/pad.go").out
+    assert "crates/pad-0.3.1/src/lib.rs:1: // Pads." in tool("dependency", "pad", "--pattern", "Pad").out

@@ -93,7 +93,8 @@ class Recorder:
         has_tools = self.toolbox.tools and tool_route(provider) in ("command", "mcp")
         name, copies = request.id_for(provider), self.copies(make_folders) if reads else {}
         shown = pictures.files_for(self.ws, request) if provider.sees else {}
-        if reads and provider.sees and (shown or has_tools):
+        takes_pictures = has_tools and any(tool.name == "try" for tool in self.toolbox.tools)
+        if reads and provider.sees and (shown or takes_pictures):
             copies = copies | {pictures.FOLDER: str(pictures.folder_of(self.ws, name))}
             if make_folders:
                 pictures.place(self.ws, name, shown)

@@ -16,7 +16,7 @@ FILES = ("script", "patch")
 
 
 def tools_file(ws: Workspace, request: str) -> Path:
-    return ws.repo.folder / "requests" / f"{request}-tools.json"
+    return ws.repo.folder / "requests" / f"{request}.tools"
 
 
 def own_command(*words: str) -> list[str]:

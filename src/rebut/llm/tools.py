@@ -75,20 +75,20 @@ def call_tool(tools: Sequence[Tool], name: str, arguments: str) -> tuple[bool, s
 
 def reading_tools(change: Change) -> list[Tool]:
     reader = _Reader(change)
-    paged, sided = {"page": "integer"}, {"side": "string"}
+    pages, sided = {"page": "integer"}, {"side": "string"}
     sides = 'side is "head" (default) or "base".'
     return [
-        Tool("diff", "The diff of one changed file, or of all.", {}, {"path": "string"} | paged, reader.diff),
+        Tool("diff", "The diff of one changed file, or of all.", {}, {"path": "string"} | pages, reader.diff),
         Tool("read", f"A file from a line on. {sides}", {"path": "string"}, {"line": "integer"} | sided, reader.read),
         Tool(
             "grep",
             f"Lines that match a POSIX extended regular expression, under a path or glob. {sides}",
             {"pattern": "string"},
-            {"path": "string"} | sided | paged,
+            {"path": "string"} | sided | pages,
             reader.grep,
         ),
-        Tool("list", f"The files under a folder. {sides}", {}, {"path": "string"} | sided | paged, reader.list_files),
-        Tool("find_references", f"Every use of a name. {sides}", {"name": "string"}, sided | paged, reader.references),
+        Tool("list", f"The files under a folder. {sides}", {}, {"path": "string"} | sided | pages, reader.list_files),
+        Tool("find_references", f"Every use of a name. {sides}", {"name": "string"}, sided | pages, reader.references),
     ]
 
 
@@ -97,35 +97,29 @@ class _Reader:
         self._change = change
 
     def diff(self, path: str = "", page: int = 1) -> str:
-        files = [file for file in self._change.files if _clean(path) in ("", file.path, file.old_path)]
+        files = [file for file in self._change.files if clean_path(path) in ("", file.path, file.old_path)]
         if not files:
             raise ToolError(f"{path} is not among the changed files under review")
-        return _page([piece for file in files for piece in self._change.pieces(file, PAGE_CHARS)], page)
+        return paged([piece for file in files for piece in self._change.pieces(file, PAGE_CHARS)], page)
 
     def read(self, path: str, line: int = 1, side: str = "head") -> str:
-        lines = self._view(side).lines(_clean(path))
+        lines = self._view(side).lines(clean_path(path))
         if lines is None:
             raise ToolError(f"{path} is no readable file in {side}: it is missing, secret, excluded, binary or a link")
-        text = ""
-        for number in range(max(1, line), len(lines) + 1):
-            row = _row(f"{number}: {lines[number - 1]}")
-            if text and len(text) + len(row) > PAGE_CHARS:
-                return f"{text}({len(lines)} lines in all; go on with line={number})"
-            text += row
-        return text or f"(the file has {len(lines)} lines)"
+        return from_line(lines, line)
 
     def grep(self, pattern: str, path: str = "", side: str = "head", page: int = 1) -> str:
-        return self._search(side, page, pattern, "-I", under=_clean(path))
+        return self._search(side, page, pattern, "-I", under=clean_path(path))
 
     def references(self, name: str, side: str = "head", page: int = 1) -> str:
         return self._search(side, page, name, "-I", "-F", "-w")
 
     def list_files(self, path: str = "", side: str = "head", page: int = 1) -> str:
-        prefix = f"{_clean(path)}/".lstrip("/")
+        prefix = f"{clean_path(path)}/".lstrip("/")
         found = [f"{name}\n" for name in self._view(side).paths if name.startswith(prefix)]
         if not found:
             raise ToolError(f"{side} has no files under {path}")
-        return _page(found, page)
+        return paged(found, page)
 
     def _search(self, side: str, page: int, pattern: str, *flags: str, under: str = "") -> str:
         most = 2_000
@@ -134,7 +128,7 @@ class _Reader:
         except (GitError, ValueError):
             raise ToolError("that is not a valid pattern or path") from None
         rows = [f"{path}:{number}: {text.strip()[:300]}\n" for path, number, text in hits]
-        return _page([*rows, "(more matches; narrow the search)"] if len(rows) == most else rows, page) or "(no match)"
+        return paged([*rows, "(more matches; narrow the search)"] if len(rows) == most else rows, page) or "(no match)"
 
     def _view(self, side: str) -> View:
         if side not in ("head", "base"):
@@ -142,18 +136,28 @@ class _Reader:
         return self._change.head if side == "head" else self._change.base
 
 
-def _clean(path: str) -> str:
+def clean_path(path: str) -> str:
     return "" if (clean := posixpath.normpath(path).strip("/")) == "." else clean
+
+
+def from_line(lines: list[str], line: int) -> str:
+    text = ""
+    for number in range(max(1, line), len(lines) + 1):
+        row = _row(f"{number}: {lines[number - 1]}")
+        if text and len(text) + len(row) > PAGE_CHARS:
+            return f"{text}({len(lines)} lines in all; go on with line={number})"
+        text += row
+    return text or f"(the file has {len(lines)} lines)"
 
 
 def _row(text: str) -> str:
     return f"{text}\n" if len(text) < PAGE_CHARS else f"{text[:PAGE_CHARS]}(the line goes on)\n"
 
 
-def _page(rows: list[str], page: int) -> str:
+def paged(rows: list[str], page: int, size: int = PAGE_CHARS) -> str:
     pages = [""]
     for row in rows:
-        if pages[-1] and len(pages[-1]) + len(row) > PAGE_CHARS:
+        if pages[-1] and len(pages[-1]) + len(row) > size:
             pages.append("")
         pages[-1] += row
     if not 1 <= page <= len(pages):

@@ -4,13 +4,16 @@ from typing import Any
 
 from pydantic import Field
 
+from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.text import to_json
 from rebut.gate import check
 from rebut.llm.host import answer_request, pending_requests
+from rebut.llm.tools import ToolError, named
 from rebut.mcp.tool import Outcome, Tool, ToolContext
 from rebut.report.data import finding_data, report_data
 from rebut.review import records, status
+from rebut.review.request_tools import tools_of
 
 
 class Status(Tool):
@@ -58,6 +61,22 @@ class Pending(Tool):
 
     def call(self, context: ToolContext) -> Outcome:
         return Outcome([request._asdict() for request in pending_requests(context.ws)])
+
+
+class Use(Tool):
+    """For the subagent that answers a request: call a tool that its prompt lists, on that request's frozen trees."""
+
+    name, slow, read_only = "tool", True, True
+    id: str = Field(description="The request's `id`.")
+    tool: str = Field(description="Such as try, log, blame or dependency.")
+    arguments: dict[str, Any] = Field({}, description="By name. `script` and `patch` are text, not files.")
+
+    def call(self, context: ToolContext) -> Outcome:
+        try:
+            said = named(tools_of(context.ws, self.id), self.tool).call(to_json(self.arguments))
+        except ToolError as error:
+            raise UserError(str(error)) from None
+        return Outcome({"output": said})
 
 
 class Answer(Tool):

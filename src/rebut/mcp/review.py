@@ -1,23 +1,29 @@
 """The tools that review, answer a finding and run a script."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
+from rebut.core.claim import Claim
 from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
+from rebut.core.report import Report
 from rebut.dedupe.interchange import parse_findings
 from rebut.git.target import Selector
 from rebut.languages.registry import ScriptName
 from rebut.mcp.tool import Evidence, Lang, Outcome, Reviewers, Stdin, Tool, ToolContext
 from rebut.project import inputs
 from rebut.project.evidence import evidence_in
+from rebut.project.rerun import without_run
 from rebut.pulls.pipeline import prepare, review_pull
 from rebut.report.data import finding_data, report_data
 from rebut.review import pipeline, rule
+from rebut.sandbox.options import chosen
 from rebut.sandbox.trial import try_script
 
+_OF_A_CLAIM = ("id", "kind", "text", "state", "reason", "finding")
+_SEEN_CHARS = 300
 Verifier = Annotated[str | None, Field(description="The provider that verifies, or `host`.")]
 
 
@@ -39,6 +45,7 @@ class _OnChange(Tool):
 
 class Review(_OnChange):
     """Have all work since the base, or what an argument names, reviewed independently. Only the verdict `pass` is one.
+    Report its `level`: `read` (nothing ran), `tested`, or `demonstrated` (each promise was shown by a run).
     Unless the user asked for another model, give `reviewer: ["host"]` and `verifier: "host"`.
     On `waiting`, go on with `pending`.
     It can take minutes: after a time-out, make the same call again. After a breaker, calling again asks the user."""
@@ -58,9 +65,11 @@ class Review(_OnChange):
     accept_single: bool = Field(False, description="If one of two reviewers fails, go on. Only if the user says so.")
     role: list[str] = Field([], description="Further roles that review.")
     verifier: Verifier = None
-    run: bool = Field(False, description="Run tests and proofs, in the sandbox.")
-    test_command: str | None = Field(None, description="How `run` runs the tests.")
-    mutants: bool = Field(False, description="With `run`, see whether the tests notice faults put in.")
+    run: bool | None = Field(
+        None, description="Run code, in the sandbox. Default: yes, but not for `pr` or `patch`. False is `--no-run`."
+    )
+    test_command: str | None = Field(None, description="How the tests are run.")
+    mutants: bool = Field(False, description="See whether the tests notice faults put in.")
     rounds: int | None = Field(None, description="Allow this review only 1, 2 or 3 rounds.")
     new: bool = Field(False, description="Begin again at round 1. Open P1s stay.")
     retry: bool = Field(False, description="Redo void or malformed answers, and runs that timed out.")
@@ -75,8 +84,9 @@ class Review(_OnChange):
         return [self.patch, *self.code, self.plan, self.content, *self.evidence, self.criteria, *self.imports]
 
     def call(self, context: ToolContext) -> Outcome:
-        if (self.test_command or self.mutants) and not self.run:
-            raise UserError("`test_command` and `mutants` say how code is run; add `run`.")
+        is_own, says_how = self.pr is None and self.patch is None, bool(self.test_command or self.mutants)
+        if says_how and (self.run is False or not (self.run or is_own)):
+            raise UserError("`test_command` and `mutants` say how code is run; give `run: true`.")
         files, selector = context.files, self.selector(context)
         selector.code = [files[name] for name in self.code]
         selector.plan, selector.content = files.get(self.plan or ""), files.get(self.content or "")
@@ -94,7 +104,10 @@ class Review(_OnChange):
             "lang",
         }
         options = self.options(context, selector=selector, **self.model_dump(include=same))
-        options.reviewers, options.roles, options.run = self.reviewer, self.role, context.run if self.run else None
+        options.reviewers, options.roles = self.reviewer, self.role
+        options.run = chosen(says_how or self.run, context.run, is_own=is_own and not (self.plan or self.content))
+        if self.run is False:
+            options.again = without_run(options.again)
         options.evidence = evidence_in(context.ws, self.evidence, files.__getitem__)
         options.criteria = inputs.criteria_in(files[self.criteria]) if self.criteria else ""
         options.imports = [f for name in self.imports for f in parse_findings(inputs.text_in(files[name]), name)]
@@ -104,7 +117,7 @@ class Review(_OnChange):
             opened = prepare(context.ws, options, self.pr, anywhere=False)
             report = review_pull(context.ws, opened, options, context.progress)
         halted = report.breaker and report.verdict == "waiting" and not report.calls
-        return Outcome(report_data(report), report.calls, report if halted else None)
+        return Outcome(_in_short(report), report.calls, report if halted else None)
 
 
 class Rule(Tool):
@@ -121,7 +134,7 @@ class Rule(Tool):
     def call(self, context: ToolContext) -> Outcome:
         options = self.options(context, verifier=self.verifier)
         ruled = rule.rule(context.ws, self.id, self.status, self.why, self.evidence, options, context.progress)
-        shown = {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)}
+        shown = {"finding": finding_data(ruled.finding), "report": _in_short(ruled.report)}
         return Outcome(plain(ruled) | shown, ruled.calls)
 
 
@@ -134,4 +147,16 @@ class Try(_OnChange):
 
     def call(self, context: ToolContext) -> Outcome:
         trial = try_script(context.ws, self.selector(context), self.language, self.script, context.run)
-        return Outcome({"result": trial.result} | plain(trial))
+        taken = (*trial.base.pictures, *trial.head.pictures)
+        files = {one.id: str(context.ws.pictures.path(one.id)) for one in taken}
+        return Outcome({"result": trial.result} | plain(trial) | {"pictures": files})
+
+
+def _in_short(report: Report) -> dict[str, Any]:
+    """The claims without their scripts and runs, which `show` has."""
+
+    def short(claim: Claim) -> dict[str, Any]:
+        seen = claim.head.printed.strip().rpartition("\n")[2][:_SEEN_CHARS] if claim.head else ""
+        return {name: value for name, value in plain(claim).items() if name in _OF_A_CLAIM} | {"seen": seen}
+
+    return report_data(report) | {"claims": list(map(short, report.claims))}

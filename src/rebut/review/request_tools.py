@@ -12,6 +12,7 @@ from rebut.core.plain import build
 from rebut.llm.host import places
 from rebut.llm.pictures import placing
 from rebut.llm.relay import relayed
+from rebut.llm.tool_command import tools_file
 from rebut.llm.tools import Tool
 from rebut.messages import Message
 from rebut.project.workspace import Workspace
@@ -34,6 +35,15 @@ def tools_at(file: Path) -> Iterator[list[Tool]]:
     finally:
         os.environ.clear()
         os.environ.update(before)
+
+
+def tools_of(ws: Workspace, request: str) -> list[Tool]:
+    """Of a request for the host, for a server that works in the project."""
+    if request not in {asked.id for asked in ws.calls.awaited()}:
+        raise UserError(Message("tool.not-waiting"))
+    if not (file := tools_file(ws, request)).exists():
+        raise UserError(Message("tool.none"))
+    return _rebuilt(ws, _read(file))
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -39,6 +39,7 @@ class Origin:
     runs: bool
     python: str | None
     mounts: list[str]
+    base_commit: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,19 @@ class Work:
 
     @property
     def sources(self) -> Sources:
-        if not self.runner:
-            return Sources(self.change, self.policy, [], plain(self.origin))
-        from rebut.review.try_tool import try_tool
+        from rebut.review.dependency_tool import dependency_tool
+        from rebut.review.history_tools import history_tools
+        from rebut.review.package_folders import PackageFolders
 
-        tools = [try_tool(self.ws, self.runner, self.change, sandboxed=self.origin.runs)]
+        ws, target, tools = self.ws, self.target, []
+        if self.runner:
+            from rebut.review.try_tool import try_tool
+
+            tools.append(try_tool(ws, self.runner, self.change, sandboxed=self.origin.runs))
+        if target.kind == "change":
+            tools += history_tools(ws.repo, self.change.base, target.base_commit)
+        if target.kind != "content":
+            tools.append(dependency_tool(PackageFolders(ws.repo, self.change, target.shared, self.runner), ws.mask))
         return Sources(self.change, self.policy, tools, plain(self.origin))
 
     @property
@@ -71,7 +80,8 @@ class Work:
         python = str(self.runner.machine.python) if self.runner and run.python else None
         mounts = [str(cwd / Path(name).expanduser()) for name in run.mounts]
         runs = bool(self.runner) and not run.no_sandbox
-        return Origin(target.kind, target.base, target.head, target.shared, target.scope, runs, python, mounts)
+        trees = target.base, target.head, target.shared
+        return Origin(target.kind, *trees, target.scope, runs, python, mounts, target.base_commit)
 
     @property
     def exercises(self) -> bool:
@@ -111,6 +121,7 @@ def load_work(
 
 def work_from(ws: Workspace, origin: Origin) -> Work:
     target = Target(origin.kind, "", origin.base, origin.head, origin.shared, "", origin.scope)
+    target.base_commit = origin.base_commit
     return load_work(ws, target, run=RunOptions(origin.python, origin.mounts) if origin.runs else None)
 
 
