@@ -208,11 +208,11 @@ def test_each_probe_that_runs(rebut, repo):
 
     app = "".join(f"def {head}:\n    return {{}}\n\n\n" for head in ("a()", "b()", "c(n)", "d(n)"))
     tests = {"test_a.py": check("a", "a() == 1"), "test_b.py": check("b", "b() == 1")}
-    policy = '[run]\nenv = { PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1" }\n'
+    policy = '[run]\nenv = { PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1" }\nchecks = ["grep -qx \'X = 1\' lone.py"]\n'
     repo.commit({"app.py": app.format(1, 1, "n", "n"), "lone.py": "X = 1\n", ".rebut.toml": policy, **tests})
     tests = {"test_b.py": check("b", "b() in (1, 2)"), "test_d.py": check("d", "d(1) != 9")}
     repo.write({"app.py": app.format(2, 2, "n + 1", "n * 2 + 1"), "lone.py": "X = 1 / 0\n", **tests})
-    chinese(rebut, "review", "--run", code=1)
+    chinese(rebut, "review", "--run", "--mutants", code=1)
     kinds = {found["kind"] for found in rebut("show", "--format", "json").json["findings"]}
     assert kinds == set(RUNNING_PROBES)
 
