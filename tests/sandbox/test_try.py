@@ -106,15 +106,18 @@ def test_a_failed_preparation_is_no_failure_of_the_script(project, attempt, key)
     assert (head["outcome"], head["output"]) == ("could_not_run", "broken\n") and "echo broken" in head["detail"]
 
 
-def test_a_change_cannot_rewrite_how_it_is_run(project, attempt):
-    project('env = { MODE = "base" }').write({".rebut.toml": '[run]\nenv = { MODE = "head" }\n'})
-    assert attempt("echo $MODE", language="shell")["head"]["output"] == "base\n"
+def test_a_change_cannot_rewrite_how_it_is_reviewed_but_its_author_can_try_that(project, attempt, rebut):
+    policy = 'env = {{ MODE = "{}" }}\ntest = "test $MODE = base && grep -q ANSWER answer.py"'.format
+    project(policy("base")).write({".rebut.toml": f"[run]\n{policy('head')}\n"})
+    assert "The test command passes on the change." in rebut.review("--run", "--profile", "probes")["checked"]
+    trial = attempt("echo $MODE", language="shell")
+    assert trial["head"]["output"] == "head\n" and "`env`" in trial["note"]
 
 
 def test_bad_input(project, rebut, home):
     repo = project()
     repo.write({"check.rb": "exit", "check.py": "pass"})
-    one_sentence(rebut("try", "check.rb"), "not end in .py, .js, .ts or .sh; say what it is with --language")
+    one_sentence(rebut("try", "check.rb"), "not end in .py, ", ".rs, ", "say what it is with --language")
     one_sentence(rebut("try", "absent.py"), "absent.py")
     one_sentence(rebut("try", "-"), "empty")
     one_sentence(rebut("try", "check.py", "--python", "absent"), "no interpreter")

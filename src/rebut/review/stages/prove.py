@@ -69,11 +69,18 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
         for finding, answer in ((finding, answer) for group, answer in answers for finding in group):
             tried[finding.id].append(_attempt(context, so_far, finding, answer))
         left = [finding for finding in left if _repairable(finding, tried[finding.id][-1])]
-    proofs = [(finding, tried[finding.id][-1]) for finding in due if tried[finding.id]]
+    proofs = [(finding, _best(finding, tried[finding.id])) for finding in due if tried[finding.id]]
     changed = [
         _rewritten(context, f, proof) if f.proven else apply(f, lifecycle.ProofRan(proof)) for f, proof in proofs
     ]
     return StageResult(known.updated(changed), probed=_with_missing_packages(context, so_far, proofs))
+
+
+def _best(finding: Finding, attempts: list[Proof]) -> Proof:
+    """The script that came with a finding is not lost because no better one was written."""
+    first, last = attempts[0], attempts[-1]
+    came_with_it = finding.proof and finding.proof.is_untried and not finding.proven
+    return first if came_with_it and not last.script else last
 
 
 def _mended(work: Work, so_far: StageResult, proof: Proof) -> Proof | None:
