@@ -44,7 +44,8 @@ def test_a_reviewer_can_read_where_a_schema_would_turn_its_tools_off(rebut, bran
 @pytest.mark.parametrize(("settings", "status"), [({}, "ok"), ({"schema_with_tools": True}, "failed")])
 def test_the_doctor_asks_as_a_review_does(rebut, add_model, kind, settings, status):
     add_model("main", kind, **settings).review = reads_first("check.txt", lambda word: says(finding("", title=word)))
-    assert rebut("doctor", "--allow", "main", "--format", "json").json["checks"][-1]["status"] == status
+    checks = rebut("doctor", "--allow", "main", "--format", "json").json["checks"]
+    assert [check["status"] for check in checks if check["name"] == "provider main"] == [status]
 
 
 @every_kind

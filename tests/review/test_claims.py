@@ -156,6 +156,9 @@ def test_a_claim_lasts_and_blocks_with_no_model_when_it_breaks(start, rebut, rep
     (found,) = (f for f in report["findings"] if f["severity"] == "P1")
     assert (report["verdict"], found["sources"], found["proof"]["script"]) == ("block", ["probe/claim-broke"], SHOWS)
     assert rebut.review("--profile", "probes", "--no-run")["verdict"] == rebut.gate()["verdict"] == "block"
+    repo.git("checkout", "-q", "-b", "other")
+    assert rebut.review("--profile", "probes", "--new")["verdict"] == "block"
+    repo.git("checkout", "-q", "work")
     repo.write({"logs.py": CODE + EXPIRE + "    # Mended.\n"})
     model.review = claiming()
     report = rebut.review()

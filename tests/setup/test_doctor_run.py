@@ -93,7 +93,7 @@ def test_each_line_that_it_prints_mends_what_it_says(rebut, repo, weigh):
         ("", '`test = "COMMAND"`'),
         ('test = "no-such-runner"', "install no-such-runner"),
         ('test = "sleep 60"\ntimeout = 0.2', "`timeout = 1`"),
-        ('test = "sleep 60"\nmemory_mb = 1', "`memory_mb = 2`"),
+        ("test = \"python -m timeit -n 1 -r 20 -s 'import time' 'time.sleep(1)'\"\nmemory_mb = 1", "`memory_mb = 2`"),
         ('test = "true"\nsetup = "cat gen/table.c"', '`carry = ["/gen/table.c"]`'),
         ('test = "cat dist/app.js"', '`setup = "COMMAND"`'),
         ('test = "echo connect ECONNREFUSED; false"', '`services = ["COMMAND"]`'),

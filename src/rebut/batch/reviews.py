@@ -13,6 +13,7 @@ from rebut.messages import Message, sentences
 from rebut.project.workspace import unread
 from rebut.review.context import Findings, ReviewContext, StageResult
 from rebut.review.plan import Plan
+from rebut.review.stages.merge import merge
 from rebut.review.stages.read import read
 from rebut.review.stages.verify import verify
 
@@ -31,6 +32,7 @@ def read_and_verify(item: ItemContext, purpose: str, focus: list[str], **evidenc
         verifier_option="--reviewer",
     )
     so_far = read(context, StageResult())
+    so_far += StageResult() if so_far.waiting else merge(context, so_far)
     numbered = [apply(f, lifecycle.Numbered(f"F-{number:03}")) for number, f in enumerate(so_far.known.reported, 1)]
     so_far += StageResult(Findings(numbered))
     return so_far + verify(context, so_far) if so_far.reading and so_far.reading.complete else so_far

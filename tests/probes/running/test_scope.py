@@ -57,6 +57,22 @@ def test_the_nearest_tests_run_first_and_a_waiver_does_not_hide_the_others(start
     assert (report["verdict"], [f["line"] for f in report["findings"] if f["status"] == "confirmed"]) == ("block", [4])
 
 
+@needs_sandbox
+def test_a_user_of_the_change_that_is_not_installed_is_only_listed(repo, review):
+    manifest = '[project]\nname = "{}"\ndependencies = [{}]\n'.format
+    lazy = "def tables():\n    import tabulate9\n"
+    core = {
+        "core/pyproject.toml": manifest("shop", '"tabulate9"'),
+        "core/shop.py": CODE + lazy,
+        "core/test_shop.py": TEST,
+    }
+    till = {"till/pyproject.toml": manifest("till", '"shop"'), "till/test_till.py": "import shop\nshop.tables()\n"}
+    repo.commit(POLICY | core | till)
+    repo.git("checkout", "-q", "-b", "work")
+    report = review({"core/shop.py": CODE.replace("(prices)\n", "(prices, 0)\n") + lazy})
+    assert report["level"] == "read" and "till/ (Python), which uses" in " ".join(report["not_checked"])
+
+
 NAMES = st.sampled_from("abcdef").map(lambda name: Component(name, "Go"))
 
 

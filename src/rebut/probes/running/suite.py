@@ -180,10 +180,16 @@ class _Probing:
         """Whether it is green. A user of the change whose tests run on neither side is only listed as not checked."""
         trial = self._trial(suite)
         head = trial.head
-        is_optional = head.run.ended and not head.passed_tests and suite.covers[0] not in self._whole.runner.touched
-        self.attempt("test-broke", trial, [] if is_optional else suite.covers[:1])
-        if is_optional and head.failed:
-            self._probed.not_checked.append(Message("tests.not-tested", part=suite.covers[0].label))
+        if head.run.ended and not head.passed_tests and suite.covers[0] not in self._whole.runner.touched:
+            # It may not be installed at all, and what it lacks is then not the change's want.
+            apart = _Probing(replace(trial, probed=Probed(), lacking=set()), self._asked)
+            apart.attempt("test-broke", apart._whole, [])
+            self._probed.signals += apart._probed.signals
+            self._probed.failed |= apart._probed.failed
+            if head.failed and not apart._probed.signals:
+                self._probed.not_checked.append(Message("tests.user-not-run", part=suite.covers[0].label))
+        else:
+            self.attempt("test-broke", trial, suite.covers[:1])
         return head.run.outcome == "passed" and not head.failed
 
     def _narrowed(self, trial: Trial, components: list[Component], scope: Scope) -> Trial:

@@ -7,10 +7,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from rebut.core import lifecycle, secrets
-from rebut.core.claim import Claim
 from rebut.core.finding import IMPORT, PROBE, Finding, History, Ruling
 from rebut.core.lifecycle import apply
-from rebut.core.proof import Proof
 from rebut.core.signal import CLAIM_BROKE, NEED_RUN, RUNNING_PROBES, WITHOUT_TESTS, Signal
 from rebut.core.verdict import Gap, Step
 from rebut.git.change import Change
@@ -57,7 +55,9 @@ def probe_by_running(tests: Callable[[], Probed | None], context: ReviewContext,
     """The project's tests and checks, for which `tests` waits, and the claims of earlier rounds."""
     if (ran := tests()) is None:
         return StageResult(claims=[] if context.runner else None)
-    claims, proofs = _lasting_claims(context, so_far, ran)
+    from rebut.review.lasting_claims import lasting_claims
+
+    claims, proofs = lasting_claims(context, so_far, ran)
     ran.signals = _masked(context, ran.signals)
     failures = list(_failures(context, ran).values())
     ran.unrun += [Gap(broke, []) for broke in failures]
@@ -90,38 +90,6 @@ def run_tests(work: Work, change: Change, asked: "Asked") -> Probed | None:
     from rebut.probes.running.suite import run_probes
 
     return run_probes(probe_context(change, work.policy), work.runner, asked, lambda s: work.progress(_TESTS, s, False))
-
-
-def _lasting_claims(context: ReviewContext, so_far: StageResult, ran: Probed) -> tuple[list[Claim], dict[str, Proof]]:
-    """With the proofs of those that broke, by their signals' keys. A claim ends with a finding that was dismissed."""
-    from rebut.probes.running import lasting
-
-    assert context.runner
-    dismissed = {f.id for f in so_far.known.reported if f.status in ("rejected", "waived", "deferred")}
-    known = [claim for claim in context.round.known_claims if not _is_given_up(claim, dismissed, so_far)]
-    if ran.lacking or (known and context.obstacle(context.target.head)):
-        return [replace(claim, state="untried", reason=Message("claim.not-rerun")) for claim in known], {}
-    claims, proofs = lasting.rerun(probe_context(context.change, context.policy), context.runner, known), {}
-    for number, claim in enumerate(claims):
-        if claim.held_on and claim.state == "broken":
-            key = signal_key(CLAIM_BROKE, signal := lasting.signal_of(claim))
-            ran.signals.append((CLAIM_BROKE, signal))
-            proof = Proof("reproduced", Message("claim.held-before"), context.target.head, claim.by, judged=True)
-            proofs[key] = replace(proof, language=claim.language, script=claim.script, head=claim.head)
-            claims[number] = replace(claim, finding=key)
-    if all(claim.state != "unshown" for claim in claims if claim.held_on):
-        ran.ran.append(CLAIM_BROKE)
-        ran.idle |= {CLAIM_BROKE} if not any(claim.held_on for claim in claims) else set()
-    return claims, proofs
-
-
-def _is_given_up(claim: Claim, dismissed: set[str], so_far: StageResult) -> bool:
-    """A promise that never held stays listed, as nothing has shown it."""
-    from rebut.probes.running.lasting import signal_of
-
-    key = signal_key(CLAIM_BROKE, signal_of(claim))
-    ids = {claim.finding, *(f.id for f in so_far.known.reported if key in f.history.claims)}
-    return not dismissed.isdisjoint(ids) and bool(claim.held_on or claim.kind == "preserve")
 
 
 def _failures(work: Work, probed: Probed) -> dict[str, Text]:
