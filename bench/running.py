@@ -1,6 +1,6 @@
 """What running the code adds to a review, beside the project's own test command.
 
-    python bench/running.py [SAMPLE ...]                    the projects of tests/support/samples
+    python bench/running.py [NAME ...]                      the projects of tests/support/samples
     python bench/running.py --project DIR COMMAND FILE      an installed project, whose FILE gets a comment
 
 Each turn makes a new edit, and times the project's command, a review without runs and one with them. The first turn
@@ -83,7 +83,7 @@ def of_sample(sample, folder, turns):
     text = file.read_text()
 
     def edit(number):
-        file.write_text(text.replace(old, new.replace("0", str(number), 1)))
+        file.write_text(text.replace(old, str(number).join(new.rsplit("0", 1))))
 
     compare(sample.name, repo.root, env, sample.command, edit, turns)
     if sample.language == "go":
@@ -111,7 +111,7 @@ def main():
         return
     modules = (import_module(f"samples.{module.name}") for module in pkgutil.iter_modules(samples.__path__))
     for sample in (sample for module in modules for sample in module.SAMPLES):
-        if sample.is_installed and sample.name in (given.names or [sample.name]):
+        if sample.is_installed and any(name in sample.name for name in given.names or [""]):
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
                 of_sample(sample, Path(folder), given.turns)
 

@@ -35,7 +35,7 @@ class Sample(NamedTuple):
     """The project's own test command, from its root."""
     tests: int
     sound: Edit
-    """Of code that the tests run. Its `new` holds a 0 where `bench/` may put any number without breaking them."""
+    """Of code that the tests run. For the last 0 in its `new`, `bench/` may put any number."""
     broken: Edit
     broken_test: str
     weakened: Edit
