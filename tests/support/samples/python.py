@@ -119,7 +119,7 @@ def _poetry(root, home):
 def _sample(name, files, install, command, code, tests):
     skip, test = "@pytest.mark.skip\n", "def test_mean"
     skip = '@unittest.skip("later")\n    ' if files[tests] == UNITTEST else skip
-    sound, broken = Edit(code, "sum(prices)", "sum(prices) + 0"), Edit(code, "sum(prices)", "max(prices)")
+    sound, broken = Edit(code, "sum(prices)", "sum(prices) + 0 * 0"), Edit(code, "sum(prices)", "max(prices)")
     if native := next((path for path in files if path.endswith(".c")), None):
         sound, broken = Edit(native, "a + b", "a + b + 0"), Edit(native, "a + b", "a > b ? a : b")
     return Sample(
