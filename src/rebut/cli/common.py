@@ -12,7 +12,6 @@ from rebut.core.report import Report
 from rebut.core.run import Picture
 from rebut.core.text import inert, text_of, to_json
 from rebut.dedupe.foreign import Foreign
-from rebut.dedupe.interchange import parse_findings
 from rebut.git.target import Document
 from rebut.messages import Locale, Message, Text
 from rebut.project import inputs
@@ -81,6 +80,8 @@ def command_again(ws: Workspace) -> str:
 
 
 def findings_from(names: list[str]) -> list[Foreign]:
+    from rebut.dedupe.interchange import parse_findings
+
     found = []
     for each in map(document, names):
         if not (text := text_of(each.data, each.name)).strip():

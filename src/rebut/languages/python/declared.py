@@ -8,9 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from packaging.markers import Marker
-from packaging.requirements import InvalidRequirement, Requirement
-
 from rebut.git.tree import Tree
 from rebut.languages.python.installed import installed
 from rebut.languages.python.manifests import listed, name_of, parse_ini, table, text_of, toml
@@ -40,6 +37,8 @@ class Wanted(NamedTuple):
         minor = ".".join(python.split(".")[:2])
         # A marker that cannot be read may be true.
         with suppress(ValueError, LookupError):
+            from packaging.markers import Marker
+
             return Marker(self.marker).evaluate({"python_version": minor, "python_full_version": python, "extra": ""})
         return True
 
@@ -91,6 +90,9 @@ def groups(tree: Tree, folder: str) -> dict[str, frozenset[Wanted]]:
 
 
 def parse(text: object) -> Wanted | None:
+    # Slow to load, and only Python projects need it.
+    from packaging.requirements import InvalidRequirement, Requirement
+
     with suppress(InvalidRequirement):
         one = Requirement(text if isinstance(text, str) else "")
         extras = tuple(sorted(map(normal, one.extras)))

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from packaging.specifiers import SpecifierSet
-
 from rebut.git.tree import Tree
 from rebut.languages.need import Cause, Need, Recipe
 from rebut.languages.python import declared, recipe
@@ -121,6 +119,8 @@ def _by_lock(
 
 
 def _allows(versions: str, version: str) -> bool:
+    from packaging.specifiers import SpecifierSet
+
     with suppress(ValueError):
         return SpecifierSet(versions).contains(version, prereleases=True)
     return True
