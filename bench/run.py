@@ -4,9 +4,14 @@
     python bench/run.py fixes   CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ...]
     python bench/run.py commits REPOSITORY  REVISIONS RUN_DIR [--python PATH] [-- ...]
     python bench/run.py features bench/features       RUN_DIR                 [-- ...]
+    python bench/run.py history COMMITS.jsonl CLONES  RUN_DIR [--install PROGRAM] [-- ...]
+    python bench/run.py comments AACR_DATASET CLONES  RUN_DIR                 [-- ...]
 
 A line of CASES.jsonl has `id`, `package`, the versions `bad` and `fixed`, and the fault's `file` and `lines`.
 CASES_DIR/ID is a git repository with the tags good, bad and fixed. `fixes` and `commits` measure noise.
+
+A line of COMMITS.jsonl has `id`, `repo`, `base` and `head`, and for a faulty commit `defect`, `file` and `lines`.
+CLONES/OWNER/NAME is a clone of each repository. PROGRAM runs once in each project, with the id as its argument.
 
 RUN_DIR holds rebut's home and every report. The same command, run again, goes on where it stopped. With
 `--reviewer host` it lists the requests that wait; save each reply under the name given and run it again.
@@ -24,14 +29,14 @@ import time
 from pathlib import Path
 
 import score
-from subjects import from_cases, from_commits, from_features, lay_out, trees
+from subjects import from_cases, from_comments, from_commits, from_features, from_history, lay_out, trees
 
 EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 
 
 class Bench:
-    def __init__(self, folder, arguments, timeout):
-        self.folder, self.arguments, self.timeout = folder.resolve(), arguments, timeout
+    def __init__(self, folder, arguments, timeout, install=None):
+        self.folder, self.arguments, self.timeout, self.install = folder.resolve(), arguments, timeout, install
         self.waiting = {}
         for name in ("home", "results", "replies"):
             (self.folder / name).mkdir(parents=True, exist_ok=True)
@@ -46,9 +51,12 @@ class Bench:
             return before
         if not project.exists():
             lay_out(subject, project)
+            if self.install:
+                subprocess.run([self.install, subject.name], cwd=project, check=True)
         if any((self.folder / "replies").iterdir()):
             self.hand_in(project)
-        result = {"name": subject.name, "fault": subject.fault, "arguments": self.arguments}
+        result = {"name": subject.name, "fault": subject.fault, "comments": subject.comments}
+        result["arguments"] = self.arguments
         started = time.monotonic()
         result |= self._review(subject, project)
         result["seconds"] = time.monotonic() - started + (before["seconds"] if before else 0)
@@ -70,9 +78,13 @@ class Bench:
             print(f"\nWaiting ({request['stage']}): {request['path']}\n  reply in {request['reply']}")
 
     def _review(self, subject, project):
-        python = ["--python", subject.python] if subject.python and "--run" in self.arguments else []
+        more = ["--python", subject.python] if subject.python and "--run" in self.arguments else []
+        if subject.comments:
+            more += ["--import", project.with_name("comments.json")]
+            unlabelled = [{key: value for key, value in c.items() if key != "right"} for c in subject.comments]
+            more[-1].write_text(json.dumps(unlabelled), encoding="utf-8")
         try:
-            done = self.rebut(project, "review", "--base", "main", "--format", "json", *python, *self.arguments)
+            done = self.rebut(project, "review", "--base", "main", "--format", "json", *more, *self.arguments)
             report = json.loads(done.stdout)
         except subprocess.TimeoutExpired:
             return {"outcome": "time-out", "report": None}
@@ -110,7 +122,7 @@ def _neutral(*parts):
 def parse(argv):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     modes = parser.add_subparsers(dest="mode", required=True)
-    for name in ("faults", "fixes", "commits", "features"):
+    for name in ("faults", "fixes", "commits", "features", "history", "comments"):
         mode = modes.add_parser(name)
         if name == "commits":
             mode.add_argument("repository", type=Path)
@@ -118,6 +130,9 @@ def parse(argv):
             mode.add_argument("--python", type=lambda path: Path(path).absolute(), help="runs the project's tests")
         elif name == "features":
             mode.add_argument("cases", type=Path)
+        elif name in ("history", "comments"):
+            mode.add_argument("data", type=Path)
+            mode.add_argument("clones", type=Path)
         else:
             mode.add_argument("data", type=Path)
             mode.add_argument("cases", type=Path)
@@ -125,6 +140,7 @@ def parse(argv):
         mode.add_argument("folder", type=Path)
         mode.add_argument("--only", action="append", default=[], help="a part of an id; may be repeated")
         mode.add_argument("--settings", type=Path, help="a config.toml that names the providers")
+        mode.add_argument("--install", type=lambda path: Path(path).absolute(), help="installs each project's packages")
         mode.add_argument("--timeout", type=float, default=1800, help="seconds for one review")
     return parser.parse_args(argv)
 
@@ -133,17 +149,21 @@ def main():
     argv = sys.argv[1:]
     split = argv.index("--") if "--" in argv else len(argv)
     args = parse(argv[:split])
+    scratch = tempfile.TemporaryDirectory()
     if args.mode == "commits":
         subjects = from_commits(args.repository, args.revisions, args.python)
     elif args.mode == "features":
-        scratch = tempfile.TemporaryDirectory()
         subjects = from_features(args.cases, Path(scratch.name))
+    elif args.mode == "history":
+        subjects = from_history(args.data, args.clones, Path(scratch.name), args.only or [""])
+    elif args.mode == "comments":
+        subjects = from_comments(args.data, args.clones, Path(scratch.name))
     else:
         subjects = from_cases(args.data, args.cases, args.envs, fixes=args.mode == "fixes")
     subjects = [subject for subject in subjects if any(part in subject.name for part in args.only or [""])]
     if not subjects:
         raise SystemExit("No change matches, so there is nothing to review.")
-    bench = Bench(args.folder, argv[split + 1 :], args.timeout)
+    bench = Bench(args.folder, argv[split + 1 :], args.timeout, args.install)
     if args.settings:
         shutil.copyfile(args.settings, bench.folder / "home" / "config.toml")
     results = []

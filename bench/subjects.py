@@ -2,9 +2,10 @@
 
 import json
 import os
+import random
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 _IDENTITY = {"NAME": "bench", "EMAIL": "bench@example.invalid", "DATE": "2000-01-01T00:00:00Z"}
@@ -19,13 +20,15 @@ class Subject:
     python: Path | None = None
     purpose: str = "Update"
     fault: dict | None = None
-    """Its `file` and `lines`. None for a change that is taken to be sound."""
+    """Its `file` and `lines`, and perhaps the `defect` in words. None for a change that is taken to be sound."""
+    comments: list[dict] = field(default_factory=list)
+    """For `--import`. Each also says whether it is `right`, which rebut is not told."""
 
 
 def from_cases(data: Path, cases: Path, environments: Path | None, *, fixes: bool) -> list[Subject]:
     """The changes that brought each fault in or, with `fixes`, took it out. Cases that share a fix count once."""
     subjects = {}
-    for case in map(json.loads, filter(str.strip, data.read_text(encoding="utf-8-sig").splitlines())):
+    for case in _rows(data):
         name = case["id"]
         # The link is named for the case, and where it leads is not.
         python = environments and (environments / name).resolve() / "bin" / "python"
@@ -58,6 +61,75 @@ def from_features(cases: Path, scratch: Path) -> list[Subject]:
                 versions.append(_git(repo, "write-tree").decode().strip())
             subjects.append(Subject(repo.name, repo, *versions, purpose=purpose))
     return subjects
+
+
+def from_history(data: Path, clones: Path, scratch: Path, only: list[str]) -> list[Subject]:
+    """Public commits. Each is reviewed with its subject as the purpose."""
+    subjects = []
+    for case in _rows(data):
+        if not any(part in case["id"] for part in only):
+            continue
+        fault = {key: case[key] for key in ("file", "lines", "defect")} if "defect" in case else None
+        subject = _from_clone(case["id"], clones / case["repo"], case["base"], case["head"], scratch)
+        subjects.append(replace(subject, fault=fault))
+    return subjects
+
+
+def from_comments(dataset: Path, clones: Path, scratch: Path, each: int = 50) -> list[Subject]:
+    """AACR-Bench's comments on defects: as many right as wrong, from the pull requests that have a wrong one."""
+    pulls, pools = {}, {}
+    for right, name in ((False, "negative_samples.json"), (True, "positive_samples.json")):
+        pools[right] = []
+        for pull in json.loads((dataset / name).read_text(encoding="utf-8")):
+            url, ends = pull["githubPrUrl"], (pull["source_commit"], pull["target_commit"])
+            clone = clones.joinpath(*url.split("/")[3:5])
+            comments = [comment for comment in pull["comments"] if comment["category"] == "Code Defect"]
+            if comments and (url in pulls if right else _holds(clone, ends)):
+                pulls[url] = clone, ends
+                pools[right] += [(url, comment | {"right": right}) for comment in comments]
+    chance = random.Random(0)
+    each = min(each, *map(len, pools.values()))
+    chosen = [row for pool in pools.values() for row in chance.sample(pool, each)]
+    chance.shuffle(chosen)
+    subjects = []
+    for url, (clone, (source, target)) in pulls.items():
+        comments = [
+            {"source": f"c{number}", "text": c["note"], "file": c["path"], "line": c["from_line"], "right": c["right"]}
+            for number, (where, c) in enumerate(chosen)
+            if where == url
+        ]
+        if comments:
+            base = _git(clone, "merge-base", source, target).decode().strip()
+            subject = _from_clone("-".join(url.split("/")[4::2]), clone, base, target, scratch)
+            subjects.append(replace(subject, comments=comments))
+    return subjects
+
+
+def _rows(data: Path) -> list[dict]:
+    return [json.loads(line) for line in data.read_text(encoding="utf-8-sig").splitlines() if line.strip()]
+
+
+def _holds(clone: Path, commits: tuple[str, ...]) -> bool:
+    return clone.exists() and b"missing" not in _git(
+        clone, "cat-file", "--batch-check", stdin="\n".join(commits).encode()
+    )
+
+
+def _from_clone(name: str, clone: Path, base: str, head: str, scratch: Path) -> Subject:
+    """Files whose content the clone lacks, such as large media, are left out of both trees."""
+    repo, versions = scratch / name, []
+    _git(scratch, "init", "-q", repo)
+    objects = _git(clone, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+    (repo / ".git/objects/info/alternates").write_bytes(objects)
+    for commit in (base, head):
+        entries = _git(repo, "ls-tree", "-r", "-z", commit).split(b"\0")[:-1]
+        found = _git(repo, "cat-file", "--batch-check", stdin=b"\n".join(entry.split()[2] for entry in entries))
+        kept = [entry for entry, row in zip(entries, found.splitlines(), strict=True) if b"missing" not in row]
+        _git(repo, "read-tree", "--empty")
+        _git(repo, "update-index", "-z", "--index-info", stdin=b"".join(entry + b"\0" for entry in kept))
+        versions.append(_git(repo, "write-tree").decode().strip())
+    purpose = _git(repo, "log", "-1", "--format=%s", head).decode(errors="replace").strip()
+    return Subject(name, repo, *versions, purpose=purpose or "Update")
 
 
 def trees(subject: Subject) -> bytes:
