@@ -81,7 +81,7 @@ class Bench:
         more = ["--python", subject.python] if subject.python and "--run" in self.arguments else []
         if subject.comments:
             more += ["--import", project.with_name("comments.json")]
-            unlabelled = [{key: value for key, value in c.items() if key != "right"} for c in subject.comments]
+            unlabelled = [{key: c[key] for key in c if key != "right"} | {"severity": "P2"} for c in subject.comments]
             more[-1].write_text(json.dumps(unlabelled), encoding="utf-8")
         try:
             done = self.rebut(project, "review", "--base", "main", "--format", "json", *more, *self.arguments)

@@ -27,6 +27,13 @@ def hits(result, slack=SLACK):
     return [f for f in placed if first - slack <= f["line"] <= last + slack]
 
 
+def rulings(result):
+    """Each imported comment, with the finding that it became. Comments that were merged share one."""
+    findings = result["report"]["findings"] if result["outcome"] in FINISHED else []
+    by_source = {source: finding for finding in findings for source in finding["sources"]}
+    return [(comment, by_source.get(f"import/{comment['source']}")) for comment in result.get("comments", ())]
+
+
 def _is_prominent(finding):
     return finding["shelf"] in ("shown", "please_verify")
 
@@ -58,7 +65,12 @@ def summary(results, slack=SLACK):
     for twin in ("broken", "working"):
         if features := [[_outcome(result)] for result in results if result["name"].endswith(f"-{twin}")]:
             rows.append(f"Features that are {twin}: {_by_source(features)}")
-    if sound := [result for result in results if not (result["fault"] or result["name"].endswith("-broken"))]:
+    ruled = [pair for result in results for pair in rulings(result)]
+    for right, label in ((True, "right"), (False, "wrong")) if ruled else ():
+        statuses = ([finding["status"] if finding else "not ruled"] for c, finding in ruled if c["right"] == right)
+        rows.append(f"Comments labelled {label}: {_by_source(statuses)}")
+    sound = [r for r in results if not (r["fault"] or r.get("comments") or r["name"].endswith("-broken"))]
+    if sound:
         stopped = sum(result["outcome"] not in ("pass", "inconclusive") for result in sound)
         rows.append(f"Sound changes blocked or not finished: {stopped} of {len(sound)}")
     rows.append(f"Findings shown: {len(findings)}; a median of {median(counts):g} a review, {max(counts)} at most")
