@@ -96,3 +96,10 @@ def test_it_is_proved_like_any_other(rebut, model, imported):
     model.prove = proves("import app\nassert app.total([5], 1) == 4\n", patch=patch)
     (found,) = rebut.review("--profile", "probes", "--run", *imported(SAID))["findings"]
     assert found["proven"] and [request["stage"] for request in model.requests] == ["prove", "verify"]
+
+
+def test_the_verifier_sees_every_account_that_was_merged(rebut, model, imported):
+    second = SAID | {"source": "other", "text": f"{BUG['title']}, which also overflows the ledger"}
+    (found,) = rebut.review("--profile", "probes", *imported(SAID, second))["findings"]
+    assert found["sources"] == ["import/bot", "import/other"]
+    assert "overflows the ledger" in model.asked("verify")[0]["prompt"]

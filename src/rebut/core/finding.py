@@ -87,6 +87,8 @@ class History:
 
     claims: list[str] = field(default_factory=list)
     """Ids of the claims merged into it, so that a replayed reply adds nothing."""
+    accounts: list[str] = field(default_factory=list)
+    """What those claims said in other words. Merging is a guess, so the verifier has to see them too."""
     probes: list[str] = field(default_factory=list)
     """The probe signals that report it now."""
     test_command: str | None = None

@@ -65,6 +65,8 @@ class Repeated(NamedTuple):
         claim, theirs, alone = self.claim, self.claim.history, not finding.corroborated
         finding = _extended(finding, claims=theirs.claims, probes=theirs.probes)
         finding = replace(finding, sources=_union(finding.sources, claim.sources))
+        if finding.status == "unverified" and not theirs.probes and _account(claim) != _account(finding):
+            finding = _extended(finding, accounts=[_account(claim)])
         confidence = max(finding.confidence, claim.confidence) if finding.status == "unverified" else finding.confidence
         finding = replace(finding, confidence=min(10, confidence + (alone and finding.corroborated)))
         if reopens := _reopens(finding, claim):
@@ -298,6 +300,10 @@ class Retried(NamedTuple):
             proof = replace(proof, judged=False) if proof and not finding.proven else proof
             finding = replace(_history(finding, asked_in=[tree for tree in asked_in if tree != self.head]), note=None)
         return replace(finding, proof=proof)
+
+
+def _account(finding: Finding) -> str:
+    return f"{finding.title}\n{finding.description}".strip()
 
 
 def _reopens(finding: Finding, claim: Finding) -> bool:

@@ -26,6 +26,7 @@ from rebut.roles.prompts import Material
 GROUP = 12
 _AROUND = 15
 _OUTPUT_CHARS = 2_500
+_MERGED = "These were taken for the same defect. If only one of them holds, the finding is partial, not rejected."
 
 
 def ask_about(
@@ -111,6 +112,8 @@ def _ending(run: Run) -> str:
 def _case(finding: Finding, head: str) -> dict[str, object]:
     names = ("id", "title", "description", "severity", "status", "file", "line", "quote")
     case: dict[str, object] = {name: getattr(finding, name) for name in names}
+    if finding.status == "unverified" and finding.history.accounts:
+        case["merged"] = {"note": _MERGED, "reports": finding.history.accounts}
     if head not in finding.history.open_in:
         case["note"] = "From an earlier version. Is it fixed?"
         case["code_then"] = finding.excerpt.lines if finding.excerpt else None
