@@ -26,8 +26,10 @@ def body(chosen, **more):
 
 
 @pytest.mark.parametrize("name", presets())
-def test_a_preset_is_all_that_a_provider_needs(name):
-    chosen = provider(f'preset = "{name}"')
+def test_a_preset_is_all_that_a_provider_needs_beside_what_only_the_user_knows(name):
+    address = presets()[name].get("example_url")
+    own = f'base_url = "{address}"' if address else 'model = "m"' * (name in ("lm-studio", "vllm"))
+    chosen = provider(f'preset = "{name}"\n{own}')
     assert chosen.notice is None and "coding" not in str(chosen.where)
     assert chosen.command or chosen.base_url.startswith("https" if chosen.network == "public" else "http://127.0.0.1")
 

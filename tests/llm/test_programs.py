@@ -123,6 +123,32 @@ def test_an_agent_gets_the_prompt_on_standard_input_and_only_its_own_key(stand_i
     assert "another-s-key" not in seen["env"].values() and "its-own-key" in seen["env"].values()
 
 
+@pytest.mark.parametrize(
+    ("kind", "files", "kept"),
+    [
+        ("gemini-cli", {}, {"GEMINI_API_KEY"}),
+        ("claude-cli", {}, {"ANTHROPIC_API_KEY"}),
+        ("claude-cli", {".claude.json": '{"oauthAccount": {"emailAddress": "ann@example.invalid"}}'}, set()),
+        ("codex-cli", {}, set()),
+        (
+            "codex-cli",
+            {".codex/config.toml": '[model_providers.o]\nenv_key = "OPENROUTER_API_KEY"'},
+            {"OPENROUTER_API_KEY"},
+        ),
+    ],
+)
+def test_an_agent_keeps_the_key_that_it_needs_though_an_api_has_it_too(stand_in, home, monkeypatch, kind, files, kept):
+    names = ("gemini", "anthropic", "openrouter", "openai")
+    configure({name: {"preset": name, "roles": []} for name in names})
+    for name in names:
+        monkeypatch.setenv(f"{name.upper()}_API_KEY", f"key-of-{name}")
+    (home / ".codex").mkdir()
+    for path, text in files.items():
+        (home / path).write_text(text)
+    _, seen = stand_in(kind, output(kind, json.dumps(says())))
+    assert {name for name in seen["env"] if name.endswith("_API_KEY")} == kept
+
+
 @pytest.mark.parametrize("kind", AGENTS)
 def test_with_packet_access_an_agent_is_told_of_no_folder(stand_in, kind):
     report, seen = stand_in(kind, output(kind, json.dumps(says())), access="packet")

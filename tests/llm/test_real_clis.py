@@ -192,6 +192,25 @@ def test_its_own_words_for_spent_quota_and_a_bad_key_are_understood(name, upstre
     assert rebut("doctor", "--allow", name, "--format", "json").json["checks"][-1]["detail"].startswith("auth: ")
 
 
+@pytest.mark.parametrize("name", NAMES)
+@isolated
+def test_it_sends_the_effort_and_a_key_that_an_api_has_too(name, upstream, rebut, branch, monkeypatch):
+    branch.write({"app.py": BUGGY})
+    variable, model, effort = {
+        "codex": ("CODEX_API_KEY", "gpt-5.5", '"effort":"low"'),
+        "claude": ("ANTHROPIC_API_KEY", "claude-sonnet-5-6", '"effort":"low"'),
+        "gemini": ("GEMINI_API_KEY", "gemini-3.8-flash", '"thinkingLevel":"LOW"'),
+    }[name]
+    monkeypatch.setenv(variable, KEY)
+    program = str(Path(INSTALLED, "node_modules", ".bin", name))
+    configure({"api": {"kind": "command", "command": ["./never"], "api_key_env": variable}})
+    configure({"brief": {"kind": f"{name}-cli", "command": [program], "model": model, "effort": "low"}})
+    upstream.error = SPENT[name]
+    report = rebut.review("--uncommitted", "--reviewer", "brief", "--allow", "brief")
+    assert upstream.bodies, report["calls"]
+    assert effort in upstream.bodies[0] and KEY in upstream.headers[0]
+
+
 @pytest.mark.parametrize("name", ["codex"])
 @isolated
 def test_a_codex_that_could_run_nothing_does_not_pass(name, upstream, rebut, branch, home):

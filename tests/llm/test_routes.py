@@ -11,7 +11,7 @@ from rebut.llm.request import FailureKind
 
 TABLE = {
     "quota": (["next_group"], True, False),
-    "rate_limit": (["retry", "retry", "next_group"], True, False),
+    "rate_limit": (["retry"] * 5 + ["next_group"], True, False),
     "overload": (["retry", "retry", "next_channel"], False, False),
     "connection": (["retry", "retry", "next_channel"], False, True),
     "cut_off": (["retry", "next_channel"], False, False),
@@ -46,8 +46,17 @@ def test_each_cell(kind):
 @given(kinds, st.integers(0, 9), st.none() | st.floats(-10, 1e9))
 def test_retries_end_and_wait_as_told(kind, retries, wait):
     action, pause = route(kind, retries, wait)
-    assert 0 <= pause <= LONGEST_WAIT and (action != "retry" or retries < 2)
-    assert action != "retry" or kind == "cut_off" or wait is None or pause == max(0, wait)
+    assert 0 <= pause <= LONGEST_WAIT and (action != "retry" or retries < len(TABLE[kind][0]) - 1)
+    if action == "retry" and kind != "cut_off" and wait is not None:
+        assert pause == max(0, wait) or (kind == "rate_limit" and retries > 1 and pause > wait)
+
+
+@given(st.none() | st.floats(1, LONGEST_WAIT))
+def test_the_pauses_after_a_rate_limit_outlast_a_minute_whatever_the_service_says(wait):
+    pauses = []
+    while (step := route("rate_limit", len(pauses), wait, waited=sum(pauses))).action == "retry":
+        pauses.append(step.pause)
+    assert 60 < sum(pauses) <= 2 * LONGEST_WAIT
 
 
 @given(candidates, kinds, st.integers(0, 2))

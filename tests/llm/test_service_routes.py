@@ -18,7 +18,7 @@ from shop import FIXED
 # The keys that it is asked with, who answers, and whether it counts. `twin` shares the bill of `main`.
 ROUTES = {
     "quota": ("ab", "other", False),
-    "rate_limit": ("abab", "other", False),
+    "rate_limit": ("abababa", "other", False),
     "overload": ("aba", "twin", False),
     "connection": ("aba", "twin", True),
     "cut_off": ("ab", "twin", False),

@@ -15,9 +15,11 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cli import configure, one_sentence
 from direct import failure_of, send
-from rebut.core.network import scope_of
+from rebut.core.network import VPN_RANGES, range_of, scope_of
 from scripted import Model, Stream
+from shop import BUGGY
 
 ADDRESSES = {
     "loopback": ["127.0.0.1", "127.8.8.8", "::1"],
@@ -25,10 +27,17 @@ ADDRESSES = {
     "public": ["93.184.216.34", "172.32.0.1", "100.128.0.1", "2606:4700::1"],
 }
 NEVER = {
-    "metadata": ["169.254.169.254", "168.63.129.16", "100.100.100.200", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"],
+    "metadata": [
+        "169.254.169.254",
+        "168.63.129.16",
+        "100.100.100.200",
+        "100.96.0.96",
+        "192.0.0.192",
+        "fd00:ec2::254",
+        "fd20:ce::254",
+    ],
     "link-local": ["169.254.0.1", "fe80::1", "fe80::1%1", "fec0::1"],
-    "carrier-grade NAT": ["100.64.0.1", "100.127.255.254"],
-    "reserved": ["0.0.0.0", "240.0.0.1", "255.255.255.255", "192.0.2.1", "198.18.0.1", "::", "2001:db8::1"],
+    "reserved": ["0.0.0.0", "240.0.0.1", "255.255.255.255", "192.0.2.1", "::", "2001:db8::1"],
     "multicast": ["224.0.0.1", "ff02::1", "ff0e::1"],
     "IPv4-mapped": ["::ffff:127.0.0.1", "::ffff:10.0.0.1", "::ffff:93.184.216.34"],
 }
@@ -74,9 +83,75 @@ def test_an_address_fits_its_own_scope_alone(server, net, scope):
 def test_some_addresses_fit_no_scope(server, net, sort):
     assert {scope_of(address) for address in NEVER[sort]} == {None}
     net.answers = [NEVER[sort]]
+    assert {range_of(address, ["0.0.0.0/0", "::/0"]) for address in NEVER[sort]} == {None}
     for scope in ADDRESSES:
-        assert "no provider may" in str(failure_of(server, "openai", "", base_url=net.url, network=scope).detail)
+        failure = failure_of(server, "openai", "", base_url=net.url, network=scope, allow_ranges=list(VPN_RANGES))
+        assert "no provider may" in str(failure.detail)
     assert net.dialled == []
+
+
+@pytest.mark.parametrize(
+    ("found", "whole"),
+    [
+        (["fd7a:115c:a1e0::1", "100.64.0.1"], "100.64.0.0/10"),
+        (["100.100.100.200", "100.127.255.254"], "100.64.0.0/10"),
+        (["198.19.0.7"], "198.18.0.0/15"),
+        (["2001:2::7"], "2001:2::/48"),
+    ],
+)
+def test_the_range_of_a_vpn_fits_once_the_setting_in_the_error_names_it(server, net, found, whole):
+    net.answers = [found]
+
+    def said(**settings):
+        return str(failure_of(server, "openai", "", base_url=net.url, network="public", **settings).detail)
+
+    assert f'`allow_ranges = ["{whole}"]`' in said() and "`network" not in said()
+    assert f'["198.18.0.0/24", "{whole}"]' in said(allow_ranges=["198.18.0.0/24"]) and net.dialled == []
+    assert "connection" in said(allow_ranges=[whole]) and net.dialled == found[-1:]
+
+
+def test_a_named_range_adds_to_the_scope_and_covers_a_proxy(server, net):
+    net.answers, named = [["127.0.0.1"], ["100.64.0.1"]], {"allow_ranges": ["100.64.0.1"]}
+    assert send(server, "openai", "Hi", base_url=net.url, **named).text == "Hi"
+    assert "allow_ranges" in str(failure_of(server, "openai", "", proxy="http://proxy.test:3128").detail)
+    failure_of(server, "openai", "", proxy="http://proxy.test:3128", **named)
+    assert net.dialled == ["127.0.0.1", "100.64.0.1"]
+
+
+@pytest.mark.parametrize("named", ["0.0.0.0/0", "169.254.0.0/16", "100.0.0.0/8", "10.0.0.0/8", "::/0", "tailscale"])
+def test_no_other_range_can_be_named(rebut, named):
+    configure({"main": {"preset": "openai", "allow_ranges": [named]}})
+    one_sentence(rebut("allow", "main"), "allow_ranges", "198.18.0.0/15")
+
+
+@pytest.mark.parametrize(
+    ("variables", "offer"),
+    [
+        ({"HTTPS_PROXY": "proxy.test:3128"}, '`proxy = "http://proxy.test:3128"`'),
+        ({"all_proxy": "socks5h://proxy.test:7890"}, "HTTP port"),
+        ({"https_proxy": "http://proxy.test:3128", "NO_PROXY": "localhost,.test"}, None),
+        ({"HTTP_PROXY": "http://proxy.test:3128"}, None),
+    ],
+)
+def test_init_and_a_failed_review_offer_the_environment_s_proxy(rebut, branch, net, monkeypatch, variables, offer):
+    monkeypatch.setattr("rebut.llm.recorder.time", SimpleNamespace(sleep=lambda seconds: None))
+    for name, value in (variables | {"OPENAI_API_KEY": "key-of-the-test"}).items():
+        monkeypatch.setenv(name, value)
+    branch.write({"app.py": BUGGY})
+    configure()
+    notices = rebut("init", "--preset", "openai", "--base-url", "https://models.test/v1", "--format=json").json[
+        "notices"
+    ]
+    for said in (" ".join(notices), rebut.review("--allow", "openai")["reasons"][0]):
+        assert offer in said if offer else "proxy" not in said
+    assert net.dialled == []
+
+
+def test_a_service_that_refuses_the_region_gets_the_offer_too(server, net, monkeypatch):
+    monkeypatch.setattr("rebut.net.http.scope_of", lambda address: "public")
+    monkeypatch.setenv("HTTP_PROXY", "http://proxy.test:3128")
+    failure = failure_of(server, "anthropic", Stream("Request not allowed", status=403), network="public")
+    assert 'proxy = "http://proxy.test:3128"' in str(failure.detail)
 
 
 @given(st.ip_addresses(v=4))
@@ -136,7 +211,9 @@ def test_a_proxy_does_not_open_the_way_to_an_address_out_of_scope(server, net):
     assert "not public" in str(failure.detail) and net.dialled == []
 
 
-def test_an_authority_of_this_machine_is_trusted_and_a_stranger_is_not(tmp_path, monkeypatch):
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"])
+def test_an_authority_of_this_machine_is_trusted_and_a_stranger_is_not(tmp_path, monkeypatch, variable):
+    monkeypatch.setenv("CURL_CA_BUNDLE", str(tmp_path / "gone.pem"))
     key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=shop")
     now = datetime.now(UTC)
     made = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
@@ -150,6 +227,7 @@ def test_an_authority_of_this_machine_is_trusted_and_a_stranger_is_not(tmp_path,
     context.load_cert_chain(pem)
     with closing(Model(tls=context)) as model:
         url = f"https://127.0.0.1:{model.port}/v1"
-        assert "CERTIFICATE_VERIFY_FAILED" in str(failure_of(model, "openai", "Hello", base_url=url).detail)
-        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        said = str(failure_of(model, "openai", "Hello", base_url=url).detail)
+        assert "CERTIFICATE_VERIFY_FAILED" in said and "SSL_CERT_FILE" in said
+        monkeypatch.setenv(variable, str(pem))
         assert send(model, "openai", "Hello", base_url=url).text == "Hello"

@@ -57,15 +57,18 @@ def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(r
 def test_each_agent_gets_its_own_form_beside_what_it_had(rebut, home):
     put(home, THEIRS)
     configure({"main": {"kind": "openai", "base_url": "https://x.invalid", "model": "m", "api_key_env": "MAIN_KEY"}})
+    configure({"gate": {"preset": "ollama", "header_envs": {"X-Team": "TEAM"}}, "cli": {"kind": "gemini-cli"}})
+    keys = ["MAIN_KEY", "TEAM", "GEMINI_API_KEY", "GOOGLE_API_KEY", "GITHUB_TOKEN", "GITLAB_TOKEN"]
     for agent in AGENTS:
         rebut("install", agent, "--hook")
     servers = json.loads((home / ".claude.json").read_text())["mcpServers"]
     assert servers["other"] and servers["rebut"]["command"] == sys.executable and servers["rebut"]["args"][-1] == "mcp"
-    assert "MAIN_KEY" in tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["rebut"]["env_vars"]
+    passed = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["rebut"]["env_vars"]
+    assert {*keys, "https_proxy", "NO_PROXY", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "GEMINI_CLI_HOME"} <= set(passed)
     text = (home / ".gemini/settings.json").read_bytes().decode()
     assert "/* for now */" in text and ", // loud\r\n" in text and "\n" not in text.replace("\r\n", "")
     gemini = jsonc.loads(text[1:])
-    assert gemini["mcpServers"]["rebut"]["env"] == {"MAIN_KEY": "$MAIN_KEY"}
+    assert gemini["mcpServers"]["rebut"]["env"] == {name: f"${name}" for name in keys}
     assert [group["hooks"][0].get("timeout") for group in gemini["hooks"]["AfterAgent"]] == [None, 120_000]
     for name in (".claude/settings.json", ".codex/hooks.json"):
         assert set(json.loads((home / name).read_text())["hooks"]) == {"UserPromptSubmit", "Stop"}

@@ -11,6 +11,8 @@ import pytest
 
 from gitrepo import GitRepo
 from rebut.core.plain import digest
+from rebut.project.workspace import Workspace
+from rebut.setup.providers import standings
 
 STORED = Path(__file__).parent / "format-1"
 BRANCHES = sorted(path.name.partition(".")[0] for path in STORED.glob("*.review.json"))
@@ -76,6 +78,15 @@ def test_the_consent_still_holds_until_it_is_revoked(repo, rebut):
     assert "not been allowed" not in rebut("review", "--preview").out
     assert rebut("revoke", "main").code == 0
     assert "not been allowed" in rebut("review", "--preview").out
+
+
+def test_a_consent_for_each_preset_and_kind_of_destination_still_holds(tmp_path, monkeypatch):
+    """`consents.zip` holds the settings, and the store after that version's `rebut allow` for each provider."""
+    zipfile.ZipFile(STORED / "consents.zip").extractall(home := tmp_path / "allowed")
+    monkeypatch.setenv("REBUT_HOME", str(home))
+    with Workspace(GitRepo.create(tmp_path / "project").root) as ws:
+        ws.db.rows("UPDATE consents SET project = ?", ws.repo.key)
+        assert [each.allowed for each in standings(ws)] == [True] * 15
 
 
 def test_a_halted_review_can_be_decided(repo, rebut):

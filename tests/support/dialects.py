@@ -134,4 +134,5 @@ DIALECTS = {
 
 
 def dialect_at(path):
-    return next((dialect for dialect in DIALECTS.values() if path.endswith(dialect.path)), None)
+    ends = path.partition("?")[0], path.partition("&")[0]
+    return next((dialect for dialect in DIALECTS.values() if any(end.endswith(dialect.path) for end in ends)), None)

@@ -19,10 +19,17 @@ def init(
     preset: Annotated[str | None, typer.Option(metavar="NAME", help="Add this service, and look for no other.")] = None,
     endpoint: Annotated[Endpoint | None, typer.Option(help="For the presets kimi and zai. Default: general.")] = None,
     region: Annotated[Region | None, typer.Option(help="For kimi and zai: china is for mainland accounts.")] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The preset's address, for azure, vertex or a server on another port."),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The preset's model. lm-studio and vllm need one.")
+    ] = None,
     style: common.FormatOption = "text",
 ) -> None:
     """Find your key variables and agent CLIs, without calling any, and write the settings."""
-    chosen = {"preset": preset, "endpoint": endpoint, "region": region}
+    chosen = {"preset": preset, "endpoint": endpoint, "region": region, "base_url": base_url, "model": model}
     with common.workspace() as ws:
         result = write_settings(ws, policy=policy, chosen={key: value for key, value in chosen.items() if value})
     if style == "json":

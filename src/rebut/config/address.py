@@ -1,7 +1,8 @@
 """What can be wrong with an address in the settings."""
 
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
+from rebut.core.network import VPN_RANGES, is_vpn_range
 from rebut.messages import Message
 
 
@@ -16,3 +17,12 @@ def url_fault(key: str, url: str) -> Message | None:
     if key == "base_url" and ("@" in parts.netloc or parts.query or parts.fragment):
         return Message("settings.credentials-in-base-url")
     return None
+
+
+def ranges_fault(ranges: list[str]) -> Message | None:
+    return None if all(map(is_vpn_range, ranges)) else Message("settings.needs-vpn-ranges", known=", ".join(VPN_RANGES))
+
+
+def password_in(proxy: str | None) -> list[str]:
+    password = urlsplit(proxy or "").password
+    return [password, unquote(password)] if password else []

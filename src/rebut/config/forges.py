@@ -1,10 +1,11 @@
 """A forge in the user's settings. Only these, and the two that everyone knows, are ever sent a token."""
 
 import os
+from dataclasses import field
 from typing import Literal
 from urllib.parse import urlsplit
 
-from rebut.config.address import url_fault
+from rebut.config.address import ranges_fault, url_fault
 from rebut.core.network import Scope
 from rebut.core.record import dataclass
 from rebut.messages import Message
@@ -23,6 +24,7 @@ class Site:
     network: Scope = "public"
     proxy: str | None = None
     timeout: float = 60
+    allow_ranges: list[str] = field(default_factory=list)
 
     @property
     def root(self) -> str:
@@ -54,6 +56,8 @@ def site_fault(site: Site) -> Message | None:
         return Message("settings.credentials-in-address")
     given = {"url": site.url, "api_url": site.api_url, "proxy": site.proxy}
     if fault := next(filter(None, (url_fault(key, url) for key, url in given.items() if url is not None)), None):
+        return fault
+    if fault := ranges_fault(site.allow_ranges):
         return fault
     plain = any(urlsplit(url).scheme == "http" for url in (site.url, site.api))
     return Message("settings.needs-https") if plain and site.network == "public" else None

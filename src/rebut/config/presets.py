@@ -8,7 +8,7 @@ from typing import Any
 from rebut.core.plain import MisfitError, merged
 from rebut.messages import Message, Text
 
-_ABOUT_THE_PRESET = ("program", "hosts", "coding")
+_ABOUT_THE_PRESET = ("program", "hosts", "coding", "example_url")
 
 
 @cache
@@ -35,6 +35,10 @@ def filled(name: str, table: Any) -> Any:
         defaults.pop("base_url", None)
     elif hosts := preset.get("hosts", {}).get(str(endpoint)):
         defaults |= {"base_url": hosts.get(str(region)), **(preset.get("coding", {}) if endpoint == "coding" else {})}
+    if "api_key_command" in table and defaults.pop("api_key_env", None):
+        defaults.pop("key_header", None)
+    if "api_key_env" in table:
+        defaults.pop("api_key_command", None)
     if table.get("model", defaults.get("model")) != defaults.get("model"):
         # The rank is that of the preset's model, and the same service has much smaller ones.
         defaults.pop("quality", None)

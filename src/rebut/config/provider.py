@@ -6,10 +6,11 @@ import re
 from dataclasses import field, replace
 from pathlib import Path
 from typing import Any, Literal
-from urllib.parse import urlsplit
+from urllib.parse import quote_plus, urlsplit
 
 from rebut.config import presets
-from rebut.config.address import url_fault
+from rebut.config.address import password_in, ranges_fault, url_fault
+from rebut.config.headers import from_variable, header_fault, with_tokens
 from rebut.config.kinds import KINDS, KindName
 from rebut.core.finding import AUTHOR, HOST, IMPORT, PERSON, PROBE
 from rebut.core.network import Scope
@@ -22,6 +23,8 @@ SMALLEST_PROMPT = 8_000
 _AGENT_CLIS = {name: kind.account_variables for name, kind in KINDS.items() if kind.account_variables}
 # By host, as vLLM, llama.cpp and gateways speak these protocols too.
 _SCHEMA_WITH_TOOLS = ("api.openai.com", "api.anthropic.com")
+_CONNECTING = ("headers", "header_envs", "query", "key_header", "api_key_command", "allow_ranges")
+_SECRET_PARAMETER = r"(?i)key|token|secret|pass|auth|code|sig"
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,22 @@ class Provider:
     billing_group: str | None = None
     input_price: float | None = None
     output_price: float | None = None
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    header_envs: dict[str, str] = field(default_factory=dict)
+    query: dict[str, str] = field(default_factory=dict, repr=False)
+    key_header: str | None = None
+    api_key_command: list[str] = field(default_factory=list)
+    allow_ranges: list[str] = field(default_factory=list)
+    max_concurrent: int | None = None
     name: str = ""
 
     @property
     def destination(self) -> str:
         """Consent and stored replies bind to this."""
         program = self.command, self.account, self.tool, self.prompt_argument, self.arguments
-        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.extra_body, *program)
+        # Only where they are set, so that a consent which is older than one of these keys holds.
+        more = [(key, value) for key in _CONNECTING if (value := getattr(self, key))]
+        return digest(self.kind, self.base_url, self.model, self.network, self.proxy, self.extra_body, *program, *more)
 
     @property
     def account(self) -> dict[str, str]:
@@ -86,7 +98,9 @@ class Provider:
             return Message("settings.where-program", parts=[program, *filter(None, given)])
         where = Message("settings.where-api", model=self.model, address=self.base_url)
         if self.proxy:
-            return Message("settings.where-proxy", where=where, proxy=urlsplit(self.proxy).hostname)
+            where = Message("settings.where-proxy", where=where, proxy=urlsplit(self.proxy).hostname)
+        if names := [*self.headers, *self.header_envs, *(f"?{name}" for name in self.query)]:
+            where = Message("settings.where-with", where=where, names=names)
         return where
 
     @property
@@ -115,6 +129,21 @@ class Provider:
     @property
     def key_variables(self) -> list[str]:
         return [self.api_key_env, *self.spare_key_envs] if self.api_key_env else []
+
+    @property
+    def added_headers(self) -> dict[str, str]:
+        taken = {name: from_variable(variable) for name, variable in self.header_envs.items()}
+        return {name: value.strip() for name, value in self.headers.items()} | taken
+
+    @property
+    def empty_header_variable(self) -> str | None:
+        return next((variable for variable in self.header_envs.values() if not from_variable(variable)), None)
+
+    @property
+    def secrets(self) -> list[str]:
+        """What is masked like its key."""
+        given = [value for name, value in self.query.items() if re.search(_SECRET_PARAMETER, name)]
+        return [*with_tokens(self.added_headers.values()), *given, *map(quote_plus, given), *password_in(self.proxy)]
 
     @property
     def candidate(self) -> Candidate:
@@ -151,6 +180,8 @@ def completed(name: str, provider: Provider) -> Provider:
 def _program_fault(provider: Provider) -> Message | None:
     if provider.base_url or provider.proxy:
         return Message("settings.program-has-address")
+    if stray := next((key for key in _CONNECTING if getattr(provider, key)), None):
+        return Message("settings.only-for-apis", key=stray)
     if provider.codex_home and provider.kind != "codex-cli":
         return Message("settings.stray-codex-home")
     if provider.kind == "mcp" and not provider.tool:
@@ -171,6 +202,8 @@ def provider_fault(name: str, provider: Provider) -> Message | None:
         return Message("settings.needs-key-variable")
     if provider.spare_key_envs and not (provider.api_key_env and all(map(str.isidentifier, provider.spare_key_envs))):
         return Message("settings.needs-spare-variables")
+    if provider.max_concurrent is not None and provider.max_concurrent < 1:
+        return Message("settings.needs-concurrency")
     prices = [price for price in (provider.input_price, provider.output_price) if price is not None]
     if len(prices) == 1 or not all(0 <= price < float("inf") for price in prices):
         return Message("settings.needs-prices")
@@ -188,4 +221,13 @@ def _api_fault(provider: Provider) -> Message | None:
         return Message("settings.needs-url-and-model")
     if provider.context_tokens < 1:
         return Message("settings.needs-context")
-    return url_fault("base_url", provider.base_url) or (url_fault("proxy", provider.proxy) if provider.proxy else None)
+    if provider.api_key_command and provider.api_key_env:
+        return Message("settings.two-key-sources")
+    if provider.key_header and not (provider.api_key_command or provider.api_key_env):
+        return Message("settings.stray-key-header")
+    return (
+        url_fault("base_url", provider.base_url)
+        or (url_fault("proxy", provider.proxy) if provider.proxy else None)
+        or ranges_fault(provider.allow_ranges)
+        or header_fault(provider.headers, provider.header_envs, provider.key_header)
+    )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from rebut.config import presets
+from rebut.config.address import password_in
 from rebut.config.forges import Site, site_fault
 from rebut.config.provider import Provider, completed, provider_fault
 from rebut.config.toml import parse
@@ -78,7 +79,14 @@ class Settings:
     def key_variables(self) -> frozenset[str]:
         """Those of the providers and forges that it names."""
         owners: list[Provider | Site] = [*self.providers.values(), *self.forges.values()]
-        return frozenset(name for owner in owners for name in owner.key_variables)
+        headers = [name for provider in self.providers.values() for name in provider.header_envs.values()]
+        return frozenset(name for owner in owners for name in owner.key_variables).union(headers)
+
+    @property
+    def secrets(self) -> list[str]:
+        """What is masked beside the values of `key_variables`."""
+        passwords = [value for site in self.forges.values() for value in password_in(site.proxy)]
+        return [*(value for provider in self.providers.values() for value in provider.secrets), *passwords]
 
     def provider(self, name: str) -> Provider:
         if name == HOST:

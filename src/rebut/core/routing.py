@@ -11,8 +11,10 @@ from rebut.messages import Message, Text
 
 Action = Literal["next_key", "retry", "repair", "split", "next_group", "next_channel", "stop"]
 
-LONGEST_WAIT = 60
-_HOUR = 3600
+LONGEST_WAIT = 90
+_MINUTE, _HOUR = 60, 3600
+# Some services say "1 second" of a limit per minute, and some say nothing. Together these outlast it.
+_RATE_LIMIT_FACTORS = (1, 1, 4, 16, 48)
 
 
 class Rule(NamedTuple):
@@ -29,7 +31,7 @@ class Rule(NamedTuple):
 
 RULES = {
     "quota": Rule(Message("asking.quota"), "next_group", rest=_HOUR),
-    "rate_limit": Rule(Message("asking.rate-limit"), "next_group", 3, rest=60),
+    "rate_limit": Rule(Message("asking.rate-limit"), "next_group", len(_RATE_LIMIT_FACTORS) + 1, rest=_MINUTE),
     "overload": Rule(Message("asking.overload"), "next_channel", 3),
     "connection": Rule(Message("asking.connection"), "next_channel", 3, counts=True),
     "cut_off": Rule(Message("asking.cut-off"), "next_channel", 2),
@@ -55,15 +57,24 @@ class Route(NamedTuple):
     pause: float = 0
 
 
-def route(kind: str, retries: int = 0, wait: float | None = None, *, spare_key: bool = False) -> Route:
-    """`retries` have been made already, `wait` is what the service asks for, and a `spare_key` is yet untried."""
+def route(
+    kind: str, retries: int = 0, wait: float | None = None, *, spare_key: bool = False, waited: float = 0
+) -> Route:
+    """`retries` have been made already, with pauses that add up to `waited`.
+
+    `wait` is what the service asks for, and a `spare_key` is yet untried.
+    """
     rule = RULES[kind]
     if rule.rest and spare_key:
         return Route("next_key")
-    pause = 0 if kind == "cut_off" else 0.5 * 2**retries if wait is None else max(0, wait)
-    if retries + 1 < rule.attempts and pause <= LONGEST_WAIT:
-        return Route("retry", pause)
-    return Route(rule.then)
+    if retries + 1 >= rule.attempts or (retries > 1 and waited > _MINUTE):
+        return Route(rule.then)
+    if kind == "rate_limit":
+        told = 1 if wait is None else max(0, wait)
+        pause = max(told, min(told * _RATE_LIMIT_FACTORS[retries], _MINUTE))
+    else:
+        pause = 0 if kind == "cut_off" else 0.5 * 2**retries if wait is None else max(0, wait)
+    return Route("retry", pause) if pause <= LONGEST_WAIT else Route(rule.then)
 
 
 def moves_on(outcome: str) -> bool:

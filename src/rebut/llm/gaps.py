@@ -77,7 +77,7 @@ def _remedy(ws: Workspace, options: ModelOptions, answer: Answer[R]) -> Step:
 
 
 def _once_authenticated(provider: Provider) -> Message:
-    if not (names := list[Text](provider.key_variables)):
+    if not (names := list[Text]([*provider.key_variables, *provider.header_envs.values()])):
         return Message("unanswered.once-login", provider=provider.name)
     variables = reduce(lambda first, second: Message("unanswered.either", first=first, second=second), names)
     return Message("unanswered.once-key", provider=provider.name, variables=variables)

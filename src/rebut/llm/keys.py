@@ -1,16 +1,17 @@
 """A provider's pool of keys. A key that failed goes to the back for a while, and is never dropped for good."""
 
-import os
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from rebut.config.headers import from_variable
 from rebut.config.provider import Provider
 from rebut.core.plain import digest
 from rebut.core.routing import RULES
 from rebut.core.secrets import MASK, SHORTEST_KEY
-from rebut.llm.request import Failure, Reply, ToolCall
+from rebut.llm.key_command import PrintedKeys
+from rebut.llm.request import Envelope, Failure, Reply, ToolCall
 from rebut.store.calls import Calls
 
 _RECOGNISABLE_CHARS = 16
@@ -20,13 +21,13 @@ def keys_of(provider: Provider) -> list[str]:
     """For a provider that needs none, the one empty key."""
     if not provider.key_variables:
         return [""]
-    values = (os.environ.get(name, "").strip() for name in provider.key_variables)
-    return list(dict.fromkeys(key for key in values if key and key.isascii() and key.isprintable()))
+    return list(dict.fromkeys(filter(None, map(from_variable, provider.key_variables))))
 
 
 @dataclass
 class KeyPool:
     calls: Calls
+    printed: PrintedKeys = field(default_factory=PrintedKeys)
     _spent: dict[tuple[str, str], Failure] = field(default_factory=dict, repr=False)
     """For this run only: the next one tries again, as the user may have topped up."""
 
@@ -37,9 +38,10 @@ class KeyPool:
             keys.sort(key=lambda key: (tried.count(key), self.calls.resting_until(_hash(key))))
         return keys
 
-    def take(self, provider: Provider, tried: Sequence[str]) -> str:
+    def take(self, envelope: Envelope, tried: Sequence[str]) -> str:
+        provider = envelope.provider
         if keys := self.usable(provider, tried):
-            return keys[0]
+            return self.printed.key_for(envelope) if provider.api_key_command else keys[0]
         failures = [self._spent[provider.name, key] for key in keys_of(provider)]
         last = max(failures, key=lambda failure: failure.kind == "quota")
         raise Failure(last.kind, last.detail, reset=last.reset)
@@ -47,7 +49,8 @@ class KeyPool:
     def failed(self, provider: Provider, key: str, failure: Failure) -> None:
         rule = RULES[failure.kind]
         if rule.rest and rule.attempts == 1:
-            self._spent[provider.name, key] = failure
+            # Whatever a command prints next belongs to the same account.
+            self._spent[provider.name, "" if provider.api_key_command else key] = failure
         if rule.rest and provider.spare_key_envs:
             self.calls.rest(_hash(key), time.time() + (rule.rest if failure.wait is None else failure.wait))
 
@@ -56,28 +59,30 @@ class KeyPool:
             self.calls.rest(_hash(key), 0)
 
 
-def without_keys(text: str, variables: Collection[str]) -> str:
+def without_keys(text: str, keys: Collection[str], mask: str = MASK) -> str:
     """The start of a key is masked too: a message may have been shortened, or a stream cut, in the middle of it."""
-    for key in sorted((os.environ.get(name, "").strip() for name in variables), key=len, reverse=True):
-        if len(key) >= SHORTEST_KEY and key[:_RECOGNISABLE_CHARS] in text:
-            for length in range(len(key), min(len(key), _RECOGNISABLE_CHARS) - 1, -1):
-                text = text.replace(key[:length], MASK)
+    for key in sorted(keys, key=len, reverse=True):
+        # A header may hold an address, which begins like many others.
+        start = key if "://" in key else key[:_RECOGNISABLE_CHARS]
+        if len(key) >= SHORTEST_KEY and start in text:
+            for length in range(len(key), len(start) - 1, -1):
+                text = text.replace(key[:length], mask)
     return text
 
 
-def cleaned(reply: Reply, variables: Collection[str]) -> Reply:
+def cleaned(reply: Reply, keys: Collection[str]) -> Reply:
     """Only the user's keys go: masking all that looks like a secret could break the reply's JSON."""
-    return Reply(**_cleaned(vars(reply), variables))
+    return Reply(**_cleaned(vars(reply), keys))
 
 
-def _cleaned(value: Any, variables: Collection[str]) -> Any:
+def _cleaned(value: Any, keys: Collection[str]) -> Any:
     if isinstance(value, ToolCall):
-        return ToolCall(**_cleaned(vars(value), variables))
+        return ToolCall(**_cleaned(vars(value), keys))
     if isinstance(value, dict):
-        return {name: _cleaned(item, variables) for name, item in value.items()}
+        return {name: _cleaned(item, keys) for name, item in value.items()}
     if isinstance(value, list):
-        return [_cleaned(item, variables) for item in value]
-    return without_keys(value, variables) if isinstance(value, str) else value
+        return [_cleaned(item, keys) for item in value]
+    return without_keys(value, keys) if isinstance(value, str) else value
 
 
 def _hash(key: str) -> str:

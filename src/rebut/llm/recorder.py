@@ -9,19 +9,21 @@ from rebut.config.provider import Provider
 from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.core.report import Call
-from rebut.core.routing import Outage, route
+from rebut.core.routing import Outage
 from rebut.llm import host, pictures
 from rebut.llm.budget import Budget
 from rebut.llm.channels.registry import channel_of, reads_folders, tool_route
+from rebut.llm.concurrency import Accounts, Slot
 from rebut.llm.consent import Permit
 from rebut.llm.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.llm.parse import CutOff, Malformed, parse_reply
 from rebut.llm.relay import Relay
 from rebut.llm.replies import STAGES
 from rebut.llm.request import Envelope, Failure, FailureKind, PicturesRefused, Reply, Request, SchemaRefused
+from rebut.llm.retries import Retries
 from rebut.llm.tool_command import tools_file
 from rebut.llm.tools import Tool
-from rebut.messages import Message
+from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
 from rebut.store import folders
 from rebut.store.calls import Asked, Attempt
@@ -47,6 +49,7 @@ class Recorder:
         self.ws, self.permit, self.copies = ws, permit, copies
         self.toolbox = Toolbox()
         self.budget, self._keys = Budget(ws.calls, ws.settings.limits), KeyPool(ws.calls)
+        self._accounts = Accounts()
         self._unconstrained: set[str] = set()
         """The providers that have refused a schema."""
         self._sightless: set[str] = set()
@@ -75,7 +78,8 @@ class Recorder:
             if outage:
                 entry.cached = True
                 raise Failure(cast(FailureKind, outage.kind), outage.detail, reset=outage.reset)
-            return self._send(provider, request)
+            with self._accounts.slot(provider) as slot:
+                return self._send(provider, request, slot)
         except Failure as failure:
             entry.outcome, entry.detail, entry.reset = failure.kind, failure.detail, failure.reset
             raise
@@ -86,6 +90,8 @@ class Recorder:
             return Failure("not_allowed", self.permit.why_not(provider))
         if not keys_of(provider):
             return Failure("auth", Message("permit.no-key", name=provider.api_key_env))
+        if variable := provider.empty_header_variable:
+            return Failure("auth", Message("permit.no-header", name=variable))
         return None
 
     def envelope(self, provider: Provider, request: Request, *, make_folders: bool) -> Envelope:
@@ -110,17 +116,17 @@ class Recorder:
             tools_file=tools_file(self.ws, name) if has_tools else None,
         )
 
-    def _send(self, provider: Provider, request: Request) -> Reply:
+    def _send(self, provider: Provider, request: Request, slot: Slot) -> Reply:
         limit, cut = provider.max_output_tokens, None
-        retried: list[str] = []
-        tried: list[str] = []
+        retries = Retries(provider, self._keys, slot, self._sleep)
         sightless = provider.name in self._sightless
         while True:
             if obstacle := self.obstacle(provider):
                 raise obstacle
-            key, constrained = self._keys.take(provider, tried), provider.name not in self._unconstrained
             envelope = self.envelope(provider, request, make_folders=True)
+            key, constrained = self._key_for(envelope, retries.tried), provider.name not in self._unconstrained
             envelope = replace(envelope, pictures={}) if sightless else envelope
+            slot.begin_attempt()
             try:
                 reply = self._attempt(replace(envelope, constrained=constrained, key=key, max_output_tokens=limit))
             except Failure as failure:
@@ -133,36 +139,38 @@ class Recorder:
                 if cut and failure.kind in ("error", "too_long"):
                     # The model has not the room that it was offered, which is no fault of the channel.
                     raise cut from None
-                tried.append(key)
-                self._keys.failed(provider, key, failure)
-                spare = any(other not in tried for other in self._keys.usable(provider))
-                # A reply that was cut off has an allowance of its own, apart from the service's troubles.
-                retries = sum((kind == "cut_off") == (failure.kind == "cut_off") for kind in retried)
-                action, pause = route(failure.kind, retries, failure.wait, spare_key=spare)
-                if action not in ("next_key", "retry"):
+                if not retries.wait_for_next(failure, key):
                     raise
                 if failure.length:
                     reached = limit or (failure.reply and failure.reply.output_tokens) or _USUAL_OUTPUT_LIMIT
                     limit, cut = 2 * reached, failure
-                retried += [failure.kind] * (action == "retry")
-                time.sleep(max(0, min(pause, self.budget.seconds_left())))
             else:
+                slot.succeed()
                 self._keys.worked(provider, key)
                 if sightless:
                     self._sightless.add(provider.name)
                 return reply
+
+    def _key_for(self, envelope: Envelope, tried: list[str]) -> str:
+        try:
+            return self._keys.take(envelope, tried)
+        except Failure as failure:
+            failure.detail = self._hidden(failure.detail)
+            raise
+
+    def _sleep(self, seconds: float) -> None:
+        time.sleep(max(0, min(seconds, self.budget.seconds_left())))
 
     def _attempt(self, envelope: Envelope) -> Reply:
         provider, budget = envelope.provider, self.budget
         with budget.attempt(envelope) as number:
             hurried = replace(provider, timeout=max(0.01, min(provider.timeout, budget.seconds_left())))
             try:
-                reply = cleaned(self._exchange(replace(envelope, provider=hurried)), self.ws.key_variables)
+                reply = cleaned(self._exchange(replace(envelope, provider=hurried)), self._secrets)
                 result = Attempt(*_judged(reply, envelope.request.stage), plain(reply))
             except Failure as failure:
-                detail, failure.reset = failure.detail, self._hide(failure.reset)
-                failure.detail = self._hide(detail) if isinstance(detail, str) else detail.altered(self._hide)
-                partial = cleaned(failure.reply or Reply(), self.ws.key_variables)
+                failure.detail, failure.reset = self._hidden(failure.detail), self._hide(failure.reset)
+                partial = cleaned(failure.reply or Reply(), self._secrets)
                 kept = plain(replace(partial, text=self.ws.mask(partial.text))) if failure.reply else None
                 budget.end(number, provider, Attempt(failure.kind, str(failure.detail), kept), partial, replay=False)
                 if failure.kind == "timeout" and hurried.timeout < provider.timeout:
@@ -179,8 +187,15 @@ class Recorder:
         with relay.serving(envelope.tools_file):
             return send(replace(envelope, tool_seconds=lambda: relay.seconds() * (self.budget.seconds_left() > 0)))
 
+    @property
+    def _secrets(self) -> list[str]:
+        return [*self.ws.keys, *self._keys.printed.seen]
+
     def _hide(self, text: str) -> str:
-        return self.ws.mask(without_keys(text, self.ws.key_variables))
+        return self.ws.mask(without_keys(text, self._secrets))
+
+    def _hidden(self, detail: Text) -> Text:
+        return self._hide(detail) if isinstance(detail, str) else detail.altered(self._hide)
 
 
 def _judged(reply: Reply, stage: str) -> tuple[str, str | None]:

@@ -80,7 +80,7 @@ def _may_overrule(verifier: Provider, reviewer: Provider) -> bool:
 def _is_local(provider: Provider) -> bool:
     if provider.quality is not None:
         return provider.quality <= _LOCAL_QUALITY
-    return provider.kind == "ollama" or provider.preset == "llama-cpp"
+    return provider.kind == "ollama" or provider.preset in ("llama-cpp", "lm-studio", "vllm")
 
 
 def _serving(provider: Provider, role: Role) -> Provider:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 _NUMBER = r"\d{1,16}(?:\.\d+)?"
 _DURATION = rf"(?:{_NUMBER} ?(?:ms|[dhms]))+"
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600, "d": 86_400}
-_IN_MESSAGE = rf"(?i)(?:try again in|retry in|reset after) ({_DURATION})"
+_IN_MESSAGE = rf"(?i)(?:try again|retry|reset) (?:in|after) ({_DURATION})(?!illi)"
 _DATE_IN_MESSAGE = r"\d{4}-\d\d-\d\d(?: at |[ T])\d\d:\d\d(?::\d\d)?(?:Z| UTC|[+-]\d\d:\d\d)?"
 
 

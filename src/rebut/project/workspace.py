@@ -70,7 +70,7 @@ class Workspace:
 
     @cached_property
     def keys(self) -> list[str]:
-        return keys_in(self.key_variables)
+        return keys_in(self.settings)
 
     @overload
     def mask(self, text: str) -> str: ...
@@ -108,9 +108,10 @@ def key_variables(settings: "Settings") -> frozenset[str]:
     return settings.key_variables | {STORE_KEY, *(name for site in KNOWN for name in site.key_variables)}
 
 
-def keys_in(variables: frozenset[str]) -> list[str]:
-    values = (os.environ.get(name, "").strip() for name in sorted(variables))
-    return [value for value in values if len(value) >= secrets.SHORTEST_KEY]
+def keys_in(settings: "Settings") -> list[str]:
+    """The longest come first, as one may hold another."""
+    values = {os.environ.get(name, "").strip() for name in key_variables(settings)}.union(settings.secrets)
+    return sorted((value for value in values if len(value) >= secrets.SHORTEST_KEY), key=lambda key: (-len(key), key))
 
 
 def settings_text() -> tuple[str, str]:

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from rebut.config.provider import Provider
 from rebut.git.scratch import temporary
@@ -68,21 +67,9 @@ def try_provider(ws: Workspace, permit: Permit, provider: Provider) -> tuple[str
 
 
 def remedy_for(provider: Provider, outcome: str) -> Message:
-    if outcome in ("connection", "timeout") and (setting := _proxy_setting(provider)):
-        return Message("doctor.remedy-proxy", setting=setting, name=provider.name)
     if outcome == "auth":
-        if provider.api_key_env:
-            return Message("doctor.remedy-key", variable=provider.api_key_env)
-        return Message("doctor.remedy-sign-in") if provider.command else Message("doctor.remedy-key-variable")
+        if variable := provider.empty_header_variable or provider.api_key_env:
+            return Message("doctor.remedy-key", variable=variable)
+        signs_in = provider.command or provider.api_key_command
+        return Message("doctor.remedy-sign-in") if signs_in else Message("doctor.remedy-key-variable")
     return _REMEDIES.get(outcome, Message("doctor.remedy-settings", name=provider.name, file=folders.settings_file()))
-
-
-def _proxy_setting(provider: Provider) -> str | None:
-    if not provider.base_url or provider.proxy or provider.network == "loopback":
-        return None
-    names = (f"{urlsplit(provider.base_url).scheme}_proxy", "all_proxy")
-    if not (proxy := next(filter(None, (os.environ.get(name, os.environ.get(name.upper())) for name in names)), None)):
-        return None
-    scheme, _, rest = proxy.partition("://") if "://" in proxy else ("http", "", proxy)
-    credentials, _, host = rest.rpartition("@")
-    return f'`proxy = "{scheme}://{"USER:PASSWORD@" if credentials else ""}{host.partition("/")[0]}"`'

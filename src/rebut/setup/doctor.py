@@ -165,7 +165,7 @@ def _providers(ws: Workspace, options: ModelOptions) -> Iterator[Check]:
             cause, own_remedy = cause_and_remedy(detail)
             if outcome == "ok":
                 yield Check(name, "ok", detail)
-            elif outcome == "error" and own_remedy:
+            elif outcome in ("error", "connection", "timeout") and own_remedy:
                 yield Check(name, "failed", cause, own_remedy)
             else:
                 yield Check(name, "failed", labelled(OUTCOMES[outcome], detail), remedy_for(provider, outcome))

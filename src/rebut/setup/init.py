@@ -5,13 +5,16 @@ import os
 import shutil
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlsplit
 
+from rebut.config.address import url_fault
 from rebut.config.policy import POLICY_FILE
 from rebut.config.presets import filled, presets
 from rebut.config.settings import parse_settings
 from rebut.core.errors import UserError
 from rebut.core.plain import MisfitError
 from rebut.messages import Message, Text
+from rebut.net.environment import proxy_offer
 from rebut.project.workspace import Workspace, read_text
 from rebut.store import folders
 from rebut.store.files import write_whole
@@ -77,6 +80,8 @@ def write_settings(ws: Workspace, *, policy: bool, chosen: dict[str, str]) -> Se
     if old is None or tables:
         write_whole(path, text.encode())
     notices = [provider.notice for provider in providers.values() if provider.notice]
+    offers = {name: proxy_offer(each, each.base_url) for name, each in providers.items() if each.base_url}
+    notices += [Message("init.proxy", name=name, offer=offer) for name, offer in offers.items() if offer]
     return Setup(str(path), found, list(providers), _write_policy(ws) if policy else None, notices)
 
 
@@ -84,20 +89,42 @@ def _detected() -> dict[str, tuple[dict[str, Any], Text]]:
     found: dict[str, tuple[dict[str, Any], Text]] = {}
     for name, preset in presets().items():
         program, variable = preset.get("program") or preset.get("command", [""])[0], preset.get("api_key_env", "")
+        table = _with_address({"preset": name})
+        if "example_url" in preset and url_fault("base_url", table.get("base_url", "")):
+            continue
         if shutil.which(program) if program else os.environ.get(variable, "").strip():
-            found[name] = {"preset": name}, Message("init.program", program=program) if program else variable
+            found[name] = table, Message("init.program", program=program) if program else variable
     return found
 
 
 def _chosen(table: dict[str, str]) -> dict[str, tuple[dict[str, Any], Text]]:
     if table.get("preset") not in presets():
         raise UserError(Message("init.unknown-preset", known=", ".join(presets())))
-    name = "-".join(value for value in table.values() if value not in ("general", "global"))
+    choices = [table[key] for key in ("preset", "endpoint", "region") if key in table]
+    name, table = "-".join(value for value in choices if value not in ("general", "global")), _with_address(table)
     try:
-        variable = filled(name, table).get("api_key_env")
+        whole = filled(name, table)
     except MisfitError as error:
         raise UserError(Message("init.no-endpoints", fault=error.args[0])) from None
-    return {name: (table, variable or Message("init.its-preset"))}
+    if "base_url" not in whole and (example := presets()[table["preset"]].get("example_url")):
+        raise UserError(Message("init.needs-address", name=name, example=example))
+    if "base_url" in whole and "model" not in whole:
+        raise UserError(Message("init.needs-model", name=name))
+    return {name: (table, whole.get("api_key_env") or Message("init.its-preset"))}
+
+
+def _with_address(table: dict[str, str]) -> dict[str, str]:
+    """From the variables that the vendors' SDKs read. It is written down, so that they cannot move it later."""
+    address = table.get("base_url", "")
+    if table["preset"] == "azure":
+        address = (address or os.environ.get("AZURE_OPENAI_ENDPOINT", "")).strip().rstrip("/")
+        address += "/openai/v1" if not url_fault("base_url", address) and not urlsplit(address).path else ""
+    elif table["preset"] == "vertex" and not address and (project := os.environ.get("GOOGLE_CLOUD_PROJECT")):
+        place = os.environ.get("GOOGLE_CLOUD_LOCATION") or "global"
+        hosts = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
+        host = hosts.get(place, f"{place}-aiplatform")
+        address = f"https://{host}.googleapis.com/v1/projects/{project}/locations/{place}/publishers/google"
+    return table | {"base_url": address} if address else table
 
 
 def _write_policy(ws: Workspace) -> str:

@@ -35,6 +35,8 @@ def standings(ws: Workspace) -> list[Standing]:
 def _lacks(provider: Provider) -> Message | None:
     if provider.key_variables and not any(os.environ.get(name, "").strip() for name in provider.key_variables):
         return Message("permit.no-key", name=provider.api_key_env)
-    if provider.command and not shutil.which(provider.command[0]):
-        return Message("permit.no-program", command=provider.command[0])
+    if variable := provider.empty_header_variable:
+        return Message("permit.no-header", name=variable)
+    if (command := provider.command or provider.api_key_command) and not shutil.which(command[0]):
+        return Message("permit.no-program", command=command[0])
     return None

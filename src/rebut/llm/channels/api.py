@@ -5,16 +5,20 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
+from urllib.parse import urlencode
 
 import httpx2
 
 from rebut.config.presets import mix_up
+from rebut.config.provider import Provider
 from rebut.core.plain import build, merged, plain
 from rebut.core.text import to_json
 from rebut.llm.channels.failures import bad_ending, classify
 from rebut.llm.channels.frames import Frame, error_text, frames
+from rebut.llm.keys import without_keys
 from rebut.llm.request import MAX_REPLY_CHARS, Envelope, Failure, PicturesRefused, Reply, SchemaRefused
 from rebut.messages import Message
+from rebut.net.environment import proxy_offer
 from rebut.net.http import NetError, request
 
 Reader = Callable[[Iterator[Frame], Reply], list[str]]
@@ -24,6 +28,8 @@ _ABOUT_SCHEMAS = (
     r"(?i)response.?format|schema|grammar|(text|output|config)\.format|\bformat\b|response.?mime|structured.?output"
 )
 _ABOUT_PICTURES = r"(?i)image|\bvision|multi.?modal|mmproj|inline.?data"
+_ABOUT_REGIONS = r"(?i)HTTP 403|country|location is not supported"
+_KEY_HEADERS = ("authorization", "x-api-key", "x-goog-api-key")
 _JUNK = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -50,7 +56,7 @@ def exchange(
 ) -> Reply:
     provider, reply = envelope.provider, Reply()
     try:
-        with request(provider, "POST", (provider.base_url or "").rstrip("/") + path, headers, body) as response:
+        with request(provider, "POST", _url(provider, path), _headers(envelope, headers), body) as response:
             if response.status_code != 200:
                 raise _refused(response, envelope)
             try:
@@ -66,12 +72,41 @@ def exchange(
         raise Failure(error.kind, error.detail, _logged_part(reply)) from None
     except Failure as failure:
         failure.reply = _logged_part(reply)
-        if failure.kind in ("auth", "quota") and (cause := mix_up(provider.preset, provider.base_url)):
+        if cause := _likely_cause(provider, failure):
             failure.detail = Message("channel.with-hint", detail=failure.detail, hint=cause)
         raise
     if not reply.tool_calls:
         reply.native = []
     return reply
+
+
+def _url(provider: Provider, path: str) -> str:
+    query = ("&" if "?" in path else "?") + urlencode(provider.query) if provider.query else ""
+    return (provider.base_url or "").rstrip("/") + path + query
+
+
+def _headers(envelope: Envelope, usual: dict[str, str]) -> dict[str, str]:
+    """The settings' own replace those of the channel, however they are spelt."""
+    own, dropped = envelope.provider.added_headers, list[str]()
+    if name := envelope.provider.key_header:
+        own[name] = f"Bearer {envelope.key}" if name.lower().endswith("authorization") else envelope.key
+        dropped += _KEY_HEADERS
+    dropped += map(str.lower, own)
+    return {name: value for name, value in usual.items() if name.lower() not in dropped} | own
+
+
+def _likely_cause(provider: Provider, failure: Failure) -> Message | None:
+    said = str(failure.detail)
+    if failure.kind in ("auth", "quota") and (cause := mix_up(provider.preset, provider.base_url)):
+        return cause
+    if failure.kind in ("auth", "error", "unknown_model"):
+        if re.search(_ABOUT_REGIONS, said) and (offer := proxy_offer(provider, provider.base_url or "")):
+            return offer
+        if re.search(r"(?i)\bheaders?\b", said) and not re.search("|".join(_KEY_HEADERS), said.lower()):
+            return Message("channel.set-header")
+        if re.search(r"(?i)api.version|query param", said):
+            return Message("channel.set-query")
+    return None
 
 
 def _require_bounded(reply: Reply) -> None:
@@ -122,5 +157,6 @@ def _for_pictures(envelope: Envelope, failure: Failure, body: str) -> Failure | 
 
 def _failure(response: httpx2.Response, envelope: Envelope, body: str) -> Failure:
     # Before the message is shortened, which could leave a part of an echoed key that no mask knows.
-    body = body.replace(envelope.key, "[key]") if len(envelope.key) >= 8 else body
+    keys = [envelope.key, *envelope.provider.secrets]
+    body = without_keys(body, [*keys, *(json.dumps(key)[1:-1] for key in keys)], "[key]")
     return classify(response.status_code, dict(response.headers), body, time.time())

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rebut.config.pieces import Piece, added, presence, removed
+from rebut.config.settings import Settings
 from rebut.core.errors import UserError
 from rebut.git.base import shared_base
 from rebut.messages import Message, Text
@@ -25,8 +26,9 @@ def install(ws: Workspace, target: str, *, project: bool, hook: bool, dry_run: b
     if target == "git":
         pieces, notes = git.push_pieces(repo)
     else:
-        variables = [] if project else sorted(ws.settings.key_variables)
-        pieces = agent_pieces(target, repo.root if project else None, variables, hook=hook)
+        # A project's entry is shared, so it names nothing of this user's settings.
+        settings = Settings() if project else ws.settings
+        pieces = agent_pieces(target, repo.root if project else None, settings, hook=hook)
         notes = [AGENTS[target].trust] if hook and AGENTS[target].trust else []
     for piece in pieces:
         piece.target, piece.project = target, repo.key if project else None

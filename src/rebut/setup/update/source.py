@@ -6,7 +6,7 @@ import httpx2
 
 from rebut.core.errors import UserError
 from rebut.messages import Message
-from rebut.net.http import authorities
+from rebut.net.environment import authorities
 
 _TIMEOUT = 60
 

@@ -1,12 +1,15 @@
 """What the agent CLIs share. Each starts in an empty folder, where there is nothing for it to obey."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rebut.config.kinds import KINDS
 from rebut.git.scratch import temporary
+from rebut.llm.channels.programs import process
 from rebut.llm.pictures import prompt_for_program
 from rebut.llm.request import Envelope, Failure
 from rebut.llm.tool_command import own_command
@@ -28,6 +31,13 @@ def wire(envelope: Envelope) -> bytes:
 
 def model_of(envelope: Envelope) -> list[str]:
     return [f"--model={envelope.provider.model}"] if envelope.provider.model else []
+
+
+def environment_of(envelope: Envelope, own: Collection[str] | None = None) -> dict[str, str]:
+    """Unless the settings give it a key, it keeps its `own` variables, even if another provider names them."""
+    usual = KINDS[envelope.provider.kind].key_variables
+    hidden = envelope.hidden_variables.difference(() if envelope.key else usual if own is None else own)
+    return process.environment_of(replace(envelope, hidden_variables=hidden), usual[0])
 
 
 def tool_server(envelope: Envelope) -> dict[str, Any]:

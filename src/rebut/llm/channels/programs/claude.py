@@ -1,6 +1,7 @@
 """`claude -p`, with no customisation and only the tools that read, and rebut's own."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,12 @@ def send(envelope: Envelope) -> Reply:
     if envelope.schema:
         arguments.append(f"--json-schema={json.dumps(envelope.schema)}")
     # It would otherwise attach any file that the reviewed text names after an @.
-    env = process.environment_of(envelope, "ANTHROPIC_API_KEY") | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+    env = agent.environment_of(envelope, ["CLAUDE_CODE_OAUTH_TOKEN"] if _has_login() else None) | {
+        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"
+    }
+    if envelope.provider.effort:
+        # The variable outranks `--effort` and its settings.
+        env["CLAUDE_CODE_EFFORT_LEVEL"] = envelope.provider.effort
     # By default it takes minutes to report a bad key.
     env.setdefault("CLAUDE_CODE_MAX_RETRIES", "2")
     with agent.empty_folder() as folder:
@@ -43,6 +49,15 @@ def send(envelope: Envelope) -> Reply:
             # It keeps a subscription's login, which `--bare` does not.
             arguments += ["--safe-mode", "--disallowedTools=mcp__*"]
         return _reply(process.run(envelope, arguments, wire(envelope), folder, env))
+
+
+def _has_login() -> bool:
+    """A key would take the place of a subscription, and be paid for by the token."""
+    file = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    try:
+        return bool(os.environ.get("CLAUDE_CODE_OAUTH_TOKEN") or json.loads(file.read_bytes())["oauthAccount"])
+    except (OSError, KeyError, TypeError, ValueError):
+        return False
 
 
 def _with_server(server: dict[str, Any], folder: Path, env: dict[str, str]) -> list[str]:

@@ -5,9 +5,11 @@ import os
 import re
 import shutil
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rebut.config.kinds import KINDS
 from rebut.config.provider import Provider
 from rebut.llm.channels.programs import agent, process
 from rebut.llm.channels.programs.failures import exited, failure_in
@@ -37,11 +39,13 @@ wire = agent.wire
 
 def send(envelope: Envelope) -> Reply:
     home = envelope.settings_folder / (envelope.provider.account["CODEX_HOME"] or Path.home() / ".codex")
-    env = process.environment_of(envelope, "CODEX_API_KEY")
+    own = _own_settings(home)
+    env = agent.environment_of(envelope, _key_variables(own))
     if envelope.provider.codex_home or "CODEX_HOME" in env:
         env["CODEX_HOME"] = str(home)
-    own = _own_settings(home)
     settings = [*_SETTINGS, _servers(own, agent.tool_server(envelope)), _readable(envelope)]
+    if envelope.provider.effort:
+        settings.append(f"model_reasoning_effort={_quoted(envelope.provider.effort)}")
     if not envelope.folders:
         settings += ["features.shell_tool=false", "features.view_image=false"]
     with agent.empty_folder() as folder:
@@ -76,6 +80,16 @@ def _own_settings(home: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig")) if file.exists() else {}
     except (OSError, ValueError) as error:
         raise Failure("error", Message("channel.unreadable-settings", file=file, error=error)) from None
+
+
+def _key_variables(own: dict[str, Any]) -> list[str]:
+    """The usual one, and those that its settings name for other servers."""
+    names = list(KINDS["codex-cli"].key_variables)
+    # It reports a malformed table itself.
+    with suppress(AttributeError):
+        for server in own.get("model_providers", {}).values():
+            names += map(str, [server.get("env_key", ""), *server.get("env_http_headers", {}).values()])
+    return names
 
 
 def _takes_schema_with_tools(provider: Provider, own: dict[str, Any]) -> bool:

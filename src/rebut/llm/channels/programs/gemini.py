@@ -1,6 +1,7 @@
 """The Gemini CLI, under a policy that denies every tool but those that read, and rebut's own."""
 
 import json
+from typing import Any
 
 from rebut.llm.channels.programs import agent, process
 from rebut.llm.channels.programs.failures import exited, failure_in
@@ -33,15 +34,24 @@ def send(envelope: Envelope) -> Reply:
         # The first is ignored where an administrator has set policies; the second then replaces the user's own.
         arguments = [*_FLAGS.split(), f"--admin-policy={policy}", f"--policy={policy}", *agent.model_of(envelope)]
         arguments += [f"--include-directories={path}" for path in envelope.folders.values()]
-        env = process.environment_of(envelope, "GEMINI_API_KEY")
-        if server := agent.tool_server(envelope):
-            # It has no option for a server, only settings.
-            servers = {"mcpServers": {agent.SERVER: server | {"timeout": agent.CALL_SECONDS * 1000}}}
+        env, server = agent.environment_of(envelope), agent.tool_server(envelope)
+        if settings := _settings(server, envelope.provider.effort):
             (folder / ".gemini").mkdir()
-            (folder / ".gemini/settings.json").write_text(json.dumps(servers))
+            (folder / ".gemini/settings.json").write_text(json.dumps(settings))
             env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
         arguments.append(f"--allowed-mcp-server-names={agent.SERVER if server else 'none'}")
         return _reply(process.run(envelope, arguments, wire(envelope), folder, env))
+
+
+def _settings(server: dict[str, Any], effort: str | None) -> dict[str, Any]:
+    """For what it has no option for."""
+    settings: dict[str, Any] = {}
+    if server:
+        settings["mcpServers"] = {agent.SERVER: server | {"timeout": agent.CALL_SECONDS * 1000}}
+    if effort:
+        config = {"generateContentConfig": {"thinkingConfig": {"thinkingLevel": effort.upper()}}}
+        settings["modelConfigs"] = {"customOverrides": [{"match": {"overrideScope": "core"}, "modelConfig": config}]}
+    return settings
 
 
 @agent.understood()
