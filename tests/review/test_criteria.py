@@ -70,6 +70,35 @@ def test_prose_and_subheadings_drop_no_criterion(rest):
     assert listed_criteria(f"## Acceptance criteria\n- A\n{rest}") == {"C1": "A", "C2": "B"}
 
 
+MARKERS = "2.|2)|(2) |2、|2）|2: |2 - |#2 |b) |ii. |②|二、|-|*|+ |•|– |[ ] |-[x] |☐ |AC2: |**2.** |> - | - "
+
+
+@pytest.mark.parametrize("heading", ["", "## Acceptance criteria\n", "It must do this:\n\n"])
+def test_an_item_is_found_however_it_is_marked(heading):
+    for marker in MARKERS.split("|"):
+        listed = listed_criteria(f"{heading}1. A\n{marker}Empty\n3. C")
+        assert listed == {"C1": "A", "C2": "Empty", "C3": "C"}, marker
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("We cache.\n\nAcceptance criteria:\n  - A\n  - B\nOut of scope:\n- no", ["A", "B"]),
+        ("Done when\n=========\n- A\n\nLater\n=====\n- no", ["A"]),
+        ("**Acceptance criteria**\n- A\n\n**Errors**\n- B\n\n**Notes**\n- no", ["A", "B"]),
+        ("h2. 验收标准\n* A\n\nB holds.\n\n**3. C**", ["A", "B holds.", "C"]),
+        ("## Criteria\n- A\nwrapped\n  - a1\n\n  more\n- B", ["A wrapped - a1 more", "B"]),
+        ("## Criteria\n- A\n### Empty cart\nIt is 0.\n### It rounds", ["A", "Empty cart: It is 0.", "It rounds"]),
+        ("## Criteria\n- A\n\n| # | What |\n|---|---|\n| 2 | B |", ["A", "2 | B"]),
+        ("1. A\n2.404 is sent\n-1 is refused\n1.1 B", ["A", "2.404 is sent", "-1 is refused", "1.1 B"]),
+        ("For the cart.\n1. A\n<!-- - no -->\n2. B\n   ~~~\n   - no\n   ~~~\n3. C\n\nThanks!", ["A", "B", "C"]),
+        ("## Criteria\nIt is quick.\n\nIt is right.", []),
+    ],
+)
+def test_no_layout_drops_a_criterion(text, items):
+    assert list(listed_criteria(text).values()) == items
+
+
 @given(st.lists(st.from_regex(r"\w[\w ]*\w", fullmatch=True), max_size=5), st.sampled_from(["- ", "1. ", "  * [x] "]))
 def test_every_item_of_a_list_is_a_criterion(items, bullet):
     assert list(listed_criteria("\r\n".join(bullet + item for item in items)).values()) == items
