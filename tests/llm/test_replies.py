@@ -66,10 +66,10 @@ def test_a_cut_off_reply_is_inconclusive_and_gives_no_finding(rebut, model, repl
 
 
 def test_a_malformed_reply_is_repaired_once(rebut, model):
-    model.review = [says(BUG | {"severity": "critical"}), REAL]
+    model.review = [says(BUG | {"severity": "dire"}), REAL]
     assert rebut.review()["verdict"] == "block"
     assert "findings.0.severity" in model.requests[1]["prompt"]
-    assert "critical" in rebut("show", "--raw").out
+    assert "dire" in rebut("show", "--raw").out
 
 
 @pytest.mark.parametrize(

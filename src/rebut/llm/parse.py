@@ -9,17 +9,25 @@ from pydantic import ValidationError
 
 from rebut.core.nesting import TooDeepError, shallow, value_at
 from rebut.llm.replies import Output, Prose, StageReply
+from rebut.llm.shapes import holds_finding, keeping_repeats, word
 from rebut.messages import Message, Text
 
 END_MARKER = "=== END OF REVIEW ==="
 R = TypeVar("R", bound=StageReply)
 
 _INVALID = Message("reply.invalid-json")
-_LANDMARK = re.compile(r"</?think(?:ing)?>|\{(?=\s*(?:[\"'}]|\Z))")
+# What opens and closes a model's thinking, where its server leaves that in the text.
+_THINKING = {f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")} | {
+    "[THINK]": "[/THINK]",
+    "◁think▷": "◁/think▷",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
+}
+_OPENS, _CLOSES = ("|".join(map(re.escape, tags)) for tags in (_THINKING, _THINKING.values()))
+_LANDMARK = re.compile(rf"{_OPENS}|{_CLOSES}|\{{(?=\s*(?:[\"'}}]|\Z))")
 _CODE_OR_TAG = re.compile(
-    r"(?s)```.*?```|`[^`\n]*`|(?P<opens><think(?:ing)?>)"
+    rf"(?s)```.*?```|`[^`\n]*`|(?P<opens>{_OPENS})"
     # A tag that stands as a word in a sentence is only spoken of.
-    r"|(?P<closes>(?<![ \"'])</think(?:ing)?>|</think(?:ing)?>(?=\r?\n))"
+    rf"|(?P<closes>(?<![ \"'])(?:{_CLOSES})|(?:{_CLOSES})(?=\r?\n))"
 )
 
 
@@ -47,26 +55,42 @@ def parse_reply(text: str, kind: type[R]) -> R:
     if kind in (Prose, Output):
         return kind.model_validate({"text": _prose(text, or_json=kind is Output)})
     objects, answer = _scan(text)
-    closed = [each for each in objects if each.value and each.value.get(kind.closing) not in (None, False)]
+    objects = [each._replace(value=_unwrapped(each.value, kind)) if each.value else each for each in objects]
+    closed = [each for each in objects if each.value and _is_closed(each.value, kind)]
     broken = [each for each in objects if each.value is None]
     # A broken object may hold sound ones, so what was decoded last says nothing about how the reply ends.
     rest = text[closed[-1].end :] if closed else answer
-    ends_closed = re.search(rf"[\"']{kind.closing}[\"']\s*:\s*([\"']\w+[\"']|[tT]rue)\s*,?\s*\}}[^{{]*$", rest[-400:])
-    if broken and ends_closed:
+    closing = rf"(?i)\b{kind.closing}[\"']?\s*:\s*([\"'][\w -]+[\"']|true)\s*,?\s*\}}[^{{]*$"
+    if (broken or not objects) and re.search(closing, rest[-400:]):
         raise Malformed(_INVALID)
     if not closed or (broken and broken[-1].end > closed[-1].end):
         if answer.rstrip().endswith(END_MARKER):
             raise Malformed(_INVALID)
         raise CutOff(Message("reply.no-closing-field", name=kind.closing) if text.strip() else Message("reply.empty"))
-    last = closed[-1].value
+    last = closed[-1].value or {}
     rivals = closed + [each for each in objects if each.end > closed[-1].end]
+    # Findings before an answer that has none were left out of it.
+    rivals += [] if _lists_something(last, kind) else objects
     if any(other and other != last and _lists_something(other, kind) for other, _ in rivals):
         raise Malformed(Message("reply.several-answers"))
+    if broken and not _lists_something(last, kind) and _findings_in(answer):
+        raise Malformed(_INVALID)
     try:
         return kind.model_validate(last)
     except ValidationError as error:
         first = error.errors()[0]
-        raise Malformed(f"`{'.'.join(map(str, first['loc']))}`: {first['msg']}") from None
+        where, what = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise Malformed(f"`{where}`: {what}" if where else what) from None
+
+
+def parse_repaired(text: str, malformed: str, kind: type[R]) -> R:
+    """A repair may not lose a finding: the model that makes it does not see the change."""
+    reply = parse_reply(text, kind)
+    if "findings" in kind.model_fields and len(dict(reply)["findings"] or []) < _findings_in(
+        _after_thinking(malformed)
+    ):
+        raise Malformed(Message("reply.lost-findings"))
+    return reply
 
 
 def json_in(text: str) -> Any:
@@ -80,7 +104,26 @@ def json_in(text: str) -> Any:
 
 
 def _lists_something(found: dict[str, Any], kind: type[StageReply]) -> bool:
-    return any(isinstance(value, list) and value for key, value in found.items() if key in kind.model_fields)
+    lists = any(isinstance(value, list) and value for key, value in found.items() if word(key) in kind.model_fields)
+    return lists or ("findings" in kind.model_fields and holds_finding(found))
+
+
+def _findings_in(text: str) -> int:
+    """The least that a text holds, whatever is wrong with its JSON."""
+    titles = set(re.findall(r"""(?i)(?<!\\)["']title["']\s*:\s*["']([^"'\n]+)""", text))
+    listed = re.search(r"""(?i)(findings|issues|bugs|defects|problems)["']?\s*:\s*\[\s*(\{\s*)?["'\w]""", text)
+    graded = re.search(r"""(?i)severity["']\s*:""", text) and "rulings" not in text.lower()
+    return max(len(titles), 1) if listed or graded else 0
+
+
+def _is_closed(found: dict[str, Any], kind: type[StageReply]) -> bool:
+    return any(word(key) == kind.closing and value not in (None, False) for key, value in found.items())
+
+
+def _unwrapped(found: dict[str, Any], kind: type[StageReply]) -> dict[str, Any]:
+    """Some models put the answer under the name of the schema."""
+    inner = next(iter(found.values()))
+    return inner if len(found) == 1 and isinstance(inner, dict) and _is_closed(inner, kind) else found
 
 
 def _prose(text: str, *, or_json: bool) -> str:
@@ -96,27 +139,27 @@ def _prose(text: str, *, or_json: bool) -> str:
 
 
 def _after_thinking(text: str) -> str:
-    if thinking := re.match(r"(?s)\s*<(think(?:ing)?)>.*?(</\1>|\Z)", text):
-        return text[thinking.end() :]
+    if opening := re.match(rf"\s*({_OPENS})", text):
+        return text.partition(_THINKING[opening[1]])[2]
     tag = next((match for match in _CODE_OR_TAG.finditer(text) if match.lastgroup), None)
     return text[tag.end() :] if tag and tag["closes"] else text
 
 
 def _scan(text: str) -> tuple[list[_Object], str]:
     """The JSON objects outside the model's thinking, and the text that they stand in."""
-    decoder = json.JSONDecoder(strict=False)
+    decoder = json.JSONDecoder(strict=False, object_pairs_hook=keeping_repeats)
     objects: list[_Object] = []
     at = start = 0
     while match := _LANDMARK.search(text, at):
         at = match.end()
-        if match[0].startswith("</"):
+        if match[0] in _THINKING.values():
             # Some servers' templates supply the opening tag themselves.
             objects, start = [], at
-        elif match[0].startswith("<"):
-            end = text.find("</" + match[0][1:], at)
+        elif closes := _THINKING.get(match[0]):
+            end = text.find(closes, at)
             if end < 0:
                 return [], ""
-            at = end + len(match[0]) + 1
+            at = end + len(closes)
             start = start if objects else at
         else:
             try:

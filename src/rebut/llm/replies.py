@@ -1,14 +1,15 @@
 """What each stage must answer. The closing field comes last, so a reply that was cut off lacks it."""
 
 from functools import cache
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from rebut.core.claim import Kind
 from rebut.core.criteria import Standing
 from rebut.core.signal import Severity
 from rebut.languages.registry import ScriptName
+from rebut.llm import shapes
 
 # Accepted, and never asked for: the id of a run is shorter.
 _INLINE = ("language", "script", "patch")
@@ -18,11 +19,39 @@ class _Model(BaseModel):
     # Each validator is built on first use, as most runs need only one.
     model_config = ConfigDict(defer_build=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _in_form(cls, said: Any) -> Any:
+        if not isinstance(said, dict):
+            return said
+        said = cls._rearranged(shapes.by_field(said, cls.model_fields))
+        values = {}
+        for name, field in cls.model_fields.items():
+            if (value := said.get(name)) is not None and name in shapes.BY_NAME:
+                value = shapes.BY_NAME[name](value)
+            kinds = (field.annotation, *get_args(field.annotation))
+            choices = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+            values[name] = shapes.choice(value, choices)
+        return {name: value for name, value in values.items() if value is not None}
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return said
+
 
 class StageReply(_Model):
     closing: ClassVar[str]
     on_request: ClassVar[tuple[str, ...]] = ()
     """Fields that are in a request's schema only where it asks for them."""
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        if "findings" not in cls.model_fields:
+            return said
+        for key, value in said.items():
+            if key not in cls.model_fields and shapes.holds_finding(value, key):
+                raise ValueError(f"what `{key}` holds belongs in `findings`")
+        return said | {"findings": []} if said.get("findings", ...) is None else said
 
 
 class Scripted(_Model):
@@ -46,11 +75,21 @@ class Raised(Scripted):
     kind: str | None = None
     same_as: str | None = None
 
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        if any(shapes.holds_finding(value) for value in said.values()):
+            raise ValueError("each finding is an entry of its own in `findings`")
+        return shapes.as_finding(said, cls.model_fields) | {"same_as": _finding_id(said.get("same_as"))}
+
 
 class Evidence(_Model):
     file: str
     line: int | None = None
     quote: str
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return shapes.with_place(said)
 
 
 class Criterion(_Model):
@@ -60,6 +99,10 @@ class Criterion(_Model):
     code: Evidence | None = None
     test: Evidence | None = None
     status: Standing
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return said | {"id": shapes.numbered(said.get("id"), "C{}", "c|criterion")}
 
 
 class Claimed(Scripted):
@@ -92,6 +135,10 @@ class Ruled(_Model):
     break_asked_for: bool | None = None
     promise_fails: bool | None = None
 
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return shapes.as_ruling(said) | {"id": _finding_id(said.get("id"))}
+
 
 class VerifyReply(StageReply):
     closing: ClassVar[str] = "complete"
@@ -107,6 +154,10 @@ class Written(_Model):
     script: str | None = None
     patch: str | None = None
     reason: str | None = None
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return said | {"id": _finding_id(said.get("id"))}
 
 
 class ProveReply(StageReply):
@@ -161,6 +212,11 @@ STAGES: dict[str, type[StageReply]] = {
     "fanout": Output,
     **dict.fromkeys(("discuss", "advise", "judge"), Prose),
 }
+
+
+def _finding_id(said: Any) -> Any:
+    """A bare number may be a place in the list, so it names no finding."""
+    return shapes.numbered(said, "F-{:03}", "f|finding") if "f" in str(said).lower() else said
 
 
 @cache
