@@ -123,7 +123,7 @@ def test_junk_and_other_protocols_are_no_reply(server, kind):
 def test_a_good_end_marker_does_not_make_up_for_a_bad_one_or_for_junk(server):
     length, stop = ({"choices": [{"delta": {"content": "x"}, "finish_reason": end}]} for end in ("length", "stop"))
     assert failure_of(server, "openai", frames(length, stop)).length
-    assert failure_of(server, "openai", frames(stop | {"usage": {"prompt_tokens": "9"}})).reply.input_tokens is None
+    assert failure_of(server, "openai", frames(stop, {"choices": [{"delta": {"content": 9}}]})).kind == "cut_off"
 
 
 def test_a_server_that_does_not_stream_is_understood(server):

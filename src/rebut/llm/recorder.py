@@ -52,6 +52,8 @@ class Recorder:
         self._accounts = Accounts()
         self._unconstrained: set[str] = set()
         """The providers that have refused a schema."""
+        self._refused: dict[str, frozenset[str]] = {}
+        """By provider, the forms without which it answered."""
         self._sightless: set[str] = set()
         """Those that answered only once their pictures were left out."""
 
@@ -119,7 +121,7 @@ class Recorder:
     def _send(self, provider: Provider, request: Request, slot: Slot) -> Reply:
         limit, cut = provider.max_output_tokens, None
         retries = Retries(provider, self._keys, slot, self._sleep)
-        sightless = provider.name in self._sightless
+        sightless, refused = provider.name in self._sightless, self._refused.get(provider.name, frozenset())
         while True:
             if obstacle := self.obstacle(provider):
                 raise obstacle
@@ -128,8 +130,12 @@ class Recorder:
             envelope = replace(envelope, pictures={}) if sightless else envelope
             slot.begin_attempt()
             try:
-                reply = self._attempt(replace(envelope, constrained=constrained, key=key, max_output_tokens=limit))
+                envelope = replace(envelope, constrained=constrained, refused=refused, key=key, max_output_tokens=limit)
+                reply = self._attempt(envelope)
             except Failure as failure:
+                if form := next((form for form in failure.forms if _uses(envelope, form)), None):
+                    refused |= {form}
+                    continue
                 if isinstance(failure, SchemaRefused) and constrained:
                     self._unconstrained.add(provider.name)
                     continue
@@ -147,6 +153,7 @@ class Recorder:
             else:
                 slot.succeed()
                 self._keys.worked(provider, key)
+                self._refused[provider.name] = refused | self._refused.get(provider.name, frozenset())
                 if sightless:
                     self._sightless.add(provider.name)
                 return reply
@@ -196,6 +203,11 @@ class Recorder:
 
     def _hidden(self, detail: Text) -> Text:
         return self._hide(detail) if isinstance(detail, str) else detail.altered(self._hide)
+
+
+def _uses(envelope: Envelope, form: str) -> bool:
+    wire = channel_of(envelope.provider).wire
+    return wire(envelope) != wire(replace(envelope, refused=envelope.refused | {form}))
 
 
 def _judged(reply: Reply, stage: str) -> tuple[str, str | None]:

@@ -1,6 +1,6 @@
 """One immutable request, its reply, and the ways in which an attempt fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -111,6 +111,8 @@ class Envelope:
     hidden_variables: frozenset[str] = frozenset()
     constrained: bool = True
     """False once the provider has refused a schema."""
+    refused: frozenset[str] = frozenset()
+    """The forms that the provider has refused, as `channels/failures.toml` names them. Its channel uses another."""
     key: str = field(default="", repr=False)
     """The key to send, or nothing. A channel never looks one up itself."""
     max_output_tokens: int | None = None
@@ -129,7 +131,10 @@ class Envelope:
 
 
 class Failure(Exception):
-    """`wait` is in seconds and `reset` in the service's own words. `length` means cut off by the output limit."""
+    """`wait` is in seconds and `reset` in the service's own words. `length` means cut off by the output limit.
+
+    `forms` are those of a request that the service's words could be about.
+    """
 
     def __init__(
         self,
@@ -140,10 +145,11 @@ class Failure(Exception):
         *,
         reset: str = "",
         length: bool = False,
+        forms: Sequence[str] = (),
     ) -> None:
         super().__init__(detail)
         self.kind, self.detail, self.reply, self.wait = kind, detail, reply, wait
-        self.reset, self.length = reset, length
+        self.reset, self.length, self.forms = reset, length, forms
 
 
 class PicturesRefused(Failure):

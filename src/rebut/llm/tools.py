@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import field
 from typing import Any
@@ -12,10 +13,19 @@ from rebut.core.text import count
 from rebut.git.change import Change
 from rebut.git.command import GitError
 from rebut.git.view import View
+from rebut.llm.shapes import word
 
 PAGE_CHARS = 16_000
 MAX_READ_CHARS = 400_000
 READ_LIMIT_REACHED = "error: this review has read all that it may. Give your answer now."
+# What other agents' tools call these parameters, and so what models have learnt.
+_OTHER_NAMES = {
+    "path": ("file", "file_path", "filepath", "filename", "directory", "dir", "folder"),
+    "line": ("start_line", "line_start", "from_line", "offset"),
+    "pattern": ("query", "regex"),
+    "name": ("symbol",),
+    "script": ("code",),
+}
 
 
 class ToolError(Exception):
@@ -49,18 +59,28 @@ class Tool:
 
     def call(self, arguments: str) -> str:
         try:
-            given = {name: value for name, value in json.loads(arguments or "{}").items() if value is not None}
+            said = json.loads(arguments or "{}", strict=False)
+            said = json.loads(said, strict=False) if isinstance(said, str) else said
+            given = {word(name): value for name, value in said.items() if value is not None}
         except (ValueError, AttributeError, RecursionError):
             raise ToolError("the arguments must be one JSON object") from None
-        kinds = self.kinds
-        fits = all(isinstance(v, int if kinds.get(n) == "integer" else str) and n in kinds for n, v in given.items())
-        if not fits or self.required.keys() - given.keys():
+        taken = {}
+        for name, kind in self.kinds.items():
+            key = next((key for key in (name, *_OTHER_NAMES.get(name, ())) if key in given), None)
+            if key and ((value := given.pop(key)) != "" or name in self.required):
+                is_number = kind == "integer" and re.fullmatch(r"\d{1,9}(\.0)?", str(value))
+                taken[name] = int(float(value)) if is_number else value
+        fits = all(isinstance(value, int if self.kinds[name] == "integer" else str) for name, value in taken.items())
+        if not fits or self.required.keys() - taken.keys():
             raise ToolError(f"the arguments must fit {json.dumps(self.parameters)}")
-        return self.run(**given)
+        ignored = f"(no such parameter, so ignored: {', '.join(given)[:200]})\n" if given else ""
+        return ignored + self.run(**taken)
 
 
 def named(tools: Sequence[Tool], name: str) -> Tool:
-    if found := next((tool for tool in tools if tool.name == name), None):
+    # Some servers leave the namespace or a control token of the model's template on it.
+    bare = word(name.partition("<|")[0].rpartition(".")[2])
+    if found := next((tool for tool in tools if tool.name in (name, bare)), None):
         return found
     raise ToolError(f"the tools are {', '.join(tool.name for tool in tools)}")
 
@@ -131,7 +151,7 @@ class _Reader:
         return paged([*rows, "(more matches; narrow the search)"] if len(rows) == most else rows, page) or "(no match)"
 
     def _view(self, side: str) -> View:
-        if side not in ("head", "base"):
+        if (side := side.lower()) not in ("head", "base"):
             raise ToolError('side is "head" or "base"')
         return self._change.head if side == "head" else self._change.base
 

@@ -14,7 +14,7 @@ from rebut.messages import Message
 from rebut.net.waits import hint_of
 
 _CODE_KEYS = ("code", "type", "status", "reason", "error_code", "error_type", "quotaId")
-_MESSAGE_KEYS = ("message", "error", "detail", "raw")
+_MESSAGE_KEYS = ("message", "error", "detail", "raw", "status_msg", "Message")
 _LONGEST_GEMINI_DELAY = 300
 
 
@@ -49,16 +49,34 @@ def classify(status: int, headers: Mapping[str, str], body: str, now: float) -> 
     detail = Message("channel.http-error", status=status, said=said)
     if status == 200:
         detail = Message("channel.stream-error", said=said)
-    return Failure(cast(FailureKind, kind), detail, wait=wait, reset=_short(reset))
+    forms = [] if kind in ("too_long", "rate_limit", "quota") else _forms_named(fields, messages)
+    return Failure(cast(FailureKind, kind), detail, wait=wait, reset=_short(reset), forms=forms)
+
+
+def ending(marker: object) -> str:
+    """Chat Completions' own word for a good end, or else the marker."""
+    return "stop" if _lookup("endings", [str(marker)]) == "good" else str(marker)
+
+
+def is_length(marker: object) -> bool:
+    return _lookup("endings", [str(marker)]) == "length"
 
 
 def bad_ending(marker: str) -> Failure:
-    kind = _lookup("endings", [marker]) or "cut_off"
+    kind = _lookup("endings", [marker])
+    if kind in (None, "good"):
+        kind = "cut_off"
     if kind == "length":
         return Failure("cut_off", Message("channel.out-of-room", marker=marker), length=True)
     if kind == "refusal":
         return Failure("refusal", Message("channel.refused", marker=marker))
     return Failure(cast(FailureKind, kind), Message("channel.stopped", marker=_short(marker)))
+
+
+def _forms_named(fields: list[tuple[str, str]], messages: list[str]) -> list[str]:
+    places = [f"{key}: {value}" for key, value in fields if key in ("param", "loc", "msg")]
+    said = " ".join([*dict.fromkeys(messages), *places])[:8_000]
+    return [form for form, patterns in _tables()["forms"].items() if re.search("|".join(patterns), said, re.IGNORECASE)]
 
 
 def _fields(node: Any) -> Iterator[tuple[str, str]]:
@@ -67,6 +85,8 @@ def _fields(node: Any) -> Iterator[tuple[str, str]]:
     while level:
         pairs = [pair for each in level if isinstance(each, dict) for pair in each.items()]
         yield from ((key, str(value)) for key, value in pairs if isinstance(value, str | int))
+        # Where a server that validates with pydantic says which parameter it means.
+        yield from ((key, ".".join(map(str, value))) for key, value in pairs if key == "loc" and type(value) is list)
         level = [value for _, value in pairs] + [item for each in level if isinstance(each, list) for item in each]
 
 

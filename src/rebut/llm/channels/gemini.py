@@ -11,6 +11,8 @@ from rebut.llm.pictures import Attachments, Image
 from rebut.llm.request import Envelope, Reply, ToolCall
 
 _BUDGET = {True: -1, False: 0, None: None}
+# For Gemini 2.5, which takes no level.
+_LEVELS = {"minimal": 1_024, "low": 1_024, "medium": 8_192, "high": 24_576}
 
 
 def wire(envelope: Envelope) -> bytes:
@@ -34,8 +36,7 @@ def wire(envelope: Envelope) -> bytes:
             responseJsonSchema=schema,
             maxOutputTokens=envelope.max_output_tokens,
             temperature=provider.temperature,
-            # It refuses a level and a budget together.
-            thinkingConfig=given(thinkingLevel=provider.effort) or given(thinkingBudget=_BUDGET[provider.thinking]),
+            thinkingConfig=_thinking(envelope),
         ),
     )
     return encode(envelope, body)
@@ -46,6 +47,14 @@ def send(envelope: Envelope) -> Reply:
     headers = {"x-goog-api-key": envelope.key} if envelope.key else {}
     path = f"/models/{model}:streamGenerateContent?alt=sse"
     return exchange(envelope, path, headers, wire(envelope), _read, ("STOP",))
+
+
+def _thinking(envelope: Envelope) -> dict[str, Any]:
+    """The service refuses a level and a budget together, and a budget of 0 for a model that always thinks."""
+    if effort := envelope.provider.effort:
+        budget = _LEVELS.get(effort.lower()) if "thinking_level" in envelope.refused else None
+        return {"thinkingBudget": budget} if budget else {"thinkingLevel": effort}
+    return {} if "thinking" in envelope.refused else given(thinkingBudget=_BUDGET[envelope.provider.thinking])
 
 
 def _image(image: Image) -> dict[str, Any]:
@@ -69,9 +78,11 @@ def _read(chunks: Iterator[Frame], reply: Reply) -> list[str]:
             # Each goes back as it came: a signature belongs to the very part that carries it.
             reply.native += [part] if part != {"text": ""} else []
             if call := part.get("functionCall"):
-                reply.tool_calls.append(ToolCall(call.get("id", ""), call["name"], json.dumps(call.get("args") or {})))
+                reply.tool_calls.append(
+                    ToolCall(call.get("id") or "", call["name"], json.dumps(call.get("args") or {}))
+                )
             elif not part.get("thought"):
-                reply.text += part.get("text", "")
+                reply.text += part.get("text") or ""
         blocked = (chunk.get("promptFeedback") or {}).get("blockReason")
         ends += filter(None, [blocked and "refusal", candidate.get("finishReason")])
     return ends

@@ -7,7 +7,9 @@ from typing import Any
 from rebut.llm.channels.api import bearer, encode, exchange, given, schema_for
 from rebut.llm.channels.frames import Frame
 from rebut.llm.pictures import Attachments, Image
-from rebut.llm.request import Envelope, Reply, ToolCall
+from rebut.llm.request import Envelope, Failure, Reply, ToolCall
+from rebut.llm.window import answer_room, context_of, tokens_in
+from rebut.messages import Message
 
 
 def wire(envelope: Envelope) -> bytes:
@@ -28,6 +30,7 @@ def wire(envelope: Envelope) -> bytes:
         if images:
             messages.append(_from_user(" ".join(each.mention for each in images), images))
     limits = given(num_ctx=provider.context_tokens, num_predict=envelope.max_output_tokens)
+    level = provider.effort and ("thinking_level" in envelope.refused or provider.effort)
     body = given(
         model=provider.model,
         messages=messages,
@@ -36,14 +39,22 @@ def wire(envelope: Envelope) -> bytes:
         shift=False,
         tools=[{"type": "function", "function": tool} for tool in request.tools],
         format=schema_for(envelope),
-        think=provider.effort or provider.thinking,
+        think=level or (None if "thinking" in envelope.refused else provider.thinking),
         options=limits | given(temperature=provider.temperature),
     )
     return encode(envelope, body)
 
 
 def send(envelope: Envelope) -> Reply:
-    return exchange(envelope, "/api/chat", bearer(envelope), wire(envelope), _read, ("stop",))
+    """Older versions know neither `truncate` nor `shift`, and drop what does not fit without a word."""
+    provider = envelope.provider
+    context = context_of(provider) or 0
+    if (needed := tokens_in(envelope.request, provider) + answer_room(provider) // 2) > context:
+        raise Failure("too_long", Message("tool.over-context", needed=needed, context=context))
+    reply = exchange(envelope, "/api/chat", bearer(envelope), wire(envelope), _read, ("stop",))
+    if (used := (reply.input_tokens or 0) + (reply.output_tokens or 0)) >= context:
+        raise Failure("too_long", Message("tool.over-context", needed=used, context=context), reply)
+    return reply
 
 
 def _from_user(text: str, images: list[Image]) -> dict[str, Any]:
@@ -61,7 +72,7 @@ def _read(lines: Iterator[Frame], reply: Reply) -> list[str]:
             reply.input_tokens, reply.output_tokens = line.get("prompt_eval_count"), line.get("eval_count")
             for call in calls:
                 arguments = json.dumps(call["function"].get("arguments") or {})
-                reply.tool_calls.append(ToolCall(call.get("id", ""), call["function"]["name"], arguments))
+                reply.tool_calls.append(ToolCall(call.get("id") or "", call["function"]["name"], arguments))
             reply.native = [given(role="assistant", content=reply.text, thinking=reply.reasoning, tool_calls=calls)]
             return [line.get("done_reason") or "no reason"]
     return []
