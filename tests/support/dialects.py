@@ -50,8 +50,8 @@ def _chat(reply):
         deltas += [{"tool_calls": [opening]}, {"tool_calls": [{"index": index, "function": {"arguments": text[5:]}}]}]
     finish = "tool_calls" if reply.tools and reply.finish == "stop" else reply.finish
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 60}}
-    end = [{"choices": [{"delta": {}, "finish_reason": finish}]}, {"choices": [], "usage": usage}]
-    return [{"choices": [{"delta": delta, "finish_reason": None}]} for delta in deltas], end
+    end = [{"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]}, {"choices": [], "usage": usage}]
+    return [{"choices": [{"index": 0, "delta": delta, "finish_reason": None}]} for delta in deltas], end
 
 
 def _read_responses(body):
