@@ -8,10 +8,11 @@ from rebut.config.provider import Provider
 from rebut.core.report import Call
 from rebut.core.routing import Outage
 from rebut.llm.channels.registry import reads_folders
-from rebut.llm.parse import Malformed, R, parse_reply
+from rebut.llm.parse import Malformed, R, parse_repaired, parse_reply
 from rebut.llm.recorder import Recorder, Waiting
 from rebut.llm.request import Failure, Request, Turn
 from rebut.llm.tools import MAX_READ_CHARS, READ_LIMIT_REACHED, Tool, call_tool
+from rebut.llm.window import Window
 from rebut.messages import Message, Text
 from rebut.roles.prompts import repair_prompt
 
@@ -57,7 +58,8 @@ def ask(
         """The final text, and whether the model tried to read and never could."""
         worked: list[bool] = []
         read = 0
-        while (reply := recorder.call(provider, request, answer.calls, outage)).tool_calls:
+        window = Window(provider, lambda sent: recorder.call(provider, sent, answer.calls, outage), answer.calls)
+        while (reply := window.ask(request)).tool_calls:
             if not request.tools or len(request.turns) > MAX_TURNS + 1:
                 recorder.ws.calls.retire([answer.calls[-1].id])
                 answer.calls[-1].outcome = "tool_protocol"
@@ -85,7 +87,7 @@ def ask(
             answer.text, answer.calls[-1].outcome = text, "malformed"
             tell(Message("asking.repairing"))
             repair = replace(request, prompt=repair_prompt(request.stage, recorder.ws.mask(text), str(fault)))
-            value = parse_reply(converse(repair)[0], kind)
+            value = parse_repaired(converse(repair)[0], text, kind)
     except Waiting:
         answer.outcome = "waiting"
     except Failure as failure:
