@@ -143,7 +143,7 @@ def _refused(response: httpx2.Response, envelope: Envelope) -> Failure:
     unexplained = failure.kind == "error" or (response.status_code == 500 and "grammar" in body)
     names_pictures = envelope.pictures and re.search(_ABOUT_PICTURES, body)
     if unexplained and schema_for(envelope) and re.search(_ABOUT_SCHEMAS, body) and not names_pictures:
-        return SchemaRefused("error", Message("channel.schema-refused"))
+        return SchemaRefused("error", Message("channel.schema-refused"), forms=failure.forms)
     return _for_pictures(envelope, failure, body) or failure
 
 
@@ -151,7 +151,7 @@ def _for_pictures(envelope: Envelope, failure: Failure, body: str) -> Failure | 
     """Some servers say only that a parameter is invalid. llama.cpp answers with 500, and OpenRouter with 404."""
     named = failure.kind in ("overload", "unknown_model") and re.search(_ABOUT_PICTURES, body)
     if envelope.pictures and (named or failure.kind in ("error", "too_long")):
-        return PicturesRefused("error", Message("pictures.refused", said=failure.detail))
+        return PicturesRefused("error", Message("pictures.refused", said=failure.detail), forms=failure.forms)
     return None
 
 
