@@ -35,8 +35,7 @@ def fetch(repo: Repo, address: Address, base: str, head: str) -> Git:
 
 
 def _is_partial(repo: Repo) -> bool:
-    shallow = repo.git.maybe("rev-parse", "--is-shallow-repository") == "true"
-    return shallow or bool(repo.git.maybe("config", "--get-regexp", r"^remote\..*\.promisor$"))
+    return repo.is_partial or repo.git.maybe("rev-parse", "--is-shallow-repository") == "true"
 
 
 def _login(address: Address) -> str:
@@ -60,7 +59,7 @@ def _environment(address: Address) -> dict[str, str]:
             checked = ",".join(f"[{each}]" if ":" in each else each for each in found)
             settings.append((f"{http}.curloptResolve", f"{host}:{port}:{checked}"))
     first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    env = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    env = {"GIT_CONFIG_COUNT": str(first + len(settings)), "GIT_ASKPASS": ""}
     for number, (key, value) in enumerate(settings, first):
         env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
     return env

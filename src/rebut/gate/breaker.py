@@ -7,7 +7,7 @@ from rebut.core.errors import UserError
 from rebut.core.report import Report, Usage
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap, Step, blockers
-from rebut.git.base import earlier_names
+from rebut.git.branches import earlier_names
 from rebut.git.target import REPOSITORY, branch_thread, read_policy
 from rebut.messages import Message, Text, sentences
 from rebut.project.workspace import Workspace

@@ -14,7 +14,7 @@ from rebut.core.report import SCHEMA, GateReport, Subject
 from rebut.core.verdict import Gap, Step, blockers, decide, doubts
 from rebut.gate import waivers
 from rebut.gate.breaker import halt_on, reason_for
-from rebut.git.base import NAME_THE_BASE, UnknownBaseError, shared_base
+from rebut.git.base import NAME_THE_BASE, UnknownBaseError, shared_base, stacked_on
 from rebut.git.freeze import Frozen, freeze_work_tree
 from rebut.git.repo import Repo
 from rebut.git.target import REPOSITORY, read_policy, refuse_empty, thread_of
@@ -55,7 +55,8 @@ def gate(
     if base == head and not rev:
         gaps += _besides_the_work_tree(repo, base, left_out)
     covered = _coverage(ws, policy, subject, level, again)
-    gaps += [covered.gap] if covered.gap else []
+    if covered.gap:
+        gaps.append(covered.gap if base_ref or rev else _with_parent(ws, policy, start, head, level, covered.gap))
     findings = _standing(ws, policy, head)
     if (gaps or findings) and (halted := halt_on(ws, "" if rev else thread_of(repo), head)) and halted.report:
         gaps = [Gap(reason_for(halted, halted.report), halted.report.next, waiting=True)]
@@ -73,6 +74,23 @@ def gate(
     return replace(
         report, next=[Step("rebut show", Message("gate.step-show")), Step(command, Message("gate.step-once-fixed"))]
     )
+
+
+def _with_parent(ws: Workspace, policy: Policy, start: str | None, head: str, level: str, gap: Gap) -> Gap:
+    """A plain review leaves out the branch that this one is stacked on. If that has no pass, the step takes it in."""
+    if gap.waiting or not start or not (parent := stacked_on(ws.repo, start, head)):
+        return gap
+    if ws.repo.tree_of(parent.commit) in chains(ws.repo.tree_of(start), _passes(ws, policy, level)[1]):
+        return gap
+    command = " ".join(["rebut review", *_options(start, start[:12], None, level)])
+    step = Step(command, Message("gate.step-with-parent", branch=parent.name))
+    return Gap(sentences([gap.reason, Message("gate.parent-unreviewed", branch=parent.name)]), [step])
+
+
+def _passes(ws: Workspace, policy: Policy, level: str) -> tuple[list[Approval], list[Approval]]:
+    """All of them, and those that meet the policy."""
+    passes = [approval for approval in ws.reviews.approvals(policy.id) if approval.passed]
+    return passes, acceptable(passes, level, independent=policy.gate.independent, exact=not policy.gate.carries)
 
 
 def _freeze(repo: Repo, rev: str | None, frozen: Callable[[], Frozen] | None) -> Frozen:
@@ -128,8 +146,7 @@ def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:
 
 def _coverage(ws: Workspace, policy: Policy, subject: Subject, level: str, again: Step) -> _Coverage:
     base, head = subject.base, subject.head
-    passes = [approval for approval in ws.reviews.approvals(policy.id) if approval.passed]
-    usable = acceptable(passes, level, independent=policy.gate.independent, exact=not policy.gate.carries)
+    passes, usable = _passes(ws, policy, level)
     if (chain := chains(base, usable).get(head)) is not None:
         return _Coverage(chain, [])
     # A pass is carried if each changed file has the same old and new content here as it had there.

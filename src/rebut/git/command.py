@@ -10,12 +10,15 @@ from rebut.messages import Message
 
 # These say where git and the user's own settings are. Freezing needs the settings: autocrlf and filters shape the id.
 _KEPT = ("GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_CEILING_DIRECTORIES")
+# A partial clone fetches from its remote, in the user's own way.
+_KEPT_FOR_FETCHING = ("GIT_ASKPASS", "GIT_PROXY_COMMAND", "GIT_ALLOW_PROTOCOL")
 _OVERRIDES = (
     "core.splitIndex=false",
     "core.fsmonitor=false",
     "core.safecrlf=false",
     f"core.hooksPath={os.devnull}",
     "gc.auto=0",
+    "maintenance.auto=false",
     "color.ui=false",
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
@@ -28,7 +31,8 @@ class GitError(UserError):
         lines = [line for line in stderr.decode(errors="replace").splitlines() if not line.startswith("warning:")]
         self.detail = lines[0].removeprefix("fatal: ").removeprefix("error: ") if lines else "no message"
         said = self.detail if lines else Message("channel.no-message")
-        super().__init__(problem(Message("git.failed", command=command, said=said), Message("git.mend")))
+        remedy = Message("git.reach-promisor" if b"from promisor remote" in stderr else "git.mend")
+        super().__init__(problem(Message("git.failed", command=command, said=said), remedy))
 
 
 class Git:
@@ -36,6 +40,7 @@ class Git:
         self.cwd, self._extra, self._settings = cwd, dict(env or {}), settings
         self._env = {
             **{key: value for key, value in os.environ.items() if not key.startswith("GIT_") or key.startswith(_KEPT)},
+            **{key: os.environ[key] for key in _KEPT_FOR_FETCHING if key in os.environ},
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_NO_REPLACE_OBJECTS": "1",
             "GIT_TERMINAL_PROMPT": "0",
@@ -45,6 +50,9 @@ class Git:
 
     def with_env(self, **env: str) -> "Git":
         return Git(self.cwd, self._extra | env, self._settings)
+
+    def with_settings(self, *settings: str) -> "Git":
+        return Git(self.cwd, self._extra, (*self._settings, *settings))
 
     def start(self, *args: str, stderr: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
         options = [part for setting in (*_OVERRIDES, *self._settings) for part in ("-c", setting)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from rebut.core.change import Entry, FileChange, Hunk
-from rebut.git.command import nul_joined
+from rebut.git.command import GitError, nul_joined
 from rebut.git.tree import MAX_FILE_BYTES, Tree
 
 _HEADER = re.compile(rb"^(?:diff --git a/(\d+) |@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
@@ -19,8 +19,14 @@ class Diff:
     def files(self) -> list[FileChange]:
         if self.base.id == self.head.id:
             return []
-        options = ("-r", "-z", "--raw", "--no-abbrev", "-M", "-l2000", "--ignore-submodules=none")
-        fields = iter(self.head.git.fields("diff-tree", *options, self.base.id, self.head.id))
+        options = ("-r", "-z", "--raw", "--no-abbrev", "-l2000", "--ignore-submodules=none", self.base.id, self.head.id)
+        try:
+            fields = iter(self.head.git.fields("diff-tree", "-M", *options))
+        except GitError:
+            if not self.head.objects.lacking:
+                raise
+            # A rename with an edit is found by reading files, which a partial clone may be unable to fetch.
+            fields = iter(self.head.git.fields("diff-tree", "-M100%", *options))
         files = []
         for meta in fields:
             old_mode, new_mode, old_oid, new_oid, status = meta[1:].split()

@@ -81,7 +81,8 @@ def with_files(repo: Repo, tree: str, files: Mapping[str, bytes | None]) -> str:
         rows.append(f"{mode} {repo.git.line('hash-object', '-w', '--no-filters', '--stdin', stdin=data)}\t{path}")
     with scratch_index(repo, tree) as git:
         git.run("update-index", "-z", "--index-info", stdin=nul_joined(rows))
-        return git.line("write-tree")
+        # A partial clone would fetch every file to see that it exists.
+        return git.line("write-tree", "--missing-ok")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from rebut.git.command import GitError
 from rebut.git.repo import Repo
 
 _MOST_TREES = 50
@@ -15,7 +16,12 @@ def never_undone(repo: Repo, base: str, head: str, trees: list[str]) -> list[str
     """
     inner = [tree for tree in dict.fromkeys(trees[-_MOST_TREES:]) if tree not in (base, head)]
     pairs = [(base, head), *(pair for tree in inner for pair in ((base, tree), (tree, head)))]
-    sizes = _sizes(repo, pairs) if inner else {}
+    try:
+        sizes = _sizes(repo, pairs) if inner else {}
+    except GitError:
+        if not repo.is_partial:
+            raise
+        return []
     return [tree for tree in inner if sizes[base, tree] + sizes[tree, head] == sizes[base, head]]
 
 

@@ -6,6 +6,7 @@ import threading
 
 from rebut.core.errors import UserError, problem
 from rebut.git.command import Git
+from rebut.git.partial import Lacking
 from rebut.messages import Message
 
 # Blobs are kept in memory up to this size in all, as each probe reads the changed files again.
@@ -13,8 +14,8 @@ _KEPT_BYTES = 16_000_000
 
 
 class Objects:
-    def __init__(self, git: Git) -> None:
-        self._git = git
+    def __init__(self, git: Git, lacking: Lacking | None = None) -> None:
+        self._git, self.lacking = git, lacking
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._sizes: dict[str, int] = {}
@@ -43,12 +44,16 @@ class Objects:
             process.communicate()
 
     def _fetch(self, oid: str, most: int) -> bytes | None:
+        if self.lacking:
+            self.lacking.require([oid])
         process = self._process = self._process or self._git.start("cat-file", "--batch")
         assert process.stdin and process.stdout
         process.stdin.write(f"{oid}\n".encode())
         process.stdin.flush()
         header = process.stdout.readline().split()
         if len(header) != 3:
+            # git may have ended over it.
+            self.close()
             raise UserError(problem(Message("git.unreadable-object", oid=oid), Message("git.fetch-object")))
         size = self._sizes[oid] = int(header[2])
         if size > most:

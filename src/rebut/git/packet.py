@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from rebut.core import paths
 from rebut.git.change import Change
+from rebut.git.partial import NotFetchedError
 from rebut.git.unified import CONTEXT
 
 _DEFINITION = re.compile(
@@ -49,7 +51,8 @@ def _blocks(change: Change, part_paths: list[str]) -> Iterator[str]:
                     shown[path].update(rest)
                     yield numbered(path, lines, rest, f", what the diff leaves out of {found[0]}")
     for name in [name for name in names if len(name) > 2 and not name.startswith("__")][:_MOST_NAMES]:
-        yield from _uses(change, name, shown)
+        with suppress(NotFetchedError):
+            yield from _uses(change, name, shown)
 
 
 def _uses(change: Change, name: str, shown: dict[str, set[int]]) -> Iterator[str]:

@@ -69,4 +69,4 @@ def _applied(repo: Repo, tree: str, patch: bytes, *options: str) -> str:
     prefixed = _PREFIXED.match(_header(patch))
     with scratch_index(repo, tree) as git:
         git.run("apply", "--cached", "--whitespace=nowarn", "-p1" if prefixed else "-p0", *options, stdin=patch)
-        return git.line("write-tree")
+        return git.line("write-tree", "--missing-ok")

@@ -11,8 +11,9 @@ from rebut.core.plain import digest
 from rebut.git.command import Git, GitError
 from rebut.git.diff import Diff
 from rebut.git.objects import Objects
+from rebut.git.partial import Lacking
 from rebut.git.tree import Tree
-from rebut.messages import Message
+from rebut.messages import Message, Text
 
 _PLACES = ("--path-format=absolute", "--show-toplevel", "--git-common-dir", "--git-path", "index")
 # With `--revs-only`, git passes over these in silence before the first commit.
@@ -52,7 +53,8 @@ class Repo:
         else:
             env["GIT_DIR"] = self.own_git_dir()
         self.git = Git(root, env, (f"lfs.storage={self.folder / 'lfs'}",))
-        self.objects = Objects(self.git)
+        self.is_partial = bool(common and any((common / "objects/pack").glob("*.promisor")))
+        self.objects = Objects(self.git, Lacking(self.git) if self.is_partial else None)
         self._tree_ids = {self._head.commit: self._head.tree} if self._head else {}
         self._trees: dict[str, Tree] = {}
         self._diffs: dict[tuple[str, str], Diff] = {}
@@ -66,7 +68,10 @@ class Repo:
             raise UserError(Message("git.no-repository", folder=self.cwd))
 
     def tree(self, oid: str) -> Tree:
-        return self._trees.setdefault(oid, Tree(self.git, self.objects, oid))
+        new = Tree(self.git, self.objects, oid)
+        if (tree := self._trees.setdefault(oid, new)) is new and self.objects.lacking:
+            self.objects.lacking.watch(oid, lambda: tree.entries)
+        return tree
 
     def diff(self, base: str, head: str) -> Diff:
         return self._diffs.setdefault((base, head), Diff(self.tree(base), self.tree(head)))
@@ -108,13 +113,23 @@ class Repo:
 
     def has(self, tree: str) -> bool:
         """Whether a tree from an earlier review can still be read: `git gc` may have taken what it borrowed."""
-        return self.git.maybe("rev-list", "--objects", "--quiet", tree) is not None
+        return self.git.maybe("rev-list", "--objects", "--quiet", *self._as_it_is, tree) is not None
 
     def keep(self, base: str, head: str) -> None:
         """Copy what `head` adds to `base`, so that it outlives a `git gc` in the user's repository."""
         if base != head:
-            wanted = self.git.run("rev-list", "--objects", "--no-object-names", head, f"^{base}")
+            wanted = self.git.run("rev-list", "--objects", "--no-object-names", *self._as_it_is, head, f"^{base}")
             self.git.run("pack-objects", "-q", "--non-empty", str(self.folder / "objects/pack/pack"), stdin=wanted)
+
+    def not_fetched(self) -> list[Text]:
+        """For a report: what a partial clone was asked for and lacked."""
+        unread = sorted(self.objects.lacking.unread) if self.objects.lacking else []
+        return [Message("git.unread-files", files=unread)] if unread else []
+
+    @property
+    def _as_it_is(self) -> list[str]:
+        """Keeps `rev-list` from fetching each file that a partial clone lacks."""
+        return ["--missing=allow-any"] * self.is_partial
 
     def relative(self, path: Path) -> str | None:
         """A path of the user's as the trees name it; None outside the project."""

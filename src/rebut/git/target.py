@@ -11,7 +11,7 @@ from rebut.core.change import Covered
 from rebut.core.errors import UserError
 from rebut.core.record import dataclass
 from rebut.core.text import text_of
-from rebut.git.base import NoMergeBaseError, Pin, UnknownBaseError, merge_base, shared_base
+from rebut.git.base import NoMergeBaseError, Pin, UnknownBaseError, merge_base, shared_base, stacked_on
 from rebut.git.command import Git
 from rebut.git.freeze import freeze_index, freeze_work_tree, with_files
 from rebut.git.repo import Repo
@@ -117,13 +117,16 @@ def _all_work(repo: Repo, pin: Pin, named: str | None) -> Target:
         start = shared_base(repo, pin, named, idle=lambda: repo.is_head(head))
     except UnknownBaseError as error:
         start, unknown = repo.head, error.text
-    base = repo.tree_of(start)
-    between, subjects = commits_between(repo.git, start, repo.head)
+    shared = repo.tree_of(start)
     label = Message("target.all-work-since", commit=start[:8]) if start else Message("target.all-work")
     if unknown:
         label = Message("target.uncommitted")
+    elif not named and (parent := stacked_on(repo, start, head)):
+        start, label = parent.commit, Message("target.on-top-of", branch=parent.name)
+    base = repo.tree_of(start)
+    between, subjects = commits_between(repo.git, start, repo.head)
     purpose = subjects or _branch_purpose(repo)
-    target = Target("change", label, base, head, base, thread_of(repo), REPOSITORY, WORK_TREE, purpose, between)
+    target = Target("change", label, base, head, shared, thread_of(repo), REPOSITORY, WORK_TREE, purpose, between)
     target.left_out, target.unknown_base, target.base_commit = left_out, unknown, start
     return target
 
@@ -131,7 +134,14 @@ def _all_work(repo: Repo, pin: Pin, named: str | None) -> Target:
 def read_policy(repo: Repo, tree: str) -> Policy:
     # Asked of git by name: listing a large tree for one file would slow the gate.
     row = repo.git.line("ls-tree", "--full-tree", tree, POLICY_FILE).split()
-    return parse_policy(repo.objects.read(row[2]) if row and row[1] == "blob" else b"")
+    try:
+        data = repo.objects.read(row[2]) if row and row[1] == "blob" else b""
+    except UserError:
+        if not repo.is_partial:
+            raise
+        # This way, the error names the file and why it was not fetched.
+        data = repo.tree(tree).raw(POLICY_FILE) or b""
+    return parse_policy(data)
 
 
 def thread_of(repo: Repo) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from rebut.core.change import Entry
@@ -45,17 +46,26 @@ class Tree:
         patterns = "".join(f"{word}\n" for word in words if word).encode()
         if not patterns:
             return []
+        self._fetch(*globs)
         found = self.git.fields(*_GREP, "-l", "-F", "-f", "-", self.id, "--", *globs, stdin=patterns, ok=(0, 1))
         return [path.removeprefix(f"{self.id}:") for path in found]
 
     def grep(self, pattern: str, *flags: str, under: str = "") -> list[tuple[str, int]]:
         """Path and line of each match of a POSIX extended regular expression, or what `flags` make of it."""
         paths = [f"./{under}"] if under else []
+        self._fetch(*[under] * bool(under))
         out = self.git.run(*_GREP, "-n", "-o", "-E", *flags, "-e", pattern, self.id, "--", *paths, ok=(0, 1))
         rows = (row.split(b"\0", 2) for row in out.split(b"\n"))
         prefix = f"{self.id}:"
         hits = ((os.fsdecode(r[0]).removeprefix(prefix), int(r[1])) for r in rows if len(r) == 3 and r[1].isdigit())
         return list(dict.fromkeys(hits))
+
+    def _fetch(self, *globs: str) -> None:
+        """What a partial clone lacks of the files that are about to be searched."""
+        if lacking := self.objects.lacking:
+            patterns = [pattern for glob in globs or ["*"] for pattern in (glob, f"{glob.rstrip('/')}/*")]
+            files = ((path, entry.oid) for path, entry in self.entries.items() if entry.is_file)
+            lacking.require(oid for path, oid in files if any(fnmatchcase(path, each) for each in patterns))
 
 
 def decode(data: bytes) -> str:

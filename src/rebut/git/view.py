@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from rebut.core import paths, secrets
+from rebut.git.partial import NotFetchedError
 from rebut.git.tree import Tree, split_lines
 
 
@@ -20,7 +21,11 @@ class View:
         return not paths.is_secret(path) and not self._excluded(path)
 
     def text(self, path: str) -> str | None:
-        text = self.tree.text(path) if self.shows(path) else None
+        try:
+            text = self.tree.text(path) if self.shows(path) else None
+        except NotFetchedError:
+            # A changed file is read through the diff, which does fail over this.
+            return None
         return text and self.mask(text)
 
     def mask(self, text: str) -> str:
