@@ -37,14 +37,20 @@ def test_it_fits_the_schema(rebut, branch, model):
         BUG, lost, finding("def total(prices, discount=0):", title="No check of the sign", severity="P3")
     )
     rebut.review()
-    rebut("waive", "F-001", "--why", "Known.")
     document = rebut("show", "--format", "sarif").json
     jsonschema.validate(document, json.loads(Path(SCHEMA).read_text(encoding="utf-8")))
     results = document["runs"][0]["results"]
     places = {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results}
     assert (len(results), places) == (4, {"app.py", "%E4%BB%B7%20%E6%A0%BC.py"})
-    assert [result["ruleId"] for result in results if "suppressions" in result] == ["probe/missing-name"]
     assert any("\\[this\\](http://x) {{0}}" in result["message"]["text"] for result in results)
+
+
+def test_a_waived_finding_is_no_result_since_github_would_open_an_alert_for_it(rebut, model):
+    assert len(scan(rebut)["results"]) == 1
+    rebut("waive", "F-001", "--why", "Known.")
+    for run in (rebut("show", "--format", "sarif").json["runs"][0], scan(rebut)):
+        (waived,) = run["properties"]["setAside"]
+        assert (run["results"], waived["id"], waived["justification"]) == ([], "F-001", "Known.")
 
 
 def test_a_fingerprint_survives_moved_lines_new_words_and_a_lost_store(rebut, branch, model, home):

@@ -19,7 +19,7 @@ def merge(
     """Merge other tools' findings, those that most agree on first. Needs no repository and no model."""
     found, groups = merge_findings(common.findings_from(files))
     if style == "json":
-        common.print_json({"groups": list(map(vars, groups)), "findings": list(map(vars, found))})
+        common.print_json({"groups": list(map(vars, groups)), "findings": [each.content for each in found]})
         return
     sources = {source for group in groups for source in group.sources}
     lines: list[Text] = [Message("cli.merged", findings=len(found), sources=len(sources), groups=len(groups))]

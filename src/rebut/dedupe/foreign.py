@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 from rebut.core import paths, secrets
+from rebut.core.plain import plain
 from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 from rebut.dedupe.groups import Remark
@@ -23,6 +25,18 @@ _LABEL = re.compile(
 )
 
 
+class Origin(NamedTuple):
+    """What helps to tell which file a path means."""
+
+    report: str = ""
+    """The path of the file that the finding was read from."""
+    folder: str = ""
+    """The absolute one that the finding's path starts from, where the tool says so."""
+
+
+_UNKNOWN = Origin()
+
+
 @dataclass(frozen=True)
 class Foreign:
     sources: tuple[str, ...]
@@ -32,6 +46,12 @@ class Foreign:
     quote: str = ""
     severity: Severity = "P2"
     rule: str = ""
+    origin: Origin = _UNKNOWN
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """All that was said, wherever it was read from."""
+        return {name: value for name, value in plain(self).items() if name != "origin"}
 
     @property
     def remark(self) -> Remark:
@@ -70,18 +90,3 @@ def labelled_severity(comment: str) -> Severity:
     """By a label at its start, such as `nit:`, `[high]` or `**Critical**`. A first word of prose or code is none."""
     label = _LABEL.match(comment)
     return severity_of(label[1] if label else "")
-
-
-def is_absolute(path: str) -> bool:
-    return bool(re.match(r"/|[A-Za-z]:/", path))
-
-
-def same_file(path: str, known: set[str]) -> str | None:
-    """The known path that this one means. Tools name a file from the machine's root, or from their own folder."""
-    if path in known:
-        return path
-    if is_absolute(path):
-        parts = path.split("/")
-        return next((tail for start in range(1, len(parts)) if (tail := "/".join(parts[start:])) in known), None)
-    longer = [other for other in known if other.endswith(f"/{path}")]
-    return longer[0] if len(longer) == 1 else None

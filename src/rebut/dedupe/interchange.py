@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from rebut.core.errors import UserError
 from rebut.core.nesting import TooDeepError, value_at
 from rebut.core.secrets import mask
-from rebut.dedupe.foreign import Foreign, severity_of
+from rebut.dedupe.foreign import Foreign, Origin, severity_of
+from rebut.dedupe.places import is_absolute
 from rebut.messages import Message
 
 _FORMATS = Message("findings-file.formats")
@@ -36,7 +37,7 @@ def parse_findings(text: str, name: str) -> list[Foreign]:
                     where = Message("findings-file.item", number=number)
                 misfit = Message("findings-file.misfit", name=name, where=where, fault=fault.text, remedy=_FORMATS)
                 raise UserError(misfit) from None
-    return found
+    return [replace(each, origin=Origin(_path(name) or "", each.origin.folder)) for each in found]
 
 
 def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
@@ -75,7 +76,7 @@ def _read(item: Any, unnamed: str) -> list[Foreign]:
 def _plain(item: Any, unnamed: str) -> Foreign:
     place = _path(_text(item, "file")), _line(item, "line"), _text(item, "quote")
     source = _text(item, "source").strip() or unnamed
-    return Foreign((source,), _said(item, "text"), *place, severity_of(str(item.get("severity"))))
+    return Foreign((source,), _said(item, "text"), *place, severity_of(str(item.get("severity") or "")))
 
 
 def _reported(finding: Any, unnamed: str) -> Foreign:
@@ -86,7 +87,7 @@ def _reported(finding: Any, unnamed: str) -> Foreign:
 
 def _diagnostic(item: Any, result: Any, unnamed: str) -> Foreign:
     source = _text(item, "source.name") or _text(result, "source.name") or unnamed
-    level = str(_at(item, "severity") or _at(result, "severity"))
+    level = str(_at(item, "severity") or _at(result, "severity") or "")
     place = _path(_text(item, "location.path")), _line(item, "location.range.start.line"), ""
     severity = severity_of({"1": "error", "3": "info"}.get(level, level))
     return Foreign((source,), _said(item, "message"), *place, severity, _text(item, "code.value"))
@@ -99,15 +100,39 @@ def _sarif(run: Any, unnamed: str) -> Iterator[Foreign]:
     for result in _list(run, "results"):
         if _text(result, "kind") in ("pass", "notApplicable") or _text(result, "baselineState") == "absent":
             continue
+        # One that is under review or was rejected does not hold.
+        if any(_text(each, "status") in ("", "accepted") for each in _list(result, "suppressions")):
+            continue
         name = _text(result, "ruleId") or _text(result, "rule.id")
         rule = by_id.get(name) if name else _item(rules, _at(result, "ruleIndex"))
         place = _at(_item(_list(result, "locations"), 0), "physicalLocation")
-        listed = _item(_list(run, "artifacts"), _at(place, "artifactLocation.index"))
-        uri = _text(place, "artifactLocation.uri") or _text(listed, "location.uri")
-        path = _path(unquote(re.sub(r"^file:(//[^/]*)?(/(?=[A-Za-z]:))?", "", uri)))
+        folder, path = _located(run, _at(place, "artifactLocation"))
         level = _text(result, "level") or _text(rule, "defaultConfiguration.level")
         where = path, _line(place, "region.startLine"), _text(place, "region.snippet.text")
-        yield Foreign((source,), _message(result, rule), *where, severity_of(level), name or _text(rule, "id"))
+        about = severity_of(level), name or _text(rule, "id"), Origin(folder=folder)
+        yield Foreign((source,), _message(result, rule), *where, *about)
+
+
+def _located(run: Any, location: Any) -> tuple[str, str | None]:
+    """The absolute folder that a path starts from, if the run tells it, and the path."""
+    if not _text(location, "uri"):
+        location = _at(_item(_list(run, "artifacts"), _at(location, "index")), "location")
+    if not (path := _uri_path(_text(location, "uri"))):
+        return "", None
+    bases = dict(given) if isinstance(given := _at(run, "originalUriBaseIds"), dict) else {}
+    # A base may have a base of its own. Each is taken once, since they can form a circle.
+    while not is_absolute(path) and (location := bases.pop(_text(location, "uriBaseId"), None)):
+        if is_absolute(base := _uri_path(_text(location, "uri"))):
+            return base, path
+        path = posixpath.normpath(posixpath.join(base, path))
+    started_in = _uri_path(_text(_item(_list(run, "invocations"), 0), "workingDirectory.uri"))
+    return started_in if is_absolute(started_in) and not is_absolute(path) else "", path
+
+
+def _uri_path(uri: str) -> str:
+    # Tools also write `file://C:/a.py` and `file://src/a.py`, where a host's name would stand.
+    path = unquote(re.sub(r"(?i)^file:(?://localhost(?=/))?(/?)/*", r"\1", uri.replace("\\", "/")))
+    return _path(re.sub(r"^/(?=[A-Za-z]:)", "", path)) or ""
 
 
 def _message(result: Any, rule: Any) -> str:

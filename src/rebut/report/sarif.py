@@ -19,8 +19,9 @@ _LEVELS = {"P1": "error", "P2": "warning", "P3": "note"}
 
 
 def sarif(report: Report) -> dict[str, Any]:
-    """Fixed and rejected findings are left out, which is what closes their alerts."""
-    shown = [f for f in report.findings if f.status not in ("fixed", "rejected") and f.shelf != "appendix"]
+    """Only open findings are results. GitHub ignores a suppression, and closes an alert when its result is gone."""
+    shown = [f for f in report.findings if f.is_open and f.shelf != "appendix"]
+    set_aside = [_set_aside(f) for f in report.findings if f.status in ("waived", "deferred")]
     marks = _fingerprints(report.findings)
     rules = sorted({_rule(finding) for finding in shown})
     driver = {"name": "rebut", "version": version("rebut")}
@@ -46,7 +47,7 @@ def sarif(report: Report) -> dict[str, Any]:
         "tool": tool,
         "invocations": [invocation],
         "results": [_result(report, finding, marks[finding.id]) for finding in sorted(shown, key=Finding.order)],
-        "properties": facts | shown_by_runs | {"lessIndependent": report.less_independent},
+        "properties": facts | shown_by_runs | {"lessIndependent": report.less_independent, "setAside": set_aside},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -76,7 +77,7 @@ def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any
     standing = outline.standing(finding)
     text = f"{finding.title}\n\n{finding.description}\n\n{finding.id} {finding.severity}: {standing}"
     facts = ("id", "severity", "status", "confidence", "proven", "sources")
-    result = {
+    return {
         "ruleId": _rule(finding),
         "level": _LEVELS[finding.severity],
         "message": {"text": _text(text), "markdown": _braces(finding_markdown(finding, known=report.claims))},
@@ -84,10 +85,12 @@ def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any
         "partialFingerprints": {"rebut/v1": fingerprint, "primaryLocationLineHash": fingerprint},
         "properties": {name: getattr(finding, name) for name in facts},
     }
-    if not finding.is_open:
-        why = finding.ruling.reason if finding.ruling else finding.status
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": inert(str(why))}]
-    return result
+
+
+def _set_aside(finding: Finding) -> dict[str, Any]:
+    why = finding.ruling.reason if finding.ruling else finding.status
+    facts = {name: getattr(finding, name) for name in ("id", "severity", "status", "file", "line")}
+    return facts | {"title": inert(str(finding.title)), "justification": inert(str(why))}
 
 
 def _place(report: Report, finding: Finding) -> dict[str, Any]:

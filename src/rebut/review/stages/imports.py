@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from rebut.core.anchor import squeeze
 from rebut.core.finding import IMPORT, Finding
-from rebut.core.plain import digest, plain
+from rebut.core.plain import digest
 from rebut.core.secrets.text import MASK
-from rebut.dedupe.foreign import Foreign, masked, same_file
+from rebut.dedupe.foreign import Foreign, Origin, masked
+from rebut.dedupe.places import placed
 from rebut.git.change import Change
 from rebut.messages import Message, Text
 from rebut.review.context import ReviewContext, StageResult
@@ -24,10 +26,15 @@ def import_findings(context: ReviewContext, so_far: StageResult) -> StageResult:
     if not said:
         return StageResult()
     known = {*change.head.tree.entries, *change.base.tree.entries}
-    files = {file: same_file(file, known) or file for file in {each.file for each in said} if file}
-    # What a tool says of a secret or excluded file may quote it.
-    hidden = {file for file, path in files.items() if not change.head.shows(path.lstrip("/"))}
-    usable = [replace(each, file=files.get(each.file or "")) for each in said if each.file not in hidden]
+    repo, hidden, usable = context.ws.repo, set[str](), list[Foreign]()
+    reports = {name: repo.relative(Path(name)) or "" for name in {each.origin.report for each in said} if name}
+    meant = placed(said, known, change.diff.by_path, change.head.lines, repo.root.as_posix(), reports)
+    for each, files in zip(said, meant, strict=True):
+        # What a tool says of a secret or excluded file may quote it.
+        if unseen := [file for file in files or [each.file or ""] if file and not change.head.shows(file.lstrip("/"))]:
+            hidden.update(unseen)
+        else:
+            usable.append(replace(each, file=files[0] if len(files) == 1 else each.file, origin=Origin()))
     raised = [_finding(context, each) for each in dict.fromkeys(usable)]
     findings, found = so_far.known.admit([(finding, None) for finding in raised], context.round)
     checked, not_checked = list[Text](), list[Text]()
@@ -35,7 +42,7 @@ def import_findings(context: ReviewContext, so_far: StageResult) -> StageResult:
         tools = sorted({finding.sources[0].partition("/")[2] for finding in raised})
         checked.append(Message("checked.imported", n=len(usable), tools=tools, left=len(found)))
     if hidden:
-        where = sorted({context.ws.mask(files[file]) for file in hidden})
+        where = sorted({context.ws.mask(file) for file in hidden})
         not_checked.append(Message("checked.not-imported", n=len(said) - len(usable), files=where))
     if cut := sum(len(each.text) > _LONGEST for each in usable):
         not_checked.append(Message("checked.imports-cut", most=_LONGEST, n=cut))
@@ -53,7 +60,7 @@ def _finding(context: ReviewContext, said: Foreign) -> Finding:
     finding = Finding("", shown.title, description, said.severity, CONFIDENCE, *place)
     finding = _anchored(finding, shown.quote[:_LONGEST], context.change)
     # Not bound to the tree: the same file, given again after a fix, must not open the finding again.
-    return anchors.raised(finding, context.change, f"{IMPORT}#{digest(context.round.review, plain(said))}")
+    return anchors.raised(finding, context.change, f"{IMPORT}#{digest(context.round.review, said.content)}")
 
 
 def _anchored(finding: Finding, quote: str, change: Change) -> Finding:
