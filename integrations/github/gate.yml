@@ -1,9 +1,11 @@
-# Copy to .github/workflows/, and require the status `rebut` in the branch's rules.
+# Copy to .github/workflows/ with request.yml, and require the status `rebut` in the branch's rules.
 name: Review
 on:
   # It has the secrets also for a fork. So never check out, build or run the pull request in this job.
-  pull_request_target:
-    types: [opened, reopened, synchronize, edited]
+  # `pull_request_target` would do as well, but GitHub refuses it in public repositories by default.
+  workflow_run:
+    workflows: [Review request]
+    types: [completed]
   issue_comment:
     types: [created]
   merge_group:
@@ -21,7 +23,9 @@ jobs:
       (github.event.issue.pull_request && startsWith(github.event.comment.body, '/rebut'))
     runs-on: ubuntu-latest
     timeout-minutes: 45
-    concurrency: rebut-${{ github.event.pull_request.number || github.event.issue.number || github.sha }}
+    concurrency: >-
+      rebut-${{ github.event.workflow_run.display_title ||
+      format('Pull request {0}', github.event.pull_request.number || github.event.issue.number || github.sha) }}
     steps:
       # The project's own history, so that the records hold only what the pull request adds.
       - uses: actions/checkout@v5

@@ -31,6 +31,7 @@ from rebut.store.sealed import seal, unseal
 
 TOKEN, FILE = "REBUT_FORGE_TOKEN", "store.sealed"
 SHORTEST_KEY, LARGEST_STORE = 32, 1_000_000_000
+TRUSTED_EVENTS = ("workflow_run", "pull_request_target", "issue_comment", "merge_group")
 env = os.environ
 
 
@@ -45,7 +46,7 @@ def main() -> int:
     if key and len(key) < SHORTEST_KEY:
         raise UserError(f"`store-key` needs {SHORTEST_KEY} or more random characters; try `openssl rand -hex 32`.")
 
-    head = event.get("pull_request", {}).get("head", {}).get("sha")
+    head = event.get("pull_request", {}).get("head", {}).get("sha") or event.get("workflow_run", {}).get("head_sha")
     if trusted and head and "--advisory" not in words:
         set_pending(head, url)
 
@@ -107,17 +108,22 @@ def as_root(*words: str, text: str = "") -> None:
 def subject(event: dict[str, Any]) -> tuple[int, list[str]]:
     if (group := event.get("merge_group")) and (found := re.search(r"/pr-(\d+)-[0-9a-f]+$", group["head_ref"])):
         return int(found[1]), ["--range", f"{group['base_sha']}..{group['head_sha']}"]
+    if run := event.get("workflow_run"):
+        # A fork can change this title, and gains nothing: anyone may ask for a review, and the forge says of what.
+        if found := re.fullmatch(r"Pull request ([0-9]{1,10})", run["display_title"]):
+            return int(found[1]), []
+        raise UserError("The run that started this one names no pull request; give it the `run-name` of request.yml.")
     if "pull_request" in event:
         return event["pull_request"]["number"], []
     if "pull_request" in event.get("issue", {}):
         return event["issue"]["number"], []
-    raise UserError("This event is about no pull request; use pull_request_target, issue_comment or merge_group.")
+    raise UserError(f"This event is about no pull request; use one of {', '.join(TRUSTED_EVENTS)}.")
 
 
 def is_trusted(event: str, source: dict[str, Any] | None) -> bool:
     """Whether the project wrote the workflow. Under other events a fork's own version of it runs, with no secrets."""
     own = (source or {}).get("full_name") == env["GITHUB_REPOSITORY"]
-    return event in ("pull_request_target", "issue_comment", "merge_group") or (event == "pull_request" and own)
+    return event in TRUSTED_EVENTS or (event == "pull_request" and own)
 
 
 def arguments() -> list[str]:

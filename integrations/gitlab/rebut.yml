@@ -1,5 +1,17 @@
-# Copy into .gitlab-ci.yml. Set the masked variables GITLAB_TOKEN and MAIN_KEY in the project's settings.
-# Turn on "Pipelines must succeed".
+# Copy into .gitlab-ci.yml, with `spec` at its very top. It needs GitLab 18.10 and its runner 18.9.
+# Set the masked variables GITLAB_TOKEN and MAIN_KEY in the project's settings, and clear "Protect variable" on both:
+# a merge request's pipeline does not get protected ones. Turn on "Pipelines must succeed".
+
+# Inputs, since new projects refuse variables that are given to a pipeline or a manual job.
+spec:
+  inputs:
+    rebut_mr:
+      description: The number of a fork's merge request that rebut is to review
+      default: ""
+      regex: ^[0-9]*$
+---
+variables:
+  REBUT_MR: "$[[ inputs.rebut_mr ]]"
 
 # Without this, jobs that have no `rules` stay out of a merge request's pipeline, which is then green with no test run.
 # If you have a `workflow` already, keep it, and make sure that its rules let such a pipeline run.
@@ -17,6 +29,11 @@ rebut-review:
   resource_group: rebut-$CI_MERGE_REQUEST_IID$REBUT_MR
   # It takes no other job's artifacts, which could pose as the store.
   needs: []
+  inputs:
+    passed:
+      description: For a fork's merge request, the commit that rebut has passed
+      default: ""
+      regex: ^[0-9a-f]*$
   rules:
     # A merge request from a branch of this project, also in a merge train.
     - if: $CI_PIPELINE_SOURCE == "merge_request_event" && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
@@ -28,7 +45,7 @@ rebut-review:
       allow_failure: false
       variables:
         REBUT_FORK: "true"
-    # To review that one, a maintainer runs a pipeline on the default branch, with its number in REBUT_MR.
+    # To review that one, a maintainer runs a pipeline on the default branch, with its number in the input rebut_mr.
     - if: $REBUT_MR && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     # Nothing is checked out, so no file of the merge request can pose as the store.
@@ -58,11 +75,19 @@ rebut-review:
     - |
       if [ -n "${REBUT_FORK:-}" ]; then
         head="${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
-        [ "${REBUT_PASSED:-}" != "$head" ] || exit 0
-        echo "Not reviewed. A maintainer runs a pipeline on the default branch with REBUT_MR=$CI_MERGE_REQUEST_IID."
-        echo "Once that has passed, run this job with REBUT_PASSED=$head."
+        [ "${REBUT_PASSED:-}" != "$head" ] && [ "${{ job.inputs.passed }}" != "$head" ] || exit 0
+        echo "Not reviewed. A maintainer runs a pipeline on the default branch with the input rebut_mr=$CI_MERGE_REQUEST_IID."
+        echo "Once that has passed, run this job with the input passed=$head."
         exit 1
       fi
+      for name in GITLAB_TOKEN $(echo "$REBUT_SETTINGS" | sed -n 's/^ *api_key_env *=\([^#]*\).*/\1/p' | tr -c 'A-Za-z0-9_' ' '); do
+        if [ -z "$(printenv "$name")" ]; then
+          echo "This job did not get $name. Add it under Settings > CI/CD > Variables, and clear \"Protect variable\":"
+          echo "GitLab keeps protected variables from the pipelines of merge requests."
+          # Another provider may stand in for one without a key.
+          [ "$name" != GITLAB_TOKEN ] || exit 2
+        fi
+      done
       export REBUT_HOME="$PWD/rebut-store"
       export REBUT_PICTURES="$PWD/rebut-pictures" REBUT_PICTURES_URL="$CI_JOB_URL/artifacts/browse/rebut-pictures/"
       # Records belong to the folder that rebut runs in, and the build's folder differs between runners.

@@ -25,6 +25,7 @@ from shop import BUGGY
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+GITLAB_HEADER, GITLAB = yaml.safe_load_all((ROOT / "integrations/gitlab/rebut.yml").read_text())
 KEY = "made-up-" * 4
 INDEX = {name: value for name, value in os.environ.items() if re.match(r"(?i)(PIP_|SSL_CERT_|\w+_PROXY$)", name)}
 """How pip reaches its index, before a test's environment is scrubbed."""
@@ -50,6 +51,11 @@ def settings_for(model):
 def shell(script, cwd, env):
     env = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"]} | env
     return subprocess.run(["bash", "-eo", "pipefail", "-c", script], cwd=cwd, env=env, capture_output=True, text=True)
+
+
+def gitlab_script(passed=""):
+    (script,) = GITLAB["rebut-review"]["script"]
+    return script.replace("${{ job.inputs.passed }}", passed)
 
 
 def zipped(data):
@@ -104,8 +110,15 @@ def action(forge, branch, model, installed, tmp_path):
 
 @github
 def test_the_action_keeps_its_store_takes_a_waiver_and_passes_the_queue(action, forge, branch, model, tmp_path):
-    done = action("pull_request_target", {"pull_request": {"number": 7}})
-    assert (done.returncode, len(forge.threads), forge.statuses[-1][2]) == (1, 1, "failure"), done.stderr
+    gate, request = (yaml.safe_load((ROOT / f"integrations/github/{n}.yml").read_text()) for n in ("gate", "request"))
+    # YAML reads `on` as true.
+    assert gate[True]["workflow_run"]["workflows"] == [request["name"]] and "pull_request_target" not in gate[True]
+    run = {"display_title": re.sub(r"\$\{\{.*}}", "7", request["run-name"]), "head_sha": forge.head}
+    refused = action("workflow_run", {"workflow_run": run | {"display_title": "7; true"}})
+    assert refused.returncode == 2 and "run-name" in refused.stderr and not forge.log
+    done = action("workflow_run", {"workflow_run": run})
+    assert (done.returncode, len(forge.threads)) == (1, 1), done.stderr
+    assert [state for _, _, state in forge.statuses] == ["pending", "failure"]
     assert b"rebut.db" not in forge.artifacts[0][1]
 
     (forged := tmp_path / "forged").mkdir()
@@ -213,8 +226,7 @@ def test_the_action_installs_rebut_and_runs_it(action, forge, tmp_path):
 
 @pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 def test_the_gitlab_recipe(forge, branch, model, installed, tmp_path):
-    recipe = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())
-    name, job = "rebut-review", recipe["rebut-review"]
+    name, job = "rebut-review", GITLAB["rebut-review"]
     forge.jobs, forge.pipeline = (
         [name],
         {"id": 1, "project_id": 1, "sha": forge.head, "ref": "refs/merge-requests/7/head"},
@@ -223,7 +235,7 @@ def test_the_gitlab_recipe(forge, branch, model, installed, tmp_path):
     env = job["variables"] | {"REBUT_SETTINGS": settings_for(model), "REBUT_NETWORK": "loopback", "GITLAB_TOKEN": TOKEN}
     env |= {"CI_SERVER_URL": forge.url, "CI_PROJECT_URL": f"{forge.url}/team/shop"}
     env |= {"PATH": f"{installed}/bin:{os.environ['PATH']}", "TMPDIR": tmp_path}
-    (script,) = job["script"]
+    script = gitlab_script()
     done = shell(script, empty, env | {"CI_MERGE_REQUEST_IID": "7"})
     assert (done.returncode, len(forge.threads)) == (1, 1), done.stderr
     assert [path.name for path in empty.iterdir()] == job["cache"]["paths"]
@@ -270,21 +282,32 @@ PUSH = {"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "work", "CI_DEFAULT_BR
     ],
 )
 def test_the_gitlab_recipe_keeps_a_job_without_rules_in_every_pipeline(variables, jobs):
-    recipe = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())
     # Once the workflow has rules, a job without any runs in each pipeline that they let start.
-    found = ["tests"] if matching(recipe["workflow"]["rules"], variables) else []
-    if found and (rule := matching(recipe["rebut-review"]["rules"], variables)):
+    found = ["tests"] if matching(GITLAB["workflow"]["rules"], variables) else []
+    if found and (rule := matching(GITLAB["rebut-review"]["rules"], variables)):
         found.append(rule.get("when", "review"))
     assert found == jobs
 
 
 def test_a_fork_s_gitlab_pipeline_is_not_green_before_its_commit_is_said_to_have_passed(tmp_path):
-    job = yaml.safe_load((ROOT / "integrations/gitlab/rebut.yml").read_text())["rebut-review"]
+    job = GITLAB["rebut-review"]
     rule = matching(job["rules"], FORK)
     env = rule["variables"] | {"CI_MERGE_REQUEST_IID": "7", "CI_COMMIT_SHA": "b" * 40}
-    runs = [shell(job["script"][0], tmp_path, env | {"REBUT_PASSED": commit}) for commit in ("", "a" * 40, "b" * 40)]
-    assert [done.returncode for done in runs] == [1, 1, 0] and "REBUT_MR=7" in runs[0].stdout
+    runs = [shell(gitlab_script(commit), tmp_path, env) for commit in ("", "a" * 40, "b" * 40)]
+    assert [done.returncode for done in runs] == [1, 1, 0] and "rebut_mr=7" in runs[0].stdout
     assert rule["allow_failure"] is False and job["needs"] == []
+    # A pipeline that starts by itself fails on an input with no default.
+    assert GITLAB_HEADER["spec"]["inputs"]["rebut_mr"]["default"] == job["inputs"]["passed"]["default"] == ""
+
+
+@pytest.mark.parametrize(("given", "named"), [({}, "GITLAB_TOKEN"), ({"GITLAB_TOKEN": TOKEN}, "MAIN_KEY")])
+def test_a_variable_that_gitlab_withholds_is_named_with_the_cause(tmp_path, given, named):
+    (program := tmp_path / "rebut").write_text("#!/bin/sh\nexit 3\n")
+    program.chmod(0o755)
+    env = GITLAB["rebut-review"]["variables"] | {"PATH": f"{tmp_path}:{os.environ['PATH']}", "TMPDIR": tmp_path}
+    done = shell(gitlab_script(), tmp_path, env | given)
+    assert done.returncode and re.findall(r"did not get (\w+)", done.stdout) == [named]
+    assert "Protect variable" in done.stdout
 
 
 @needs_tools
@@ -298,4 +321,4 @@ def test_actionlint_passes_the_action_and_its_workflows(repo):
     steps = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}
     repo.write({".github/workflows/steps.yml": yaml.safe_dump(steps)})
     done = subprocess.run([tool("actionlint"), "-verbose"], cwd=repo.root, capture_output=True, text=True)
-    assert done.returncode == 0 and "0 errors in 3 files" in done.stderr, done.stdout + done.stderr
+    assert done.returncode == 0 and "0 errors in 4 files" in done.stderr, done.stdout + done.stderr
