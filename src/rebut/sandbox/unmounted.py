@@ -16,6 +16,15 @@ from rebut.sandbox.isolation import Folders, in_order, with_remedy
 _MACOS = ("/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Frameworks")
 _MACOS_TOOLS = ("/Library/Developer", "/Applications/Xcode.app", "/opt/homebrew", "/private/var/select")
 _MACOS_DATA = ("/private/var/db/dyld", "/private/var/db/timezone", "/private/etc/ssl", "/dev/fd")
+# Python's `mimetypes` fails on a table that it can see and not read, and `socket` looks up names in the others.
+_MACOS_TABLES = (
+    "apache2/mime.types",
+    "mime.types",
+    "httpd/mime.types",
+    "httpd/conf/mime.types",
+    "protocols",
+    "services",
+)
 _PROFILE = """(version 1)
 (deny default)
 (allow process-fork process-exec sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm)
@@ -87,7 +96,8 @@ class SandboxExec(NoIsolation):
 
     def enclose(self, folders: Folders, tools: Tools) -> list[str]:
         super().enclose(folders, tools)
-        readable = _under(*SYSTEM, *_MACOS, *_MACOS_TOOLS, *_MACOS_DATA, *(mount.source for mount in tools.mounts))
+        system = (*SYSTEM, *_MACOS, *_MACOS_TOOLS, *_MACOS_DATA, *(f"/private/etc/{name}" for name in _MACOS_TABLES))
+        readable = _under(*system, *(mount.source for mount in tools.mounts))
         caches = [mount.source for mount in tools.mounts if mount.access == "write"]
         profile = _PROFILE.format(readable=readable, writable=_under(folders.copy, folders.own, folders.tmp, *caches))
         profile += f"(deny file-read-data {_under(*tools.hidden)})\n" * bool(tools.hidden)
