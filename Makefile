@@ -1,14 +1,25 @@
 PYTHON ?= python3
+UV ?= uv
 BIN = .venv/bin
+LOWEST ?= .venv-lowest
 QUICK = tests/config tests/core tests/dedupe tests/messages tests/review/test_review.py tests/test_structure.py
+# These reach the libraries that the quick tests do not.
+LIBRARIES = tests/cli/test_bad_input.py tests/mcp/test_mcp.py tests/web/test_page.py tests/languages/python/test_newer_syntax.py
 
-.PHONY: demo quick test lint docs
+.PHONY: demo quick lowest test lint docs
 
 demo: .venv/browser-installed
 	$(BIN)/rebut demo
 
 quick: .venv/dev-installed
 	$(BIN)/pytest -q -n auto $(QUICK)
+
+# With the oldest version that pyproject.toml allows of each dependency. The tests' own tools are current.
+lowest:
+	$(UV) venv -q --clear --python $(PYTHON) $(LOWEST)
+	$(UV) pip install -q --python $(LOWEST) --resolution lowest-direct -e '.[batch,browser,types]'
+	$(UV) pip install -q --python $(LOWEST) grimp hypothesis pytest
+	$(LOWEST)/bin/pytest -q $(QUICK) $(LIBRARIES)
 
 test: .venv/dev-installed
 	$(BIN)/pytest -q -n auto --dist worksteal --durations 25
