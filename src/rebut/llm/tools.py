@@ -12,6 +12,7 @@ from rebut.core.run import Picture
 from rebut.core.text import count
 from rebut.git.change import Change
 from rebut.git.command import GitError
+from rebut.git.partial import NotFetchedError
 from rebut.git.view import View
 from rebut.llm.shapes import word
 
@@ -145,6 +146,8 @@ class _Reader:
         most = 2_000
         try:
             hits = self._view(side).grep(pattern, *flags, under=under, most=most)
+        except NotFetchedError:
+            raise ToolError("this partial clone lacks some of these files; search under a narrower path") from None
         except (GitError, ValueError):
             raise ToolError("that is not a valid pattern or path") from None
         rows = [f"{path}:{number}: {text.strip()[:300]}\n" for path, number, text in hits]

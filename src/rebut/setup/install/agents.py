@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import sys
 from importlib import resources
 from pathlib import Path
@@ -14,6 +13,7 @@ from rebut.config.settings import Settings
 from rebut.core.network import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 from rebut.messages import Message
 from rebut.setup.agents import AGENTS
+from rebut.setup.hooks.command import hook_command
 
 _SKILL = "skills/rebut/SKILL.md"
 _FOLDERS = ("REBUT_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
@@ -35,7 +35,7 @@ def agent_pieces(name: str, root: Path | None, settings: Settings, *, hook: bool
         Piece(Message("install.skill"), str(skills / _SKILL), "file", skill),
         _server(name, root, command, settings),
     ]
-    handler = {"type": "command", "command": shlex.join([*command, "hook", name]), "timeout": agent.hook_timeout}
+    handler = {"type": "command", "command": hook_command(name, command), "timeout": agent.hook_timeout}
     for event in (agent.turn_begins, agent.turn_ends) if hook else ():
         piece = Piece(
             Message("install.agent-hook", event=event), str(folder / agent.hooks_file), "json", {"hooks": [handler]}
