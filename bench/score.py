@@ -20,6 +20,10 @@ def shown(result):
     return [f for f in findings if f["status"] in ("unverified", "confirmed", "partial") and _is_prominent(f)]
 
 
+def blocks(finding):
+    return finding["severity"] == "P1" and finding["status"] in ("confirmed", "partial")
+
+
 def hits(result, slack=SLACK):
     fault = result["fault"]
     first, last = fault["lines"]
@@ -76,6 +80,8 @@ def summary(results, slack=SLACK):
     rows.append(f"Findings shown: {len(findings)}; a median of {median(counts):g} a review, {max(counts)} at most")
     rows.append(f"  by {_by_source(finding['sources'] for finding in findings)}")
     rows.append(f"  proven by a script: {sum(finding['proven'] for finding in findings)}")
+    blocking = [finding for finding in findings if blocks(finding)]
+    rows.append(f"  blocking: {len(blocking)}, of which proven: {sum(finding['proven'] for finding in blocking)}")
     rows.append(f"Seconds a review: median {median(result['seconds'] for result in results):.0f}")
     return rows
 
