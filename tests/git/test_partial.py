@@ -53,4 +53,4 @@ def test_without_its_remote_a_change_to_what_is_there_is_still_read(clone, repo)
     assert rebut.review()["verdict"] == rebut.gate()["verdict"] == "pass"
     mine.write({"app.py": BUGGY})
     report = rebut.review()
-    assert report["verdict"] == "block" and "away/m1.py" in str(report)
+    assert report["verdict"] == "block" and "away/m1.py" in str(report["not_checked"])

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from rebut.core.errors import UserError
 from rebut.core.verdict import Step
-from rebut.git.branches import LOCAL, REMOTE, Branches, name_of, reflog, remote_of
-from rebut.git.branches import created_from as created_from
-from rebut.git.branches import earlier_names as earlier_names
+from rebut.git.branches import LOCAL, REMOTE, Branches, earlier_names, name_of, reflog, remote_of
 from rebut.git.repo import Repo
 from rebut.messages import Message
 

@@ -62,7 +62,7 @@ def not_checked(context: ReviewContext, so_far: StageResult) -> list[Text]:
         said.append(Message("checked.no-specialist", n=plan.size.source_lines))
     if plan.reviewers and not current.purpose and kind == "change":
         said.append(Message("checked.no-intent"))
-    return said
+    return [*said, *context.ws.repo.not_fetched()]
 
 
 def _alters_run(context: ReviewContext) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rebut.config.policy import RunPolicy
 from rebut.core.job import CannotRunError, Job
+from rebut.core.network import CERTIFICATE_VARIABLES, PROXY_VARIABLES
 from rebut.languages.need import Recipe
 from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text
@@ -17,9 +18,6 @@ from rebut.sandbox.copy import encoded, put
 from rebut.sandbox.environment import recipe_key
 from rebut.sandbox.isolation import new_folders
 from rebut.sandbox.launch import Launcher
-
-_PROXIES = [name for word in ("http", "https", "all", "no") for name in (f"{word}_proxy", f"{word}_proxy".upper())]
-_CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class Downloader:
 
 def _network() -> Tools:
     """How this machine reaches the outside."""
-    variables = {name: os.environ[name] for name in (*_PROXIES, *_CERTIFICATES) if os.environ.get(name)}
-    files = (Path(variables[name]) for name in _CERTIFICATES if name in variables)
+    variables = {name: os.environ[name] for name in (*PROXY_VARIABLES, *CERTIFICATE_VARIABLES) if os.environ.get(name)}
+    files = (Path(variables[name]) for name in CERTIFICATE_VARIABLES if name in variables)
     wanted = [file for file in files if file.is_absolute() and (file.is_file() or any(file.glob("*.0")))]
     return Tools([Mount(file) for file in wanted if not file.is_relative_to("/etc/ssl/certs")], variables=variables)

@@ -3,7 +3,7 @@
 from rebut.core import lifecycle
 from rebut.core.finding import Finding
 from rebut.core.lifecycle import apply
-from rebut.git.base import created_from, earlier_names
+from rebut.git.branches import created_from, earlier_names
 from rebut.git.target import branch_thread, thread_of
 from rebut.review.context import Findings, ReviewContext, StageResult
 from rebut.tracking import anchors
