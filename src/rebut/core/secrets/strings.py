@@ -70,7 +70,15 @@ def _anywhere(text: Text) -> Iterator[Secret]:
 def _is_mixed(run: str) -> bool:
     changes = len(pattern(r"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])").findall(run))
     kinds = all(pattern(kind).search(run) for kind in ("[a-z]", "[A-Z]", r"\d", "[g-zG-Z]"))
-    return kinds and changes * 6 >= len(run) and values.is_random(run) and not values.is_placeholder(run)
+    is_noise = kinds and changes * 6 >= len(run) and values.is_random(run)
+    return is_noise and not values.is_placeholder(run) and not _is_name(run)
+
+
+def _is_name(run: str) -> bool:
+    """Such as `AddProjectV2ItemByID`: mostly words, with versions and abbreviations between them."""
+    words = pattern(r"(?:^|[A-Z])[a-z]{2,}").findall(run)
+    spoken = [word.lower() for word in words if pattern(r"(?i)[aeiouy]").search(word)]
+    return len(spoken) >= 3 and len("".join(spoken)) >= 0.6 * len(run) and not values.is_random("_".join(spoken))
 
 
 def _is_row(text: str, start: int, end: int) -> bool:
