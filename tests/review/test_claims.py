@@ -2,6 +2,7 @@
 
 import re
 import sys
+from textwrap import dedent
 
 import pytest
 
@@ -199,6 +200,15 @@ def test_a_project_that_cannot_run_on_the_base_passes_as_read_unless_a_run_was_a
     report = rebut.review()
     assert report["level"] == "read" and "absent9" in " ".join(report["not_checked"])
     assert [rebut.review(*flags)["verdict"] for flags in (["--run"], [])] == ["inconclusive"] * 2
+
+
+def test_no_script_is_asked_for_where_nothing_can_run(start, rebut, model):
+    stops = "open('/srv/logs.conf')\n"
+    start(stops + dedent(CODE + IDLE), **{"logs.py": stops + dedent(CODE)})
+    model.review = claiming(promise(None, untried="no settings"), findings=[finding("str(row)", file="logs.py")])
+    report = rebut.review()
+    assert (report["verdict"], model.asked("prove")) == ("block", [])
+    assert "could run here" in next(f for f in report["findings"] if f["quote"] == "str(row)")["proof"]["reason"]
 
 
 def test_a_change_that_keeps_its_tests_from_running_is_no_pass(start, rebut, repo, model):

@@ -59,6 +59,9 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
         assert finding.proof
         tried[finding.id].append(_run(context, so_far, finding, finding.proof))
     left = [f for f in due if not tried[f.id] or _repairable(f, tried[f.id][-1])]
+    if _nothing_runs(so_far, tried):
+        tried |= {f.id: [Proof("none", Message("proof.nothing-runs"))] for f in left if not tried[f.id]}
+        left = []
     for attempt in range(1 + REPAIRS):
         if not (prover and (left := [finding for finding in left if len(tried[finding.id]) <= REPAIRS])):
             break
@@ -74,6 +77,14 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
         _rewritten(context, f, proof) if f.proven else apply(f, lifecycle.ProofRan(proof)) for f, proof in proofs
     ]
     return StageResult(known.updated(changed), probed=_with_missing_packages(context, so_far, proofs))
+
+
+def _nothing_runs(so_far: StageResult, tried: dict[str, list[Proof]]) -> bool:
+    """No test ran even on the base, and the reviewer got no script to pass. Asking for one again would be in vain."""
+    runs = [run for claim in so_far.claims or () for run in (claim.base, claim.head)]
+    runs += [run for proofs in tried.values() for proof in proofs for run in (proof.base, proof.head, proof.patched)]
+    passed = so_far.probes.green or any(run and run.outcome == "passed" for run in runs)
+    return bool(so_far.probes.excused and so_far.claims) and not passed
 
 
 def _best(finding: Finding, attempts: list[Proof]) -> Proof:
