@@ -54,7 +54,7 @@ class Provider:
     temperature: float | None = None
     thinking: bool | None = None
     effort: str | None = None
-    context_tokens: int = 32_768
+    context_tokens: int | None = None
     max_tokens_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
     extra_body: dict[str, Any] = field(default_factory=dict)
     timeout: float = 600
@@ -219,7 +219,7 @@ def _api_fault(provider: Provider) -> Message | None:
         return Message("settings.stray-command")
     if not provider.base_url or not provider.model:
         return Message("settings.needs-url-and-model")
-    if provider.context_tokens < 1:
+    if provider.context_tokens is not None and provider.context_tokens < 1:
         return Message("settings.needs-context")
     if provider.api_key_command and provider.api_key_env:
         return Message("settings.two-key-sources")

@@ -18,16 +18,16 @@ _TOKENS_PER_MESSAGE = 10
 _ANSWER_TOKENS = 8_192
 _SMALLEST_PIECE = 200
 _LONGEST_LAST_LINE = 200
-_USUAL_CONTEXT = Provider("ollama").context_tokens
+_OLLAMA_CONTEXT = 32_768
 
 
 def context_of(provider: Provider) -> int | None:
-    """In tokens. Ollama is told its size; another server's is known only if the settings differ from the default."""
+    """In tokens. Ollama is told its size; another server's is known only if the settings give it."""
     if provider.kind == "ollama":
         options = provider.extra_body.get("options")
         given = options.get("num_ctx") if isinstance(options, dict) else None
-        return given if isinstance(given, int) and given > 0 else provider.context_tokens
-    return provider.context_tokens if provider.context_tokens != _USUAL_CONTEXT else None
+        return given if isinstance(given, int) and given > 0 else provider.context_tokens or _OLLAMA_CONTEXT
+    return provider.context_tokens
 
 
 def answer_room(provider: Provider) -> int:

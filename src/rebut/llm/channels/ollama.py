@@ -29,7 +29,7 @@ def wire(envelope: Envelope) -> bytes:
         # Whether a tool's images reach the model depends on its template.
         if images:
             messages.append(_from_user(" ".join(each.mention for each in images), images))
-    limits = given(num_ctx=provider.context_tokens, num_predict=envelope.max_output_tokens)
+    limits = given(num_ctx=context_of(provider), num_predict=envelope.max_output_tokens)
     level = provider.effort and ("thinking_level" in envelope.refused or provider.effort)
     body = given(
         model=provider.model,
