@@ -146,6 +146,7 @@ def test_a_plain_word_is_a_password_in_settings(form):
         "password = x9Kq2mZp7vT(request)",
         'url = "?password="+pw2+"&user="+user',
         "password: string;",
+        "golang.org/x/oauth2 v0.0.0-20180821212333-d2e6202438be/go.mod",
         "\tAddProjectV2ItemByID struct {",
         "uses: shop/create-token@5f0c9e1d7ab34c685f0c9e1d7ab34c685f0c9e1d",
         "rebut review --why 'Mend the login' --base 5f0c9e1d7ab34c68",

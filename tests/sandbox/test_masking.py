@@ -7,6 +7,7 @@ import pytest
 
 from projects import lean_python
 from rebut.core.secrets import mask
+from rebut.sandbox import runnable
 from rebut.sandbox.output import MOST_CHARS, masked_report, tidy
 from scripted import Stream, finding, proves, says
 from secret_corpus import samples
@@ -42,6 +43,32 @@ def test_masking_is_mentioned_only_where_it_changes_the_output(project, attempt,
     assert attempt("print(1)")["head"]["output"] == "1\n"
     said = rebut("try", "-", stdin=b"import answer, conf; print(answer.ANSWER, len(conf.DB_PASS))").out
     assert "+2 8" in said and said.count("masked in conf.py") == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.go", "package a\n// é中😀\nfunc f(pageToken *v1pb.PageToken) {\n\tvar nextToken v1pb.PageToken\n}\n"),
+        ("a.go", "package a\nconst (\n\tPPPIOCSPASS = 0x40107447\n)\n"),
+        ("a.go", "package a\nvar algorithms = []string{\n\tmlkem768x25519Sha256Kex,\n}\n"),
+        ("a.py", "API_TOKEN = 0x40107447\n"),
+        ("a.c", "int DMAUTH = 0x08000000;\n"),
+    ],
+)
+def test_code_that_looks_like_a_secret_stays_in_the_copy_and_a_string_beside_it_does_not(path, code):
+    secret = {"a.go": 'var dbPassword = "%s"', "a.py": "db_password = '%s'", "a.c": "// db_password = %s"}[path]
+    assert mask(code) != code
+    assert runnable.masked(path, code + secret % VALUE, []) == code + secret % "[masked]"
+
+
+def test_the_copy_of_a_source_file_hides_keys_and_tokens_that_lost_their_quotes():
+    code = f"token = ghp_{'a1B2c3D4e5F6' * 3}\nprint(token)\npassword = x9Kq2mZp7vTw\nmy_own_key = 1\n"
+    assert runnable.masked("a.py", code, ["my_own_key"]) == mask(code, ["my_own_key"]) != code
+
+
+def test_a_script_can_load_code_that_looks_like_a_secret(project, rebut, attempt):
+    project(files={"conf.py": "API_TOKEN = 0x40107447\n"})
+    assert attempt("import conf; print(conf.API_TOKEN)")["head"]["output"] == f"{0x40107447}\n"
 
 
 def test_a_file_in_utf16_is_masked_in_the_copy(project, attempt):

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from rebut.core.plain import digest
 from rebut.core.text import listed
 from rebut.git.copies import is_safe
 from rebut.git.repo import Repo
+from rebut.sandbox import runnable
 from rebut.sandbox.cache import Notes
 
 _LINK, _PROGRAM = "120000", "100755"
@@ -21,9 +22,9 @@ _MOST_REMEMBERED = 100_000
 
 
 class Copier:
-    def __init__(self, repo: Repo, policy: Policy, mask: Callable[[str], str], notes: Notes, rules: str) -> None:
-        """`rules` changes whenever `mask` does."""
-        self._repo, self._carry, self._mask, self._notes, self._rules = repo, policy.run.carry, mask, notes, rules
+    def __init__(self, repo: Repo, policy: Policy, keys: Sequence[str], notes: Notes) -> None:
+        self._repo, self._carry, self._keys, self._notes = repo, policy.run.carry, keys, notes
+        self._rules = digest(secrets.REVISION, keys)
         self._excluded, self._wanted = paths.matcher(policy.exclude), paths.matcher(self._carry)
         self._masked: dict[str | Path, bytes | None] = {}
         self._values: dict[str | Path, set[str]] = {}
@@ -48,7 +49,7 @@ class Copier:
         for path, source in self._sources(job.tree).items():
             if self._is_copied(job, path):
                 program = os.access(source, os.X_OK) if isinstance(source, Path) else entries[path].mode == _PROGRAM
-                put(folder, path, (job.masked and self._altered(source)) or self._read(source), program=program)
+                put(folder, path, (job.masked and self._altered(path, source)) or self._read(source), program=program)
         copied = {path: entry for path, entry in entries.items() if self._is_copied(job, path)}
         for path, text in job.overlay.items():
             put(folder, path, encoded(text))
@@ -63,7 +64,7 @@ class Copier:
         """A name for what each of the tree's own files holds in the job's copy."""
         sources = self._sources(job.tree).items()
         own = ((path, blob) for path, blob in sources if isinstance(blob, str) and path not in job.overlay)
-        return {path: blob + " masked" * bool(job.masked and self._altered(blob)) for path, blob in own}
+        return {path: blob + " masked" * bool(job.masked and self._altered(path, blob)) for path, blob in own}
 
     def alterations(self, tree: str) -> str:
         """How a masked copy differs from the tree, in words; empty if it does not."""
@@ -77,12 +78,14 @@ class Copier:
         if tree not in self._searched:
             sources, found = self._sources(tree), set[str]()
             for path, source in sources.items():
-                if self._altered(source) and source not in self._values:
+                if self._altered(path, source) and source not in self._values:
                     self._values[source] = secrets.values_in(_decoded(self._read(source))[0])
                 found |= self._values.get(source, set())
                 found |= secrets.suspects_in(_decoded(self._read(source))[0]) if paths.is_secret(path) else set()
             self._remember_clean()
-            masked = [path for path, source in sources.items() if not self._withheld(path) and self._altered(source)]
+            masked = [
+                path for path, source in sources.items() if not self._withheld(path) and self._altered(path, source)
+            ]
             said = [f"secrets are masked in {listed(masked, 3)}"] if masked else []
             said += ["secret or excluded files are absent"] * any(map(self._withheld, sources))
             self._searched[tree] = " and ".join(said), secrets.Values(found)
@@ -114,13 +117,13 @@ class Copier:
     def _read(self, source: str | Path) -> bytes:
         return source.read_bytes() if isinstance(source, Path) else self._repo.objects.read(source)
 
-    def _altered(self, source: str | Path) -> bytes | None:
+    def _altered(self, path: str, source: str | Path) -> bytes | None:
         """The file masked, if that changes it."""
         if source in self._clean:
             return None
         if source not in self._masked:
             text, codec = _decoded(self._read(source))
-            masked = self._mask(text)
+            masked = runnable.masked(path, text, self._keys)
             self._masked[source] = None if masked == text else masked.encode(codec, errors="surrogateescape")
         return self._masked[source]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from rebut.core.secrets import assignments, forms, private_keys, strings, tables, values
 from rebut.core.secrets.text import GUESS, MASK, Secret, Text
@@ -11,8 +11,11 @@ __all__ = ["GUESS", "MASK", "REVISION", "SHORTEST_KEY", "Secret", "Values", "fin
 
 SHORTEST_KEY = 8
 REVISION = 3
-"""Raise it when masking hides more, so that copies and runs which were kept under the old rules are not used again."""
+"""Raise it when masking changes, so that copies and runs which were kept under the old rules are not used again."""
 _MOST_PASSES = 8
+
+Spared = Callable[[str], Callable[[int, int], bool]]
+"""For a text, whether the span from one place to another has to stay as it is."""
 
 
 def find(text: str) -> Iterator[Secret]:
@@ -22,7 +25,7 @@ def find(text: str) -> Iterator[Secret]:
         yield from search.find(searched)
 
 
-def mask(text: str, known: Iterable[str] = ()) -> str:
+def mask(text: str, known: Iterable[str] = (), spared: Spared | None = None) -> str:
     """`known` holds values that are secret whatever they look like, such as the user's API keys."""
     for value in known:
         text = text.replace(value, MASK + "\n" * value.count("\n"))
@@ -30,7 +33,11 @@ def mask(text: str, known: Iterable[str] = ()) -> str:
     for _ in range(_MOST_PASSES):
         if not (spans := _spans(text)):
             break
-        text = _covered(text, [*spans, *Values(_telling(text, spans)).places(text)])
+        stays = spared(text) if spared else lambda start, end: False
+        if not (spans := [span for span in spans if not stays(*span)]):
+            break
+        again = (span for span in Values(_telling(text, spans)).places(text) if not stays(*span))
+        text = _covered(text, [*spans, *again])
     return text
 
 

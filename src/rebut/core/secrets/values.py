@@ -23,7 +23,7 @@ _TEMPLATE = (
     r"|\$(?:[A-Z_][A-Z\d_]*|[a-z_]+\d?)(?:$|[./:-])|ENC[(\[]"
 )
 _INTERPOLATED = r"[$#]\{|\{\{|\{\w*\}|\$\(\w+[ )]|^\W*%[sv]\W|\W%[sv]\W*$"
-_LOCATION = r"[\w+]+://|(?:~|\.\.?)/|[A-Z]:\\|arn:|urn:"
+_LOCATION = r"[\w+]+://|(?:~|\.\.?)/|[A-Z]:\\|arn:|urn:|v\d+\.\d+\.\d+(?:[-+/]|$)"
 _STANDS_IN = (
     r"(?i)example|sample|dummy|fake|placeholder|change[-_ ]?(me|this|it)|replace[-_ ]?me|redacted|xxxx|\*{3}|\.{3}"
     r"|(?<![a-z])your|insecure|abcdefghij"

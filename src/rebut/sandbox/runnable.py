@@ -1,0 +1,54 @@
+"""Mask a source file so that it still compiles: a name, a type or a number that only looks like a secret stays."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from rebut.core import secrets
+from rebut.core.secrets.values import is_random
+from rebut.languages.registry import LANGUAGES
+from rebut.languages.syntax.nodes import SgNode
+
+_TEXT = re.compile(r"string|comment|jsx_text|regex|char|text_block|preproc_arg|ERROR")
+_LONGEST_NUMBER = 18
+
+
+def masked(path: str, text: str, keys: Sequence[str]) -> str:
+    suffix = posixpath.splitext(path)[1]
+    grammars = (each.disabling.grammars.get(suffix) for each in LANGUAGES.values() if each.disabling)
+    grammar = next(filter(None, grammars), None)
+    return secrets.mask(text, keys, partial(_code_in, grammar) if grammar else None)
+
+
+def _code_in(grammar: str, text: str) -> Callable[[int, int], bool]:
+    from ast_grep_py import SgRoot
+
+    root = SgRoot(re.sub("[\ud800-\udfff]", "?", text), grammar).root()
+
+    def is_code(start: int, end: int) -> bool:
+        return not _holds_text(root, start, end) and not _is_pasted(text[start:end], text)
+
+    return is_code
+
+
+def _holds_text(root: SgNode, start: int, end: int) -> bool:
+    """Whether a part of that span lies in a string, a comment or something that does not parse."""
+    nodes = [root]
+    while nodes:
+        node = nodes.pop()
+        if node.range().start.index < end and node.range().end.index > start:
+            if node.is_named() and _TEXT.search(node.kind()):
+                return True
+            nodes += node.children()
+    return False
+
+
+def _is_pasted(piece: str, text: str) -> bool:
+    """A secret that lost its quotes can parse as a name. It is then a value, and nothing else in the file uses it."""
+    if re.fullmatch(r"0[xX][\da-fA-F_]+|[\d_]+", piece):
+        return len(piece) > _LONGEST_NUMBER
+    if any(secret.issued for secret in secrets.find(piece)):
+        return True
+    is_value = text.count(piece) == 1 and text.partition(piece)[0].rstrip(" \t").endswith(("=", ":"))
+    return is_value and is_random(piece.rpartition(".")[2], clearly=True)
