@@ -15,6 +15,9 @@ from projects import (
     node_workspace,
     postgres_project,
 )
+from rebut.core.proof import Proof
+from rebut.core.run import Run
+from rebut.review.cases import experiment
 from scripted import Stream, finding, proves, rules, says
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -88,6 +91,14 @@ def test_a_proof_for_new_code_is_shown_without_the_run_that_lacks_that_code(rebu
     shown = rebut("show").out
     assert "With the change it fails" in shown and "With the patch it passes" in shown
     assert proven["proof"]["base"]["outcome"] == "failed" and "Before the change" not in shown
+
+
+def test_a_script_that_cannot_run_is_asked_about_in_the_same_words_each_time():
+    def asked(output):
+        proof = Proof("none", "", script="x", head=Run("could_not_run", output=output))
+        return experiment("Mend it:", proof).text
+
+    assert asked("downloading a\ndownloading b") == asked("downloading b\ndownloading a")
 
 
 def test_a_script_is_repaired_in_sight_of_its_output(rebut, branch, model):

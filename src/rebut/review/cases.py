@@ -105,6 +105,9 @@ def experiment(caption: str, proof: Proof) -> Material:
 
 
 def _ending(run: Run) -> str:
+    # Such a run is not stored. Output that differs each time would make a new request of every retry.
+    if run.outcome == "could_not_run":
+        return ""
     text = run.output[-_OUTPUT_CHARS:].rstrip()
     return "\n".join([*(picture.mention for picture in run.pictures if picture.id not in text), text])
 
