@@ -147,6 +147,18 @@ def test_broken_claims_with_one_cause_are_one_finding_though_the_reviewer_approv
     assert report["level"] == ("demonstrated" if verdict == "pass" else None)
 
 
+@pytest.mark.parametrize(
+    ("severity", "others", "shown"), [("P3", [promise()], True), ("P2", [promise()], False), ("P3", [], False)]
+)
+def test_a_broken_edge_case_costs_the_level_unless_it_is_minor(start, rebut, model, severity, others, shown):
+    start()
+    edge = promise("import logs\nassert logs.expire(2) == 'Deleted 1 row'\n", text="one row is singular", finding=1)
+    plural = finding('return f"Deleted {len(old)} rows"', "logs.py", "It says 1 rows", severity)
+    model.review, model.verify = claiming(edge, *others, findings=[plural]), rules("confirmed")
+    report = rebut.review()
+    assert (report["verdict"], states(report)[0], report["level"] == "demonstrated") == ("pass", "broken", shown)
+
+
 def test_a_claim_lasts_and_blocks_with_no_model_when_it_breaks(start, rebut, repo, model):
     start()
     model.review = claiming(promise(), preserve())

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rebut.core import lifecycle
 from rebut.core.approval import ASSURANCES, Approval
 from rebut.core.claim import Claim, demonstrates, only_preserves
-from rebut.core.finding import HOST, Finding
+from rebut.core.finding import AUTHOR, HOST, PERSON, Finding
 from rebut.core.lifecycle import apply
 from rebut.core.profiles import LEVELS, meets, required_level
 from rebut.core.report import SCHEMA, Call, Fallback, Report, Subject
@@ -193,9 +193,11 @@ def _with_ids(so_far: StageResult) -> list[Claim]:
 
 
 def _standing(claims: list[Claim], so_far: StageResult) -> list[Claim]:
-    """Without old behaviour that, as the verifier found, the change was meant to end."""
+    """Without the broken ones that, as the verifier found, are only a minor defect, or were meant to break."""
+    ruled = [f for f in so_far.known.reported if f.ruling and f.ruling.by not in (AUTHOR, PERSON)]
+    minor = {f.id for f in ruled if f.severity == "P3" and (f.upheld or f.status == "deferred")}
     meant = {finding.id for finding in so_far.known.reported if finding.status == "rejected"}
-    return [claim for claim in claims if claim.kind == "promise" or claim.finding not in meant]
+    return [c for c in claims if c.finding not in minor and (c.kind == "promise" or c.finding not in meant)]
 
 
 def _scripts_do_instead(context: ReviewContext, so_far: StageResult) -> bool:
