@@ -71,6 +71,14 @@ def test_a_script_can_load_code_that_looks_like_a_secret(project, rebut, attempt
     assert attempt("import conf; print(conf.API_TOKEN)")["head"]["output"] == f"{0x40107447}\n"
 
 
+def test_vendored_packages_are_not_masked_and_other_folders_of_that_name_are(project, attempt):
+    names = ["api/vendor/x/a.txt", "vendor/crate/a.txt", "vendor/own/a.txt"]
+    marks = {"api/vendor/modules.txt": "# x v1.0.0\n", "vendor/crate/.cargo-checksum.json": "{}"}
+    project(files=dict.fromkeys(names, FILES["conf.py"]) | marks)
+    trial = attempt(f"print([name for name in {names} if 'masked' in open(name).read()])")
+    assert trial["head"]["output"].startswith("['vendor/own/a.txt']\n")
+
+
 def test_a_file_in_utf16_is_masked_in_the_copy(project, attempt):
     project(files={"app.ini": f"password={VALUE}\n".encode("utf-16")})
     output = attempt("print(open('app.ini', encoding='utf-16').read()[::-1])")["head"]["output"]

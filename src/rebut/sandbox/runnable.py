@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from rebut.core import secrets
@@ -19,6 +19,12 @@ def masked(path: str, text: str, keys: Sequence[str]) -> str:
     grammars = (each.disabling.grammars.get(suffix) for each in LANGUAGES.values() if each.disabling)
     grammar = next(filter(None, grammars), None)
     return secrets.mask(text, keys, partial(_code_in, grammar) if grammar else None)
+
+
+def vendored(paths: Iterable[str]) -> tuple[str, ...]:
+    """The folders that `go mod vendor` and `cargo vendor` filled. Like installed packages, they are not masked."""
+    marks = (path for path in paths if f"/{path}".endswith(("/vendor/modules.txt", "/.cargo-checksum.json")))
+    return tuple(f"{folder}/" for folder in map(posixpath.dirname, marks) if folder)
 
 
 def _code_in(grammar: str, text: str) -> Callable[[int, int], bool]:
