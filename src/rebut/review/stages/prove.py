@@ -80,11 +80,11 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
 
 
 def _nothing_runs(so_far: StageResult, tried: dict[str, list[Proof]]) -> bool:
-    """No test ran even on the base, and the reviewer got no script to pass. Asking for one again would be in vain."""
+    """The tests could not run, and the reviewer got no script to pass. Asking for one again would be in vain."""
     runs = [run for claim in so_far.claims or () for run in (claim.base, claim.head)]
     runs += [run for proofs in tried.values() for proof in proofs for run in (proof.base, proof.head, proof.patched)]
-    passed = so_far.probes.green or any(run and run.outcome == "passed" for run in runs)
-    return bool(so_far.probes.excused and so_far.claims) and not passed
+    passed = any(run and run.outcome == "passed" for run in runs)
+    return bool(so_far.claims) and "test-broke" not in so_far.probes.ran and not passed
 
 
 def _best(finding: Finding, attempts: list[Proof]) -> Proof:
