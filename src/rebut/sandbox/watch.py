@@ -42,7 +42,9 @@ def watch(command: list[str], cwd: Path, seconds: float, memory_mb: int, *, own_
                 if len(output) > MOST_OUTPUT_MB * 2**20:
                     excess = Message("sandbox.too-much-output", n=MOST_OUTPUT_MB)
                 elif time.monotonic() > look:
-                    excess, look = _excess(process.pid, memory_mb), time.monotonic() + _LOOK_SECONDS
+                    began, excess = time.thread_time(), _excess(process.pid, memory_mb)
+                    # A look goes through all of the machine's processes. It may take a fiftieth of a core.
+                    look = time.monotonic() + min(1, max(_LOOK_SECONDS, 50 * (time.thread_time() - began)))
             late = process.poll() is None and not excess
         finally:
             _stop(process, own_group)
