@@ -62,3 +62,22 @@ def test_a_host_sees_nothing_of_the_case_and_its_reply_resumes_the_run(bench, tm
     reply.write_text('{"findings": [], "verdict": "approve"}')
     second = bench("faults", *arguments)
     assert second.returncode == 0 and "Pointed at the fault: 1 of 1" in second.stdout
+
+
+def test_a_public_commit_is_judged_by_its_defect_and_not_by_its_place(tmp_path):
+    clone = GitRepo.create(tmp_path / "clones/acme/shop")
+    clone.commit({"app.py": BASE})
+    clone.commit({"app.py": BASE.replace("(prices)\n", "(prices) * rate\n")}, "Apply the rate")
+    base, head = clone.git("rev-parse", "HEAD^", "HEAD").split()
+    case = {"id": "a", "repo": "acme/shop", "base": base, "head": head, "file": "app.py", "lines": [90, 90]}
+    (tmp_path / "commits.jsonl").write_text(json.dumps(case | {"defect": "No rate exists"}))
+
+    def run(script, *arguments):
+        command, env = [sys.executable, BENCH / script, *arguments], os.environ | {"PYTHONPATH": SOURCE}
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
+
+    assert "fault: 0 of 1" in run("run.py", "history", "commits.jsonl", "clones", "run", "--", "--profile", "probes")
+    run("judge.py", "run")
+    assert "No rate exists" in (tmp_path / "run/judge/request.json").read_text()
+    (tmp_path / "run/judge/reply.json").write_text('{"a": [1]}')
+    assert "Of 1 defects, 1 were found and 1 block." in run("judge.py", "run")
