@@ -298,3 +298,18 @@ def test_a_probe_that_crashes_is_no_pass(start, review, rebut, monkeypatch, inne
     report = review({"shop.py": SOUND})
     assert (report["verdict"], rebut.gate()["verdict"]) == ("inconclusive", "inconclusive")
     assert "broke (TypeError" in said(report) and not {"missing-name", "test-broke"} <= set(probes(report))
+
+
+@pytest.mark.parametrize("flags", [(), ("--test-command", "python -m pytest tests")])
+def test_a_member_with_only_test_helpers_is_tested_from_the_root(repo, review, flags):
+    files = {"slim/pyproject.toml": '[project]\nname = "slim"\nversion = "1"\n', "slim/core/__init__.py": ""}
+    files["pyproject.toml"] = (
+        '[project]\nname = "all"\nversion = "1"\n[tool.pytest.ini_options]\npythonpath = ["slim"]\n'
+    )
+    files["slim/core/tests.py"] = "def temporary_settings():\n    return {}\n"
+    files["slim/core/sums.py"] = "def double(n):\n    return n + n\n"
+    files["tests/test_sums.py"] = "from core.sums import double\n\ndef test_it():\n    assert double(2) == 4\n"
+    repo.commit(files)
+    repo.git("checkout", "-q", "-b", "work")
+    report = review({"slim/core/sums.py": "def double(n):\n    return 2 * n\n"}, *flags)
+    assert report["tests_passed"] == 1 and "Not tested" not in str(report["reasons"])

@@ -17,6 +17,7 @@ from rebut.languages.side import Layout, Side
 
 USUAL_NAME = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 _OTHER_NAME = re.compile(r"(^|/)(test[^/]*|[^/]*_tests)\.py$")
+_DEFINES_TEST = re.compile(r"(?m)^(?:async )?def test|^class .*Test|^ {2,4}(?:async )?def test|^\tdef test")
 _INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
 
 
@@ -45,7 +46,9 @@ def test_files(tree: Tree, layout: Layout, folder: str) -> list[str]:
     files, patterns = [path for path in code if not is_specimen(path)], names_its_tests(tree, folder)
     named = [path for path in files if any(fnmatch(f"/{path}", f"*/{one}") for one in patterns)]
     usual = [path for path in files if USUAL_NAME.search(path)]
-    return named or usual or [path for path in files if _OTHER_NAME.search(path) and paths.is_test(path)]
+    # A package's `tests.py` may only hold helpers for its users' tests.
+    others = (path for path in files if _OTHER_NAME.search(path) and paths.is_test(path))
+    return named or usual or [path for path in others if _DEFINES_TEST.search(tree.text(path) or "")]
 
 
 @remembered

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from rebut.core import paths
 from rebut.core.job import Component
+from rebut.languages.python.runners import test_files
 from rebut.languages.registry import is_test
 from rebut.messages import Message
 from rebut.probes.running.scope import needs_run
@@ -16,7 +17,8 @@ _SECONDS_FOR_SINGLE_FILES = 30
 def runs(trial: Trial, component: Component) -> bool:
     """Whether it runs the component's tests or, if it has none, its code."""
     head, code = trial.head, trial.side.layout.code[component]
-    tests = [path for path in code if is_test(path)]
+    has_none = component.language == "Python" and not test_files(trial.side.tree, trial.side.layout, component.folder)
+    tests = [] if has_none else [path for path in code if is_test(path)]
     if head.pytest_root is not None and component.language == "Python" and tests:
         # Started in the wrong folder, pytest may find them and still fail them all.
         return not {head.file_of(test) for test in head.passed_tests}.isdisjoint(tests)
