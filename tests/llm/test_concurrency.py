@@ -36,10 +36,12 @@ class FewAtOnce:
             self.came += 1
             self.changed.notify_all()
             self.peak = max(self.peak, self.running + 1)
-            if self.running == self.most:
-                return self.refused
-            self.running += 1
+            is_refused = self.running == self.most
+            self.running += not is_refused
+            # A refusal waits too: after it, rebut would hold back the requests that have not started.
             assert self.changed.wait_for(lambda: self.came >= self.first, 60)
+            if is_refused:
+                return self.refused
             self.changed.wait(0.05)
             self.running -= 1
         return says()
