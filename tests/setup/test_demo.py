@@ -37,6 +37,8 @@ def test_with_no_sandbox_too_and_the_shop_can_be_kept_to_practise_on(rebut, tmp_
     (programs := tmp_path / "bin").mkdir()
     (programs / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(programs))
+    # As for a new user, whose settings and cache lie in different folders that do not exist yet.
+    monkeypatch.delenv("REBUT_HOME")
     result = rebut("demo", "--keep", shop := tmp_path / "shop")
     assert result.code == 0 and all(words in result.out for words in ("BLOCK", "PASS", "Nothing was run here"))
     assert "applyCode()" in (shop / "shop/page.html").read_text()

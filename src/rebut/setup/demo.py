@@ -83,6 +83,8 @@ class Demo:
 def opened() -> Iterator[Demo]:
     """It has a store of its own. Its files stay until the next one, so that the pictures can be looked at."""
     folder = folders.cache_folder() / "demo"
+    # The scripted reviewer is a program, and those start in the settings' folder, which a new user lacks.
+    folders.settings_file().parent.mkdir(parents=True, exist_ok=True)
     with exclusive(folder.with_suffix(".lock")):
         remove(folder)
         make_shop(folder / "shop")
