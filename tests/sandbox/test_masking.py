@@ -79,6 +79,12 @@ def test_vendored_packages_are_not_masked_and_other_folders_of_that_name_are(pro
     assert trial["head"]["output"].startswith("['vendor/own/a.txt']\n")
 
 
+def test_a_change_cannot_unmask_a_folder_by_calling_it_vendored(project, repo, attempt):
+    project(files={"conf/a.txt": FILES["conf.py"]})
+    repo.write({"conf/.cargo-checksum.json": "{}"})
+    assert VALUE[::-1] not in json.dumps(attempt("print(open('conf/a.txt').read()[::-1])"))
+
+
 def test_a_file_in_utf16_is_masked_in_the_copy(project, attempt):
     project(files={"app.ini": f"password={VALUE}\n".encode("utf-16")})
     output = attempt("print(open('app.ini', encoding='utf-16').read()[::-1])")["head"]["output"]

@@ -22,13 +22,12 @@ _MOST_REMEMBERED = 100_000
 
 
 class Copier:
-    def __init__(self, repo: Repo, policy: Policy, keys: Sequence[str], notes: Notes) -> None:
+    def __init__(self, repo: Repo, policy: Policy, keys: Sequence[str], notes: Notes, base: str) -> None:
         self._repo, self._carry, self._keys, self._notes = repo, policy.run.carry, keys, notes
-        self._rules = digest(secrets.REVISION, keys)
+        self._base, self._rules = base, digest(secrets.REVISION, keys)
         self._excluded, self._wanted = paths.matcher(policy.exclude), paths.matcher(self._carry)
         self._masked: dict[str | Path, bytes | None] = {}
         self._values: dict[str | Path, set[str]] = {}
-        self._vendored: dict[str, tuple[str, ...]] = {}
         self._searched: dict[str, tuple[str, secrets.Values]] = {}
 
     @cached_property
@@ -50,7 +49,7 @@ class Copier:
         for path, source in self._sources(job.tree).items():
             if self._is_copied(job, path):
                 program = os.access(source, os.X_OK) if isinstance(source, Path) else entries[path].mode == _PROGRAM
-                masked = job.masked and self._altered(job.tree, path, source)
+                masked = job.masked and self._altered(path, source)
                 put(folder, path, masked or self._read(source), program=program)
         copied = {path: entry for path, entry in entries.items() if self._is_copied(job, path)}
         for path, text in job.overlay.items():
@@ -66,7 +65,7 @@ class Copier:
         """A name for what each of the tree's own files holds in the job's copy."""
         sources = self._sources(job.tree).items()
         own = ((path, blob) for path, blob in sources if isinstance(blob, str) and path not in job.overlay)
-        return {path: blob + " masked" * bool(job.masked and self._altered(job.tree, path, blob)) for path, blob in own}
+        return {path: blob + " masked" * bool(job.masked and self._altered(path, blob)) for path, blob in own}
 
     def alterations(self, tree: str) -> str:
         """How a masked copy differs from the tree, in words; empty if it does not."""
@@ -80,20 +79,25 @@ class Copier:
         if tree not in self._searched:
             sources, found = self._sources(tree), set[str]()
             for path, source in sources.items():
-                if self._altered(tree, path, source) and source not in self._values:
+                if self._altered(path, source) and source not in self._values:
                     self._values[source] = secrets.values_in(_decoded(self._read(source))[0])
                 found |= self._values.get(source, set())
                 found |= secrets.suspects_in(_decoded(self._read(source))[0]) if paths.is_secret(path) else set()
             self._remember_clean()
             masked = [
-                path
-                for path, source in sources.items()
-                if not self._withheld(path) and self._altered(tree, path, source)
+                path for path, source in sources.items() if not self._withheld(path) and self._altered(path, source)
             ]
             said = [f"secrets are masked in {listed(masked, 3)}"] if masked else []
             said += ["secret or excluded files are absent"] * any(map(self._withheld, sources))
             self._searched[tree] = " and ".join(said), secrets.Values(found)
         return self._searched[tree]
+
+    @cached_property
+    def _vendored(self) -> dict[str, str]:
+        """Blobs by path. They are the base's, or a change could unmask any folder by calling it vendored."""
+        entries = self._repo.tree(self._base).entries
+        folders = runnable.vendored(entries)
+        return {path: entry.oid for path, entry in entries.items() if path.startswith(folders)}
 
     @cached_property
     def _clean(self) -> dict[str, None]:
@@ -121,11 +125,9 @@ class Copier:
     def _read(self, source: str | Path) -> bytes:
         return source.read_bytes() if isinstance(source, Path) else self._repo.objects.read(source)
 
-    def _altered(self, tree: str, path: str, source: str | Path) -> bytes | None:
+    def _altered(self, path: str, source: str | Path) -> bytes | None:
         """The file masked, if that changes it."""
-        if tree not in self._vendored:
-            self._vendored[tree] = runnable.vendored(self._repo.tree(tree).entries)
-        if source in self._clean or path.startswith(self._vendored[tree]):
+        if source in self._clean or self._vendored.get(path) == source:
             return None
         if source not in self._masked:
             text, codec = _decoded(self._read(source))
