@@ -73,6 +73,12 @@ _AGENT = (
     r"^((agents|agents\.override|claude|claude\.local|gemini|copilot-instructions)\.md"
     r"|\.(claude|codex|gemini|agents|cursor|cursorrules|windsurfrules|mcp\.json))$"
 )
+# The name of a rule file, below the folder that it is for.
+_RULES = (
+    r"(^|/)((AGENTS|AGENTS\.override|CLAUDE|GEMINI|REVIEW|TECH)\.md|\.cursorrules"
+    r"|\.claude/CLAUDE\.md|\.cursor/BUGBOT\.md|\.github/copilot-instructions\.md"
+    r"|\.claude/rules/.+\.md|\.cursor/rules/.+\.mdc?|\.github/instructions/.+\.instructions\.md)$"
+)
 
 
 def language(path: str) -> str | None:
@@ -125,6 +131,17 @@ def is_generated(path: str) -> bool:
 def steers_agents(name: str) -> bool:
     """Whether a coding agent obeys a file or folder of this name when it finds one."""
     return bool(re.match(_AGENT, name, re.IGNORECASE))
+
+
+def is_rule_file(path: str) -> bool:
+    """Whether a project writes its standards for code into a file of this name."""
+    return rule_folder(path) is not None
+
+
+def rule_folder(path: str) -> str | None:
+    """The folder that a rule file is for, which is `""` for the top."""
+    found = re.search(_RULES, path)
+    return path[: found.start()] if found else None
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
