@@ -27,6 +27,7 @@ Format = Literal["text", "json"]
 ReportFormat = Literal["text", "json", "markdown", "sarif", "yaml", "html"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
 ReportFormatOption = Annotated[ReportFormat, typer.Option("--format", help="How to print the report.")]
+VerboseOption = Annotated[bool, typer.Option("--verbose", help="Every finding in full, and all that was checked.")]
 LangOption = Annotated[Locale | None, typer.Option("--lang", help="The language of reports, findings and errors.")]
 TaskOption = Annotated[str, typer.Option(envvar="REBUT_TASK", help="The task that consent is bound to.")]
 ConversationOption = Annotated[
@@ -109,7 +110,7 @@ def print_data(data: object, style: ReportFormat) -> None:
         print_json(data)
 
 
-def print_report(report: Report, style: ReportFormat, lang: Locale | None) -> None:
+def print_report(report: Report, style: ReportFormat, lang: Locale | None, *, verbose: bool = False) -> None:
     if style == "json":
         print_json(report_data(report))
     elif style == "sarif":

@@ -11,7 +11,7 @@ from rebut.messages import Text, labelled, say
 
 
 @contextmanager
-def progress_display() -> Iterator[Callable[[Text, Text, bool], None]]:
+def progress_display(*, log: bool = True) -> Iterator[Callable[[Text, Text, bool], None]]:
     if not sys.stderr.isatty():
         yield log_progress
         return

@@ -83,6 +83,7 @@ def review(
     ] = False,
     preview: Annotated[bool, typer.Option("--preview", help="Show what would be sent, and send nothing.")] = False,
     style: common.ReportFormatOption = "text",
+    verbose: common.VerboseOption = False,
     lang: common.LangOption = None,
     task: common.TaskOption = "",
     conversation: common.ConversationOption = "",
@@ -125,12 +126,12 @@ def review(
         if preview:
             _print_preview(preview_of(ws, options), style)
             return
-        with progress_display() as progress:
+        with progress_display(log=verbose) as progress:
             if pr is None:
                 report = pipeline.review(ws, options, progress)
             else:
                 report = review_pull(ws, opened, options, progress, commands=post)
-        common.print_report(report, style, lang)
+        common.print_report(report, style, lang, verbose=verbose)
         if post:
             print_error(*post_report(ws, opened, report, lang or report.lang, advisory=advisory))
     raise typer.Exit(0 if advisory else EXIT_CODES[report.verdict])

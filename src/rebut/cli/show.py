@@ -27,6 +27,7 @@ def show(
     raw: Annotated[bool, typer.Option("--raw", help="The models' replies, as received.")] = False,
     proof: Annotated[bool, typer.Option("--proof", help="Its script, ready to keep as a test.")] = False,
     style: common.ReportFormatOption = "text",
+    verbose: common.VerboseOption = False,
     lang: common.LangOption = None,
 ) -> None:
     """Print the last report, or one finding or claim."""
@@ -57,7 +58,7 @@ def show(
         elif raw:
             _print_replies(raw_replies(ws, shown_round(ws, name)), style)
         else:
-            common.print_report(current_report(ws, shown_round(ws, name)), style, lang)
+            common.print_report(current_report(ws, shown_round(ws, name)), style, lang, verbose=verbose)
 
 
 def _print_finding(finding: Finding, style: common.ReportFormat, lang: Locale, locate: Locate) -> None:
