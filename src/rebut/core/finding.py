@@ -143,6 +143,8 @@ class Finding:
     note: Text | None = None
     escalated: Escalation | None = None
     """Why it is a P1 although it was rated lower."""
+    rule: Quote | None = None
+    """The project's written rule that it breaks, as it stands in the shared base."""
     history: History = field(default_factory=History)
 
     @property

@@ -143,6 +143,14 @@ class Waiver:
     """The blob that a path's waiver holds for."""
 
 
+@dataclass(frozen=True)
+class RuleUse:
+    """A rule file of the shared base that applies to the change, and how much of it reviewers were sent."""
+
+    file: str
+    sent: Literal["whole", "part", "no_room", "unreadable"]
+
+
 @dataclass
 class Report:
     schema: int
@@ -182,6 +190,7 @@ class Report:
     """Whether tests, imports or scripts may have run. Where it is false, nothing did."""
     claims: list[Claim] = field(default_factory=list)
     tests_passed: int = 0
+    rules: list[RuleUse] = field(default_factory=list)
 
     def judged(self, gaps: Sequence[Gap]) -> "Report":
         """With the verdict that its findings and these gaps give. Nothing else sets one."""
