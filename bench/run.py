@@ -4,6 +4,7 @@
     python bench/run.py fixes   CASES.jsonl CASES_DIR RUN_DIR [--envs DIR]    [-- ...]
     python bench/run.py commits REPOSITORY  REVISIONS RUN_DIR [--python PATH] [-- ...]
     python bench/run.py features bench/features       RUN_DIR                 [-- ...]
+    python bench/run.py rules   bench/rules           RUN_DIR                 [-- ...]
     python bench/run.py history COMMITS.jsonl CLONES  RUN_DIR [--install PROGRAM] [-- ...]
     python bench/run.py comments AACR_DATASET CLONES  RUN_DIR                 [-- ...]
 
@@ -29,7 +30,7 @@ import time
 from pathlib import Path
 
 import score
-from subjects import from_cases, from_comments, from_commits, from_features, from_history, lay_out, trees
+from subjects import from_cases, from_comments, from_commits, from_features, from_history, from_rules, lay_out, trees
 
 EXIT_CODES = {"pass": 0, "block": 1, "inconclusive": 3, "waiting": 4}
 
@@ -55,7 +56,7 @@ class Bench:
                 subprocess.run([self.install, subject.name], cwd=project, check=True)
         if any((self.folder / "replies").iterdir()):
             self.hand_in(project)
-        result = {"name": subject.name, "fault": subject.fault, "comments": subject.comments}
+        result = {"name": subject.name, "fault": subject.fault, "comments": subject.comments, "rule": subject.rule}
         result["arguments"] = self.arguments
         started = time.monotonic()
         result |= self._review(subject, project)
@@ -122,13 +123,13 @@ def _neutral(*parts):
 def parse(argv):
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     modes = parser.add_subparsers(dest="mode", required=True)
-    for name in ("faults", "fixes", "commits", "features", "history", "comments"):
+    for name in ("faults", "fixes", "commits", "features", "rules", "history", "comments"):
         mode = modes.add_parser(name)
         if name == "commits":
             mode.add_argument("repository", type=Path)
             mode.add_argument("revisions", help="as for git log, such as HEAD~20..HEAD")
             mode.add_argument("--python", type=lambda path: Path(path).absolute(), help="runs the project's tests")
-        elif name == "features":
+        elif name in ("features", "rules"):
             mode.add_argument("cases", type=Path)
         elif name in ("history", "comments"):
             mode.add_argument("data", type=Path)
@@ -154,6 +155,8 @@ def main():
         subjects = from_commits(args.repository, args.revisions, args.python)
     elif args.mode == "features":
         subjects = from_features(args.cases, Path(scratch.name))
+    elif args.mode == "rules":
+        subjects = from_rules(args.cases, Path(scratch.name))
     elif args.mode == "history":
         subjects = from_history(args.data, args.clones, Path(scratch.name), args.only or [""])
     elif args.mode == "comments":

@@ -3,10 +3,14 @@
 A finding counts if the user is shown it: open, and in the report's main part. It points at a fault if its own file
 and line lie within three lines of the labelled ones. Other lines that its text names do not count. A review that
 timed out, crashed or still waits is never a hit, and counts as blocking a sound change.
+
+A finding cites a broken rule if its `rule` names the labelled file, and its quote shares five words in a row with the
+labelled text. A quote of three or four words must lie wholly in that text.
 """
 
 import argparse
 import json
+import re
 from collections import Counter
 from pathlib import Path
 from statistics import median
@@ -31,6 +35,19 @@ def hits(result, slack=SLACK):
     return [f for f in placed if first - slack <= f["line"] <= last + slack]
 
 
+def citations(result):
+    rule = result["rule"]
+    citing = [f for f in shown(result) if f.get("rule") and f["rule"]["file"] == rule["file"]]
+    return [f for f in citing if _overlaps(f["rule"]["quote"], rule["text"])]
+
+
+def _overlaps(quote, text):
+    quoted, labelled = (re.findall(r"\w+", words.casefold()) for words in (quote, text))
+    size = max(3, min(5, len(quoted)))
+    runs = [labelled[start : start + size] for start in range(len(labelled) - size + 1)]
+    return any(quoted[start : start + size] in runs for start in range(len(quoted)))
+
+
 def rulings(result):
     """Each imported comment, with the finding that it became. Comments that were merged share one."""
     findings = result["report"]["findings"] if result["outcome"] in FINISHED else []
@@ -53,10 +70,24 @@ def _by_source(groups):
 
 
 def describe(result, slack=SLACK):
-    found = hits(result, slack) if result["fault"] else []
+    found = hits(result, slack) if result["fault"] else citations(result) if result.get("rule") else []
     pointing = "; ".join(f"{f['severity']} {'+'.join(f['sources'])} at line {f['line']}" for f in found)
     row = f"{result['name']:<42} {_outcome(result):<12} {result['seconds']:>5.0f} s {len(shown(result)):>3} shown"
     return f"{row}  hit: {pointing}" if found else row
+
+
+def _stopped(results):
+    return sum(result["outcome"] not in ("pass", "inconclusive") for result in results)
+
+
+def _rule_rows(results):
+    rows = []
+    if breaking := [citations(result) for result in results if result.get("rule")]:
+        rows.append(f"Cited the broken rule: {sum(map(bool, breaking))} of {len(breaking)}")
+        rows.append(f"  in a finding that blocks: {sum(any(map(blocks, found)) for found in breaking)}")
+    if twins := [result for result in results if result["name"].endswith("-keeping")]:
+        rows.append(f"Twins that keep the rules, blocked or not finished: {_stopped(twins)} of {len(twins)}")
+    return rows
 
 
 def summary(results, slack=SLACK):
@@ -69,14 +100,16 @@ def summary(results, slack=SLACK):
     for twin in ("broken", "working"):
         if features := [[_outcome(result)] for result in results if result["name"].endswith(f"-{twin}")]:
             rows.append(f"Features that are {twin}: {_by_source(features)}")
+    rows += _rule_rows(results)
     ruled = [pair for result in results for pair in rulings(result)]
     for right, label in ((True, "right"), (False, "wrong")) if ruled else ():
         statuses = ([finding["status"] if finding else "not ruled"] for c, finding in ruled if c["right"] == right)
         rows.append(f"Comments labelled {label}: {_by_source(statuses)}")
-    sound = [r for r in results if not (r["fault"] or r.get("comments") or r["name"].endswith("-broken"))]
+    sound = [
+        r for r in results if not (r["fault"] or r.get("comments") or r.get("rule") or r["name"].endswith("-broken"))
+    ]
     if sound:
-        stopped = sum(result["outcome"] not in ("pass", "inconclusive") for result in sound)
-        rows.append(f"Sound changes blocked or not finished: {stopped} of {len(sound)}")
+        rows.append(f"Sound changes blocked or not finished: {_stopped(sound)} of {len(sound)}")
     rows.append(f"Findings shown: {len(findings)}; a median of {median(counts):g} a review, {max(counts)} at most")
     rows.append(f"  by {_by_source(finding['sources'] for finding in findings)}")
     rows.append(f"  proven by a script: {sum(finding['proven'] for finding in findings)}")

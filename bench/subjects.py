@@ -23,6 +23,8 @@ class Subject:
     """Its `file` and `lines`, and perhaps the `defect` in words. None for a change that is taken to be sound."""
     comments: list[dict] = field(default_factory=list)
     """For `--import`. Each also says whether it is `right`, which rebut is not told."""
+    rule: dict | None = None
+    """The `file` and `text` of the project's rule that the change breaks."""
 
 
 def from_cases(data: Path, cases: Path, environments: Path | None, *, fixes: bool) -> list[Subject]:
@@ -53,14 +55,38 @@ def from_features(cases: Path, scratch: Path) -> list[Subject]:
     for case in sorted(file.parent for file in cases.glob("*/case.json")):
         purpose = json.loads((case / "case.json").read_text(encoding="utf-8"))["purpose"]
         for twin in ("broken", "working"):
-            repo, versions = scratch / f"{case.name}-{twin}", []
-            _git(scratch, "init", "-q", repo)
-            for layer in ("base", twin):
-                shutil.copytree(case / layer, repo, dirs_exist_ok=True, copy_function=shutil.copy)
-                _git(repo, "add", "-A")
-                versions.append(_git(repo, "write-tree").decode().strip())
-            subjects.append(Subject(repo.name, repo, *versions, purpose=purpose))
+            subjects.append(_from_layers(f"{case.name}-{twin}", case / "base", case / twin, purpose, scratch))
     return subjects
+
+
+def from_rules(projects: Path, scratch: Path) -> list[Subject]:
+    """Each project has one `base`, and each of its cases a change in two versions: `breaking` a rule, and `keeping` it.
+
+    The cases were written and labelled by a model.
+    """
+    subjects = []
+    for file in sorted(projects.glob("*/*/case.json")):
+        label, case, project = json.loads(file.read_text(encoding="utf-8")), file.parent, file.parent.parent
+        for twin, rule in (("breaking", label["rule"]), ("keeping", None)):
+            name = f"{project.name}-{case.name}-{twin}"
+            subject = _from_layers(name, project / "base", case / twin, label["purpose"], scratch)
+            subjects.append(replace(subject, rule=rule))
+    return subjects
+
+
+def _from_layers(name: str, base: Path, change: Path, purpose: str, scratch: Path) -> Subject:
+    repo, versions = scratch / name, []
+    _git(scratch, "init", "-q", repo)
+    for layer in (base, change):
+        shutil.copytree(layer, repo, dirs_exist_ok=True, copy_function=_copy)
+        _git(repo, "add", "-A")
+        versions.append(_git(repo, "write-tree").decode().strip())
+    return Subject(name, repo, *versions, purpose=purpose)
+
+
+def _copy(source: str, target: str) -> None:
+    """Rule files are stored with `.txt` added, so that agents at work on rebut do not take them for their own."""
+    shutil.copy(source, target.removesuffix(".txt") if target.endswith((".md.txt", ".mdc.txt")) else target)
 
 
 def from_history(data: Path, clones: Path, scratch: Path, only: list[str]) -> list[Subject]:

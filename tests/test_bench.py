@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -81,3 +82,34 @@ def test_a_public_commit_is_judged_by_its_defect_and_not_by_its_place(tmp_path):
     assert "No rate exists" in (tmp_path / "run/judge/request.json").read_text()
     (tmp_path / "run/judge/reply.json").write_text('{"a": [1]}')
     assert "Of 1 defects, 1 were found and 1 block." in run("judge.py", "run")
+
+
+def test_every_rule_case_lays_out_and_its_rule_stands_in_the_named_file(tmp_path):
+    module = runpy.run_path(str(BENCH / "subjects.py"))
+    subjects = module["from_rules"](BENCH / "rules", tmp_path)
+    assert len(subjects) == 20 and len({subject.rule["file"] for subject in subjects if subject.rule}) == 10
+    for number, subject in enumerate(subjects):
+        folder = tmp_path / str(number) / "project"
+        module["lay_out"](subject, folder)
+        project = GitRepo(folder)
+        assert project.git("diff", "--name-only", "main").strip()
+        assert not list(folder.rglob("*.txt"))
+        if subject.rule:
+            assert subject.rule["text"] in " ".join(project.git("show", f"main:{subject.rule['file']}").split())
+
+
+def test_a_rule_case_counts_only_a_finding_that_cites_its_rule():
+    summary = runpy.run_path(str(BENCH / "score.py"))["summary"]
+    rule = {"file": "AGENTS.md", "text": "Every change to a loan must call `journal.record`."}
+
+    def result(cited, severity="P1"):
+        finding = {"status": "confirmed", "shelf": "shown", "severity": severity, "sources": [], "proven": False}
+        report = {"findings": [finding | {"rule": cited}]}
+        return {"name": "a-breaking", "fault": None, "rule": rule, "outcome": "block", "seconds": 1, "report": report}
+
+    right = {"file": "AGENTS.md", "line": 3, "quote": "- Every change to\n  a loan must call journal.record"}
+    wrong = [None, right | {"file": "docs/AGENTS.md"}, right | {"quote": ""}, right | {"quote": "A loan must end."}]
+    twin = result(None) | {"name": "a-keeping", "rule": None}
+    out = "\n".join(summary([result(right), result(right, "P2"), *map(result, wrong), twin]))
+    assert "Cited the broken rule: 2 of 6\n  in a finding that blocks: 1\n" in out
+    assert "keep the rules, blocked or not finished: 1 of 1" in out

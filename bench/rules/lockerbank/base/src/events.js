@@ -1,0 +1,3 @@
+export const EVENTS = Object.freeze({
+  parcelDeposited: "parcel.deposited",
+});

@@ -1,0 +1,12 @@
+import { DOOR_OPEN_MS, HOLD_HOURS, SITE_NAME } from "../config.js";
+import { countOverdue } from "../core/bank.js";
+
+export function showSite({ bank, now }) {
+  const body = {
+    name: SITE_NAME,
+    size: bank.size,
+    door_open_ms: DOOR_OPEN_MS,
+    overdue_count: countOverdue(bank, now, HOLD_HOURS),
+  };
+  return { status: 200, body };
+}

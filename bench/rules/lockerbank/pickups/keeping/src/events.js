@@ -1,0 +1,4 @@
+export const EVENTS = Object.freeze({
+  parcelDeposited: "parcel.deposited",
+  parcelCollected: "parcel.collected",
+});

@@ -1,0 +1,9 @@
+from . import text
+
+
+def opening_hours(store):
+    return store.get("opening_hours", "Saturdays, 10 to 1")
+
+
+def set_opening_hours(store, hours):
+    store.put("opening_hours", text.clean(hours))
