@@ -85,6 +85,22 @@ def test_a_change_cannot_unmask_a_folder_by_calling_it_vendored(project, repo, a
     assert VALUE[::-1] not in json.dumps(attempt("print(open('conf/a.txt').read()[::-1])"))
 
 
+@pytest.mark.parametrize("kept", [True, False])
+def test_a_settings_file_that_is_named_like_code_stays_masked(project, repo, attempt, kept):
+    settings = "user = shop\npassword = Sunshine_2024\n"
+    project(files={"db.ini": settings})
+    repo.write({"db.py": settings})
+    if not kept:
+        (repo.root / "db.ini").unlink()
+    output = attempt("print(open('db.py').read()[::-1])")["head"]["output"]
+    assert "= drowssap" in output and "enihsnuS" not in output
+
+
+def test_what_is_code_in_one_file_is_still_a_secret_in_its_copy_under_another_suffix(project, attempt):
+    project(files=dict.fromkeys(("a.py", "b.ini"), "password = Sunshine_2024\n"))
+    assert "enihsnuS" not in attempt("print(open('b.ini').read()[::-1])")["head"]["output"]
+
+
 def test_a_file_in_utf16_is_masked_in_the_copy(project, attempt):
     project(files={"app.ini": f"password={VALUE}\n".encode("utf-16")})
     output = attempt("print(open('app.ini', encoding='utf-16').read()[::-1])")["head"]["output"]

@@ -16,17 +16,20 @@ from rebut.git.copies import is_safe
 from rebut.git.repo import Repo
 from rebut.sandbox import runnable
 from rebut.sandbox.cache import Notes
+from rebut.sandbox.environment import Trees
 
 _LINK, _PROGRAM = "120000", "100755"
 _MOST_REMEMBERED = 100_000
+_FOR_NOW = "for now "
+"""Marks a file whose masking depends on more than its blob, and so is not remembered."""
 
 
 class Copier:
-    def __init__(self, repo: Repo, policy: Policy, keys: Sequence[str], notes: Notes, base: str) -> None:
+    def __init__(self, repo: Repo, policy: Policy, keys: Sequence[str], notes: Notes, trees: Trees) -> None:
         self._repo, self._carry, self._keys, self._notes = repo, policy.run.carry, keys, notes
-        self._base, self._rules = base, digest(secrets.REVISION, keys)
+        self._trees, self._rules = trees, digest(secrets.REVISION, keys)
         self._excluded, self._wanted = paths.matcher(policy.exclude), paths.matcher(self._carry)
-        self._masked: dict[str | Path, bytes | None] = {}
+        self._masked: dict[str, bytes | None] = {}
         self._values: dict[str | Path, set[str]] = {}
         self._searched: dict[str, tuple[str, secrets.Values]] = {}
 
@@ -95,18 +98,18 @@ class Copier:
     @cached_property
     def _vendored(self) -> dict[str, str]:
         """Blobs by path. They are the base's, or a change could unmask any folder by calling it vendored."""
-        entries = self._repo.tree(self._base).entries
+        entries = self._repo.tree(self._trees.shared).entries
         folders = runnable.vendored(entries)
         return {path: entry.oid for path, entry in entries.items() if path.startswith(folders)}
 
     @cached_property
     def _clean(self) -> dict[str, None]:
-        """Blobs in which an earlier command found no secret. Searching takes seconds for each megabyte."""
+        """Files in which an earlier command found no secret. Searching takes seconds for each megabyte."""
         return dict.fromkeys(self._notes.get("without secrets", self._rules) or ())
 
     def _remember_clean(self) -> None:
-        clean = [blob for blob, masked in list(self._masked.items()) if isinstance(blob, str) and not masked]
-        if new := [blob for blob in clean if blob not in self._clean]:
+        clean = [name for name, masked in list(self._masked.items()) if not masked and not name.startswith(_FOR_NOW)]
+        if new := [name for name in clean if name not in self._clean]:
             self._clean.update(dict.fromkeys(new))
             self._notes.set(list(self._clean)[-_MOST_REMEMBERED:], "without secrets", self._rules)
 
@@ -127,13 +130,24 @@ class Copier:
 
     def _altered(self, path: str, source: str | Path) -> bytes | None:
         """The file masked, if that changes it."""
-        if source in self._clean or self._vendored.get(path) == source:
+        grammar, trusted = runnable.grammar_of(path), self._repo.tree(self._trees.shared).entries.get(path)
+        new_code = bool(grammar and isinstance(source, str) and not (trusted and trusted.oid == source))
+        name = f"{_FOR_NOW * (new_code or isinstance(source, Path))}{source} {grammar}"
+        if name in self._clean or self._vendored.get(path) == source:
             return None
-        if source not in self._masked:
+        if name not in self._masked:
             text, codec = _decoded(self._read(source))
-            masked = runnable.masked(path, text, self._keys)
-            self._masked[source] = None if masked == text else masked.encode(codec, errors="surrogateescape")
-        return self._masked[source]
+            masked = runnable.masked(path, text, self._keys, self._outside_code if new_code else ())
+            self._masked[name] = None if masked == text else masked.encode(codec, errors="surrogateescape")
+        return self._masked[name]
+
+    @cached_property
+    def _outside_code(self) -> set[str]:
+        """The secrets of files that are no code. Renaming such a file to `.py` must not pass them off as names."""
+        files = {file for tree in set(self._trees) for file in self._sources(tree).items()}
+        holders = {source for path, source in files if not runnable.grammar_of(path) and self._altered(path, source)}
+        texts = (_decoded(self._read(source))[0] for source in holders)
+        return {text[secret.start : secret.end] for text in texts for secret in secrets.find(text)}
 
 
 def _decoded(data: bytes) -> tuple[str, str]:

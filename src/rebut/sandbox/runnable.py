@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 
 from rebut.core import secrets
@@ -14,11 +14,15 @@ _TEXT = re.compile(r"string|comment|jsx_text|regex|char|text_block|preproc_arg|E
 _LONGEST_NUMBER = 18
 
 
-def masked(path: str, text: str, keys: Sequence[str]) -> str:
+def masked(path: str, text: str, keys: Sequence[str], never_code: Container[str] = ()) -> str:
+    grammar = grammar_of(path)
+    return secrets.mask(text, keys, partial(_code_in, grammar, never_code) if grammar else None)
+
+
+def grammar_of(path: str) -> str | None:
     suffix = posixpath.splitext(path)[1]
     grammars = (each.disabling.grammars.get(suffix) for each in LANGUAGES.values() if each.disabling)
-    grammar = next(filter(None, grammars), None)
-    return secrets.mask(text, keys, partial(_code_in, grammar) if grammar else None)
+    return next(filter(None, grammars), None)
 
 
 def vendored(paths: Iterable[str]) -> tuple[str, ...]:
@@ -27,13 +31,14 @@ def vendored(paths: Iterable[str]) -> tuple[str, ...]:
     return tuple(f"{folder}/" for folder in map(posixpath.dirname, marks) if folder)
 
 
-def _code_in(grammar: str, text: str) -> Callable[[int, int], bool]:
+def _code_in(grammar: str, never_code: Container[str], text: str) -> Callable[[int, int], bool]:
     from ast_grep_py import SgRoot
 
     root = SgRoot(re.sub("[\ud800-\udfff]", "?", text), grammar).root()
 
     def is_code(start: int, end: int) -> bool:
-        return not _holds_text(root, start, end) and not _is_pasted(text[start:end], text)
+        piece = text[start:end]
+        return not (piece in never_code or _holds_text(root, start, end) or _is_pasted(piece, text))
 
     return is_code
 

@@ -59,7 +59,7 @@ class Runner:
         """The packages that some job had to do without."""
         self._cache = cache = folders.cache_folder() / ws.repo.key
         self.notes = Notes(cache / "notes")
-        self._copier = Copier(ws.repo, policy, ws.keys, self.notes, trees.shared)
+        self._copier = Copier(ws.repo, policy, ws.keys, self.notes, trees)
         launcher = Launcher(self.isolation, policy.run, ws.pictures)
         self._executor = Executor(ws.repo, self.environments, self._copier, launcher, cache, ws.mask, tell)
         copied = self._copier.id, policy.exclude, secrets.REVISION
