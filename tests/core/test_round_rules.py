@@ -33,6 +33,9 @@ def trend(*scores, verdict="block"):
         ((50, 40, 30, 20, 12), [], "safety_limit"),
         ((60, 50, 40, 30, 20, 18, 14), [Decision("continue", 5)], None),
         ((60, 50, 40, 30, 20, 18, 14, 12), [Decision("continue", 5)], "safety_limit"),
+        ((8, 12, 12, 12), [Decision("continue", 3)], None),
+        ((8, 12, 12, 12, 20), [Decision("continue", 3)], None),
+        ((8, 12, 12, 12, 12, 12), [Decision("continue", 3)], "convergence"),
         ((40, 12, 30, 20), [Decision("rollback", 3, back_to=2)], "convergence"),
     ],
 )

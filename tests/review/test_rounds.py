@@ -90,6 +90,43 @@ def test_escalate_keeps_it_stopped_and_continue_goes_on(rebut, branch, model, st
     assert (report["round"], report["state"], report["rounds"][-1]["fixed"]) == (4, "reviewer_approved", ["F-001"])
 
 
+def test_continue_gives_three_rounds_and_tells_the_models_what_went_wrong(rebut, branch, model, stopped):
+    assert stopped[-1]["retrospective"]["recommended"] == "continue"
+    rebut("decide", "continue", "--why", "Prices are in cents")
+    reports = [attempt(rebut, branch, number) for number in (4, 5, 6)]
+    assert [(r["round"], r["breaker"]) for r in reports] == [(4, None), (5, None), (6, "convergence")]
+    assert len(model.requests) == 6
+    for request in map(json.dumps, model.requests):
+        assert "Fixes fall short" in request and "Prices are in cents" in request
+    assert reports[-1]["retrospective"]["recommended"] == "escalate"
+    assert reports[-1]["next"][0]["command"] == "rebut decide escalate"
+
+
+@pytest.mark.parametrize(
+    ("there_at_first", "cause", "step"),
+    [(False, "fixes_add_defects", "rollback 1"), (True, "missing_context", "continue")],
+)
+def test_fixes_are_blamed_only_for_the_lines_that_they_wrote(rebut, branch, model, there_at_first, cause, step):
+    lines = {"LIMIT = -1": "The limit is negative", "open('log')": "A file is left open"}
+    more = [finding(line, title=title) for line, title in lines.items()]
+    for number in range(3):
+        written = "\n".join(list(lines)[: 2 if there_at_first else number])
+        branch.write({"app.py": f"{BUGGY}\n\nTRIES = {number}\n{written}\n"})
+        model.review = says(BUG, *more[:number])
+        report = rebut.review()
+    first = report["retrospective"]["causes"][0]
+    assert (first["kind"], first["findings"]) == (cause, ["F-002", "F-003"])
+    assert report["next"][0]["command"] == f"rebut decide {step}"
+    assert f"{step.split()[0]}: " in rebut("show").out.partition("Recommended")[2]
+
+
+def test_a_disputed_finding_is_for_someone_else_to_settle(rebut, branch, model):
+    attempt(rebut, branch, 1)
+    assert rebut("rule", "F-001", "rejected", "--why", "Meant", "--evidence", "app.py:1").code == 1
+    past = [attempt(rebut, branch, number) for number in (2, 3)][-1]["retrospective"]
+    assert ([cause["kind"] for cause in past["causes"]], past["recommended"]) == (["design_disagreement"], "escalate")
+
+
 def test_accept_ends_the_review_and_the_p1_still_blocks(rebut, branch, stopped):
     assert "F-001" in rebut("decide", "accept").out
     assert (rebut.gate()["verdict"], rebut.review()["state"]) == ("block", "blocked")

@@ -116,6 +116,9 @@ class Retrospective:
     causes: list[Cause]
     changes: list[Effect]
     best_round: int
+    recommended: Choice | None = None
+    advice: Text = ""
+    """The reason for that choice."""
 
 
 @dataclass

@@ -49,6 +49,8 @@ class Round:
     """By reviewer, whether all its replies approved this tree. Used for the final state, never for the verdict."""
     earlier: list[str] | None = None
     """The findings that were open when it began, as reviewers are told of them."""
+    setbacks: list[str] = field(default_factory=list)
+    """After a breaker: what went wrong in the rounds before, as models are told of it."""
     starts: dict[str, str] = field(default_factory=dict)
     """By profile and reviewers: the tree up to which earlier reviews had read."""
     room: int | None = None

@@ -51,7 +51,9 @@ def choices(report: Report) -> list[Step]:
         f"rollback {back}": Message("breaker.rollback", round=back),
         "escalate": Message("breaker.escalate"),
     }
-    return [Step(f"rebut decide {choice}", why, "person") for choice, why in options.items()]
+    advised = report.retrospective.recommended
+    ordered = sorted(options.items(), key=lambda option: option[0].split()[0] != advised)
+    return [Step(f"rebut decide {choice}", why, "person") for choice, why in ordered]
 
 
 def _renamed(ws: Workspace, halted: Round, thread: str) -> bool:

@@ -49,15 +49,17 @@ def lessons(report: Report) -> dict[Message, list[Text]]:
     """The retrospective, by heading."""
     if not (past := report.retrospective):
         return {}
+    causes: list[Text] = [Message("history.cause", cause=each.text, ids=each.findings) for each in past.causes]
+    advice = Message("history.recommended", choice=past.recommended, why=past.advice)
     return {
-        Message("heading.likely-causes"): [
-            Message("history.cause", cause=each.text, ids=each.findings) for each in past.causes
-        ],
-        Message("heading.what-edits-did"): [_did(effect) for effect in past.changes],
+        Message("history.main-cause"): causes[:1] or [Message("history.no-cause")],
+        Message("history.other-causes"): causes[1:],
+        Message("heading.what-edits-did"): [effect_of(effect) for effect in past.changes],
+        Message("history.advice"): [advice] if past.recommended else [],
     }
 
 
-def _did(effect: Effect) -> Message:
+def effect_of(effect: Effect) -> Message:
     files = effect.files or Message("history.the-files")
     did = Message("history.fixed-some", ids=effect.fixed) if effect.fixed else Message("history.fixed-nothing")
     if effect.raised:

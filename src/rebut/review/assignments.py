@@ -11,6 +11,7 @@ from rebut.messages import Message, Text
 from rebut.review.brief import Brief
 from rebut.review.claims import summary
 from rebut.review.context import ReviewContext
+from rebut.review.setbacks import setbacks
 from rebut.roles.prompts import Material, frame
 
 _MAY_FOLLOW_UP = (
@@ -57,6 +58,7 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             *brief.background(),
             *brief.the_change(change, part, reviewer, room),
             *brief.leads(part.paths if len(parts) > 1 else None),
+            setbacks(context.round),
             brief.worries(reviewer),
             *exercise,
             *task.materials,

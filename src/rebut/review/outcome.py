@@ -13,6 +13,7 @@ from rebut.git.command import GitError
 from rebut.messages import Message
 from rebut.project.rerun import with_run
 from rebut.project.workspace import Workspace, unread
+from rebut.review.setbacks import look_back
 
 
 def settled(ws: Workspace, current: Round, report: Report) -> Round:
@@ -68,7 +69,7 @@ def _add_trend(ws: Workspace, current: Round, report: Report) -> None:
     unseen = not current.ran and any(f.needs_run for f in blockers(report.findings, report.fail_on))
     counts = current.complete and latest and not goes_on and not unseen
     report.breaker = breaker.tripped(trend, report.decisions) if counts else None
-    report.retrospective = breaker.retrospective(trend, report.findings) if report.breaker else None
+    report.retrospective = look_back(ws, report) if report.breaker else None
     report.state = final_state(current, report)
 
 

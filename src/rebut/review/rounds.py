@@ -17,6 +17,7 @@ from rebut.review.claims import inherited
 from rebut.review.context import ReviewContext, StageResult
 from rebut.review.options import Options
 from rebut.review.plan import plan_review
+from rebut.review.setbacks import setbacks_before
 from rebut.review.work import Work, health_of, load_work
 
 _MOST_ROUNDS = 3
@@ -101,6 +102,7 @@ def round_for(work: Work, options: Options) -> Round:
     if last and number:
         current.criteria, current.limit, current.lang = last.criteria, last.limit, last.lang
         current.author, current.lacking = last.author, last.lacking
+        current.setbacks = setbacks_before(ws, last) if number > last.number else last.setbacks
     current.known_claims = inherited(
         work, options.follows or last, options.follows.review if options.follows else review
     )

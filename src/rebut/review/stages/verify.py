@@ -13,6 +13,7 @@ from rebut.review import cases
 from rebut.review.context import Findings, ReviewContext, StageResult
 from rebut.review.raised import UNPARSED, claimed
 from rebut.review.rulings import apply_ruling
+from rebut.review.setbacks import setbacks
 from rebut.roles.prompts import Material
 
 
@@ -26,13 +27,12 @@ def verify(context: ReviewContext, so_far: StageResult) -> StageResult:
         return StageResult()
     head = context.target.head
 
-    def runs(group: list[Finding]) -> list[Material]:
+    def materials(group: list[Finding]) -> list[Material]:
         proofs = ((finding, rulings.fresh_proof(finding, head)) for finding in group)
-        return [
-            cases.experiment(f"rebut ran this for {f.id}, and {proof.reason}:", proof) for f, proof in proofs if proof
-        ]
+        ran = [cases.experiment(f"rebut ran this for {f.id}, and {each.reason}:", each) for f, each in proofs if each]
+        return [*ran, setbacks(context.round)]
 
-    answers = cases.ask_about(context, so_far, verifier, "verify", due(context, so_far), runs, VerifyReply)
+    answers = cases.ask_about(context, so_far, verifier, "verify", due(context, so_far), materials, VerifyReply)
     # While one group waits none is applied, so the groups, and with them the requests, stay as they are.
     waiting = any(answer.outcome == "waiting" for _, answer in answers)
     findings, gaps, not_checked = so_far.known, [], []
