@@ -114,8 +114,8 @@ def test_fixes_are_blamed_only_for_the_lines_that_they_wrote(rebut, branch, mode
         branch.write({"app.py": f"{BUGGY}\n\nTRIES = {number}\n{written}\n"})
         model.review = says(BUG, *more[:number])
         report = rebut.review()
-    first = report["retrospective"]["causes"][0]
-    assert (first["kind"], first["findings"]) == (cause, ["F-002", "F-003"])
+    causes = {each["kind"]: each["findings"] for each in report["retrospective"]["causes"]}
+    assert causes == {cause: ["F-002", "F-003"], "fixes_fall_short": ["F-001", "F-002"]}
     assert report["next"][0]["command"] == f"rebut decide {step}"
     assert f"{step.split()[0]}: " in rebut("show").out.partition("Recommended")[2]
 
