@@ -71,6 +71,8 @@ class Repeated(NamedTuple):
         finding = replace(finding, confidence=min(10, confidence + (alone and finding.corroborated)))
         if reopens := _reopens(finding, claim):
             finding = _reopened(finding, claim)
+        if claim.rule and claim.file == finding.file and finding.status == "unverified":
+            finding = replace(finding, rule=finding.rule or claim.rule)
         if finding.is_open and claim.proof and not (finding.proof and finding.proof.script):
             finding = replace(finding, proof=claim.proof)
         if finding.is_open and finding.askers == {PROBE} and finding.history.claims[0] == claim.key:

@@ -78,6 +78,8 @@ _RULES = (
     r"(^|/)((AGENTS|AGENTS\.override|CLAUDE|GEMINI|REVIEW|TECH)\.md|\.cursorrules"
     r"|\.claude/CLAUDE\.md|\.cursor/BUGBOT\.md|\.github/copilot-instructions\.md"
     r"|\.claude/rules/.+\.md|\.cursor/rules/.+\.mdc?|\.github/instructions/.+\.instructions\.md)$"
+    # Where file names ignore case, agents read these too. Further down, such a name is more often a manual's page.
+    r"|^(?i:(agents|claude|gemini)\.md)$"
 )
 
 

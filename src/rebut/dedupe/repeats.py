@@ -86,6 +86,9 @@ def _is_cleared(finding: Finding) -> bool:
 
 
 def _apart(finding: Finding, claim: Finding) -> bool:
-    """They lie in different definitions."""
+    """They lie in different definitions, or break different rules of one file."""
+    ours, theirs = finding.rule, claim.rule
+    if ours and theirs and ours.file == theirs.file and ours.line != theirs.line and ours.quote != theirs.quote:
+        return True
     placed = finding.anchored and claim.anchored
     return placed and not same_place(finding, claim) and finding.history.within != claim.history.within

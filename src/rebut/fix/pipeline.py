@@ -201,7 +201,9 @@ def _refusal(
     if any(trial.suite and trial.head.passed for trial in trials):
         repair.checked.append(Message("fix.no-test-broke"))
     repair.not_checked += dict.fromkeys(trials[0].probed.not_checked)
-    if unproven := [finding.id for finding in findings if not finding.proven and not finding.history.probes]:
+    if unproven := [
+        finding.id for finding in findings if not (finding.proven or finding.history.probes or finding.rule)
+    ]:
         repair.not_checked.append(Message("fix.unproven", ids=unproven))
     return None
 

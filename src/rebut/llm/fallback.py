@@ -13,7 +13,7 @@ from rebut.config.settings import Settings
 from rebut.core import routing
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
-from rebut.core.report import Call, Fallback
+from rebut.core.report import Call, Fallback, RuleUse
 from rebut.core.routing import Health, Outage
 from rebut.git.change import Part
 from rebut.llm.ask import Answer
@@ -34,6 +34,7 @@ class Question:
     """Which part of the change it covers, if a reviewer reads the change in several requests."""
     outage: Outage | None = None
     """If set, the provider is not called: only a stored answer is used."""
+    rules: Sequence[RuleUse] = ()
 
 
 class Job(NamedTuple):

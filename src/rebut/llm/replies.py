@@ -63,6 +63,16 @@ class Scripted(_Model):
     patch: str | None = None
 
 
+class Cited(_Model):
+    file: str = ""
+    line: int | None = None
+    quote: str = ""
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        return shapes.with_place(said) | {"quote": said.get("quote") or said.get("text") or said.get("rule")}
+
+
 class Raised(Scripted):
     title: str = Field(min_length=1)
     description: str = ""
@@ -73,13 +83,16 @@ class Raised(Scripted):
     quote: str | None = None
     suggestion: str | None = None
     kind: str | None = None
+    rule: Cited | None = None
     same_as: str | None = None
 
     @classmethod
     def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
         if any(shapes.holds_finding(value) for value in said.values()):
             raise ValueError("each finding is an entry of its own in `findings`")
-        return shapes.as_finding(said, cls.model_fields) | {"same_as": _finding_id(said.get("same_as"))}
+        # A rule that is given in words may be no quote, so the description keeps it too.
+        fields = cls.model_fields.keys() - ({"rule"} if isinstance(said.get("rule"), str) else set())
+        return shapes.as_finding(said, fields) | {"same_as": _finding_id(said.get("same_as"))}
 
 
 class Evidence(_Model):
@@ -115,7 +128,7 @@ class Claimed(Scripted):
 
 class ReviewReply(StageReply):
     closing: ClassVar[str] = "verdict"
-    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria", "claims", "run", *_INLINE)
+    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria", "claims", "rule", "run", *_INLINE)
     findings: list[Raised]
     follow_ups: list[str] | None = None
     criteria: list[Criterion] | None = None
@@ -142,7 +155,7 @@ class Ruled(_Model):
 
 class VerifyReply(StageReply):
     closing: ClassVar[str] = "complete"
-    on_request: ClassVar[tuple[str, ...]] = ("run", *_INLINE)
+    on_request: ClassVar[tuple[str, ...]] = ("rule", "run", *_INLINE)
     rulings: list[Ruled]
     findings: list[Raised] | None = None
     complete: Literal[True]

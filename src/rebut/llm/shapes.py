@@ -214,6 +214,11 @@ def _one_quote(value: Any) -> Any:
     return None if is_nothing(value) or (isinstance(value, dict) and all(map(is_nothing, value.values()))) else value
 
 
+def _rule(value: Any) -> Any:
+    value = _one_quote(value)
+    return value if value is None or isinstance(value, dict) else {"quote": prose(value)}
+
+
 def _questions(value: Any) -> list[str]:
     return [prose(each) for each in (value if isinstance(value, list) else [value]) if not is_nothing(each)]
 
@@ -232,6 +237,7 @@ BY_NAME: dict[str, Callable[[Any], Any]] = dict(
         ("severity", _severity),
         ("confidence", _confidence),
         ("quote", _quote),
+        ("rule", _rule),
         ("follow_ups", _questions),
         ("untried", lambda value: prose(value) if value else None),
         *_each("line finding", first_number),

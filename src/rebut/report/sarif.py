@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from rebut.core.anchor import squeeze
 from rebut.core.finding import Finding
-from rebut.core.plain import digest
+from rebut.core.plain import digest, plain
 from rebut.core.report import Report
 from rebut.core.text import inert
-from rebut.report import claims, level, outline
+from rebut.report import claims, level, outline, rules
 from rebut.report.markdown import finding_markdown
 
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
@@ -23,9 +23,9 @@ def sarif(report: Report) -> dict[str, Any]:
     shown = [f for f in report.findings if f.is_open and f.shelf != "appendix"]
     set_aside = [_set_aside(f) for f in report.findings if f.status in ("waived", "deferred")]
     marks = _fingerprints(report.findings)
-    rules = sorted({_rule(finding) for finding in shown})
+    ids = sorted({_rule(finding) for finding in shown})
     driver = {"name": "rebut", "version": version("rebut")}
-    tool = {"driver": driver | {"rules": [{"id": rule, "shortDescription": {"text": rule}} for rule in rules]}}
+    tool = {"driver": driver | {"rules": [{"id": rule, "shortDescription": {"text": rule}} for rule in ids]}}
     # No results from a review that did not finish must not read as a clean scan.
     finished = report.verdict in ("pass", "block") and report.target.evidence == "complete"
     notices = [*outline.reasons(report), *outline.not_checked(report)]
@@ -47,7 +47,9 @@ def sarif(report: Report) -> dict[str, Any]:
         "tool": tool,
         "invocations": [invocation],
         "results": [_result(report, finding, marks[finding.id]) for finding in sorted(shown, key=Finding.order)],
-        "properties": facts | shown_by_runs | {"lessIndependent": report.less_independent, "setAside": set_aside},
+        "properties": facts
+        | shown_by_runs
+        | {"projectRules": plain(report.rules), "lessIndependent": report.less_independent, "setAside": set_aside},
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 
@@ -70,20 +72,22 @@ def _fingerprints(findings: list[Finding]) -> dict[str, str]:
 
 def _rule(finding: Finding) -> str:
     asker, _, name = finding.sources[0].partition("/")
-    return f"probe/{name}" if asker == "probe" else "review"
+    return f"probe/{name}" if asker == "probe" else "project-rule" if finding.rule else "review"
 
 
 def _result(report: Report, finding: Finding, fingerprint: str) -> dict[str, Any]:
     standing = outline.standing(finding)
-    text = f"{finding.title}\n\n{finding.description}\n\n{finding.id} {finding.severity}: {standing}"
+    rule = f"{rules.LABEL}: {rules.broken(finding)}\n\n" if finding.rule else ""
+    text = f"{finding.title}\n\n{finding.description}\n\n{rule}{finding.id} {finding.severity}: {standing}"
     facts = ("id", "severity", "status", "confidence", "proven", "sources")
+    cited = {"rule": plain(finding.rule)} if finding.rule else {}
     return {
         "ruleId": _rule(finding),
         "level": _LEVELS[finding.severity],
         "message": {"text": _text(text), "markdown": _braces(finding_markdown(finding, known=report.claims))},
         "locations": [{"physicalLocation": _place(report, finding)}],
         "partialFingerprints": {"rebut/v1": fingerprint, "primaryLocationLineHash": fingerprint},
-        "properties": {name: getattr(finding, name) for name in facts},
+        "properties": {name: getattr(finding, name) for name in facts} | cited,
     }
 
 

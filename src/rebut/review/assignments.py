@@ -8,6 +8,7 @@ from rebut.git.change import Part
 from rebut.llm.fallback import Question
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text
+from rebut.review import standards
 from rebut.review.brief import Brief
 from rebut.review.claims import summary
 from rebut.review.context import ReviewContext
@@ -38,6 +39,10 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
     # One size for all, so that reviewers beside each other get the same parts.
     room = brief.room_for_change(min(each.provider.max_prompt_chars for each in (*plan.reviewers, reviewer)))
     change, parts, fields, remarks = plan.change, plan.change.split(room), [], []
+    for_rules = standards.share(room, max((len(part.text) for part in parts), default=0))
+    if (every := standards.fitted(context, "review", [file.path for file in change.files], for_rules)).materials:
+        room -= for_rules if every.is_cut else every.size
+        parts = change.split(room)
     own = parts
     if reviewer.role.id == CRITERIA_AUDIT:
         # A criterion is judged once, on the whole work. What does not fit is listed, and can be read.
@@ -54,8 +59,10 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             exercise = [Material("claims", _KNOWN_CLAIMS, "\n".join(map(summary, context.round.known_claims)))]
     questions = []
     for number, part in enumerate(own, 1):
+        rules = standards.fitted(context, "review", part.paths, for_rules)
         materials = [
             *brief.background(),
+            *rules.materials,
             *brief.the_change(change, part, reviewer, room),
             *brief.leads(part.paths if len(parts) > 1 else None),
             setbacks(context.round),
@@ -64,7 +71,7 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
             *task.materials,
         ]
         label = Message("review.label-part", label=task.label, n=number, total=len(own)) if len(own) > 1 else task.label
-        questions.append(
-            replace(context.models.question(reviewer, "review", materials, label, remarks, fields), part=part)
-        )
+        asked = [*rules.remarks, *remarks], [*fields, *["rule"] * bool(rules.materials)]
+        question = context.models.question(reviewer, "review", materials, label, *asked)
+        questions.append(replace(question, part=part, rules=rules.uses))
     return questions

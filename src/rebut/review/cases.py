@@ -18,6 +18,7 @@ from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text
 from rebut.report.data import finding_data
 from rebut.report.outline import runs_of
+from rebut.review import standards
 from rebut.review.brief import Brief
 from rebut.review.context import ReviewContext, StageResult
 from rebut.review.work import Work
@@ -26,6 +27,7 @@ from rebut.roles.prompts import Material
 GROUP = 12
 _AROUND = 15
 _OUTPUT_CHARS = 2_500
+_RULE_GONE = "The maintainers have since removed this rule. That fixes a mere breach of it: quote the rule."
 _MERGED = "These were taken for the same defect. If only one of them holds, the finding is partial, not rejected."
 
 
@@ -80,20 +82,33 @@ def question(
 ) -> Question:
     """`change` is what is shown of the work; by default, all."""
     work, change = brief.work, change or brief.work.change
-    cases = to_json([_case(finding, work.target.head) for finding in group], indent=1)
+    cases = to_json([_case(work, finding) for finding in group], indent=1)
     code = "".join(dict.fromkeys(_code(work, finding) for finding in group))
     taken = len(cases) + len(code) + sum(len(material.text) for material in more)
     room = max(1_000, brief.room_for_change(reviewer.provider.max_prompt_chars) - taken)
+    rules = _rules(work, stage, group, change, room)
+    room = max(1_000, room - rules.size)
     materials = [
         *brief.background(),
+        *rules.materials,
         *brief.the_change(change, _nearest(change, group, room), reviewer, room),
         Material("code", "The code at each finding, as it now is:", code),
         Material("findings", "The findings:", cases if group else ""),
         *more,
     ]
     remarks = work.runner.script_notes if work.runner and stage == "prove" else []
-    asked = models.question(reviewer, stage, materials, label, remarks)
+    asked = models.question(reviewer, stage, materials, label, [*rules.remarks, *remarks])
     return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
+
+
+def _rules(work: Work, stage: str, group: Sequence[Finding], change: Change, room: int) -> standards.Sent:
+    if stage not in standards.STAGES or not work.rules:
+        return standards.Sent()
+    paths = [finding.file for finding in group if finding.file in work.change.diff.by_path and finding.file]
+    room = standards.share(room, len(_nearest(change, group, room).text))
+    cited = {finding.rule.file for finding in group if finding.rule}
+    every = [file.path for file in work.change.files]
+    return standards.fitted(work, stage, paths if len(paths) == len(group) > 0 else every, room, cited)
 
 
 def experiment(caption: str, proof: Proof) -> Material:
@@ -112,12 +127,15 @@ def _ending(run: Run) -> str:
     return "\n".join([*(picture.mention for picture in run.pictures if picture.id not in text), text])
 
 
-def _case(finding: Finding, head: str) -> dict[str, object]:
+def _case(work: Work, finding: Finding) -> dict[str, object]:
     names = ("id", "title", "description", "severity", "status", "file", "line", "quote")
     case: dict[str, object] = {name: getattr(finding, name) for name in names}
     if finding.status == "unverified" and finding.history.accounts:
         case["merged"] = {"note": _MERGED, "reports": finding.history.accounts}
-    if head not in finding.history.open_in:
+    if rule := finding.rule:
+        gone = {} if standards.still_holds(work, rule) else {"note": _RULE_GONE}
+        case["rule"] = {"file": rule.file, "line": rule.line, "quote": rule.quote, **gone}
+    if work.target.head not in finding.history.open_in:
         case["note"] = "From an earlier version. Is it fixed?"
         case["code_then"] = finding.excerpt.lines if finding.excerpt else None
     elif not finding.anchored:

@@ -8,6 +8,7 @@ from rebut.core import lifecycle
 from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
+from rebut.core.report import RuleUse
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap
 from rebut.dedupe.repeats import Raised, absorb
@@ -57,6 +58,7 @@ class Reading:
     votes: dict[str, bool] | None = None
     criteria: Sequence[Audited] = ()
     room: int | None = None
+    rules: Sequence[RuleUse] = ()
     raised: Sequence[Raised] = ()
     listed: Sequence[Listed] = ()
     """The claims, not yet run."""

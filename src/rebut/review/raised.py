@@ -13,6 +13,7 @@ from rebut.dedupe.repeats import Raised
 from rebut.llm import replies
 from rebut.llm.ask import Answer
 from rebut.messages import Message, labelled
+from rebut.review.standards import citation
 from rebut.review.work import Work
 from rebut.store.scripts import Tried
 from rebut.tracking import anchors
@@ -38,7 +39,10 @@ def claimed(work: Work, said: replies.Raised, source: str, claim: str) -> Raised
     )
     if work.runner and (tried := script_of(work, said)):
         finding = apply(finding, lifecycle.ProofRan(handed_in(source.partition("/")[0], *tried)))
-    return anchors.raised(anchors.anchored(finding, work.change), work.change, claim), said.same_as
+    finding = anchors.anchored(finding, work.change)
+    if rule := said.rule:
+        finding = replace(finding, rule=citation(work, finding, Quote(rule.file, rule.line, rule.quote)))
+    return anchors.raised(finding, work.change, claim), said.same_as
 
 
 def script_of(work: Work, said: replies.Scripted) -> Tried | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,9 @@ from rebut.core.rounds import Round
 from rebut.core.routing import Health, demoted
 from rebut.gate.waivers import excused
 from rebut.git.change import Change
+from rebut.git.rule_files import RuleFile, rule_files
 from rebut.git.target import REPOSITORY, Target, read_policy
+from rebut.git.view import View
 from rebut.llm.client import ModelClient, Sources, permit_for
 from rebut.llm.options import ModelOptions
 from rebut.messages import Message, Text
@@ -56,6 +59,16 @@ class Work:
     """Why there is no runner, where one was asked for."""
     test_command: str | None = None
     run_options: RunOptions | None = None
+
+    @property
+    def shared(self) -> View:
+        return self.ws.view(self.target.shared, self.policy)
+
+    @cached_property
+    def rules(self) -> list[RuleFile]:
+        """From the shared base, so that a change cannot loosen its own."""
+        is_code = self.target.kind in ("change", "code")
+        return rule_files(self.shared, [file.path for file in self.change.files]) if is_code else []
 
     @property
     def sources(self) -> Sources:

@@ -54,6 +54,7 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
         code_ran=bool(current.runs),
         claims=current.claims or [],
         tests_passed=current.tests_passed,
+        rules=list(so_far.reading.rules) if so_far.reading else [],
     )
     gaps = [*so_far.gaps, *current.run_gaps, *so_far.probes.gaps, *_other_gaps(context, by_host)]
     # A gap that a waiver or a ruling can end must not hide this one.

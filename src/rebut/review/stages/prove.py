@@ -49,6 +49,8 @@ def rerun_proofs(context: ReviewContext, so_far: StageResult) -> StageResult:
 def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
     head, known, prover = context.target.head, so_far.known, _prover(context, so_far)
     due = [f for f in known.reported if f.kind != UNPARSED and (rulings.needs_proof(f, head) or _outdated(f, head))]
+    # A broken rule is shown by its quote. A script that came with it is run, and none is asked for.
+    due = [f for f in due if not f.rule or f.proven or (f.proof and f.proof.is_untried)]
     if not (context.options.run and due):
         return StageResult()
     if reason := _obstacle(context, so_far, head):
@@ -58,7 +60,7 @@ def prove(context: ReviewContext, so_far: StageResult) -> StageResult:
     for finding in (f for f in due if f.proof and f.proof.is_untried and not f.proven):
         assert finding.proof
         tried[finding.id].append(_run(context, so_far, finding, finding.proof))
-    left = [f for f in due if not tried[f.id] or _repairable(f, tried[f.id][-1])]
+    left = [f for f in due if not tried[f.id] or (not f.rule and _repairable(f, tried[f.id][-1]))]
     if _nothing_runs(so_far, tried):
         tried |= {f.id: [Proof("none", Message("proof.nothing-runs"))] for f in left if not tried[f.id]}
         left = []

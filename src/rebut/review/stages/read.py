@@ -9,6 +9,7 @@ from rebut.config.provider import SMALLEST_PROMPT
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
 from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
+from rebut.core.report import RuleUse
 from rebut.core.text import one_line
 from rebut.core.verdict import Gap, Step
 from rebut.dedupe import groups
@@ -26,6 +27,7 @@ from rebut.review.brief import Brief
 from rebut.review.claims import listed_in
 from rebut.review.context import Reading, ReviewContext, StageResult
 from rebut.review.raised import audited, raised_in
+from rebut.review.standards import summed_up
 from rebut.roles.prompts import Material
 
 _FOLLOW_UP = "A reviewer has read this change and left one question open. Settle it, and report only what that shows:"
@@ -37,6 +39,7 @@ class _Reply(NamedTuple):
     """As planned, whoever answered."""
     part: Part
     answer: Answer[ReviewReply]
+    rules: Sequence[RuleUse]
 
     @property
     def name(self) -> str:
@@ -91,7 +94,7 @@ def _ask(
         refused = [len(question.request.prompt) for _, question, answer in asked if answer.outcome == "too_long"]
         smaller = min([*refused, brief.room or max(refused)]) // 2 if refused else 0
         if smaller < SMALLEST_PROMPT:
-            return [_Reply(reviewer, question.part or Part(), answer) for reviewer, question, answer in asked], brief
+            return [_Reply(reviewer, q.part or Part(), answer, q.rules) for reviewer, q, answer in asked], brief
         brief = replace(brief, room=smaller)
     return [], brief
 
@@ -159,7 +162,8 @@ def _failures(context: ReviewContext, replies: Sequence[_Reply], room: int | Non
     ]
     if len({each.side for each in reviewers}) > 1 and len({each.provider.candidate.model for each in reviewers}) == 1:
         not_checked.append(Message("checked.same-model"))
-    reading = Reading(reviewers, excused or not failed, unread, room=room)
+    rules = summed_up([use for reply in replies for use in reply.rules])
+    reading = Reading(reviewers, excused or not failed, unread, room=room, rules=rules)
     return StageResult(gaps=gaps, not_checked=not_checked, reading=reading)
 
 
