@@ -13,7 +13,7 @@ VERBS = {
     "Other views": ("discuss", "advise", "judge"),
     "Many items": ("batch", "fanout"),
     "Exchange": ("merge", "export"),
-    "Answer a review": ("fix", "rule", "waive", "decide"),
+    "Answer a review": ("fix", "rule", "waive", "decide", "learn"),
     "Answer for host": ("pending", "tool", "answer"),
     "Set up": ("init", "doctor", "allow", "revoke", "roles", "mcp", "demo"),
     "Install": ("install", "uninstall", "prune", "update", "hook"),

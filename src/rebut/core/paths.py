@@ -30,6 +30,7 @@ LANGUAGES = {
     "terraform": {"Terraform": "tf"},
 }
 _BY_SUFFIX = {f".{end}": name for row in LANGUAGES.values() for name, ends in row.items() for end in ends.split()}
+SYNTAX_RULES = ".rebut/rules/"
 
 _TEST = (
     r"(^|/)(tests?|__tests__|testdata|spec)/|(^|/)(test_[^/]*|conftest|tests?)\.py$"
@@ -144,6 +145,11 @@ def rule_folder(path: str) -> str | None:
     """The folder that a rule file is for, which is `""` for the top."""
     found = re.search(_RULES, path)
     return path[: found.start()] if found else None
+
+
+def is_syntax_rule(path: str) -> bool:
+    """Whether it is a file of the project's own ast-grep rules."""
+    return path.startswith(SYNTAX_RULES) and path.endswith((".yml", ".yaml"))
 
 
 def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:

@@ -10,6 +10,7 @@ from rebut.core.errors import UserError
 from rebut.core.record import dataclass
 from rebut.git.diff import Diff
 from rebut.git.summaries import summary
+from rebut.git.tree import Tree
 from rebut.git.unified import unified
 from rebut.git.view import View
 from rebut.messages import Message, Text
@@ -32,6 +33,8 @@ class Change:
     """Those that reviewers are sent."""
     summed_up: dict[str, Text] = field(default_factory=dict)
     """For each file of which they get only a summary, the reason."""
+    trusted: Tree | None = None
+    """The shared base, which is earlier than the diff's where only part of the work is reviewed."""
 
     @property
     def in_full(self) -> list[FileChange]:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from rebut.core.change import FileChange
 from rebut.git.diff import Diff
+from rebut.git.tree import Tree
 
 T = TypeVar("T")
 
@@ -19,7 +20,14 @@ class ProbeContext:
     """Whether policy keeps a path out of reviews. No signal may point into one."""
     hints: bool = False
     """Whether a model will read the hints. Probes that give nothing else run only then."""
+    trusted: Tree | None = None
+    """The shared base, if it is not the diff's."""
     _shared: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def rule_trees(self) -> tuple[Tree, Tree]:
+        """The trees whose ast-grep rules hold."""
+        return self.trusted or self.diff.base, self.diff.head
 
     def shared(self, make: Callable[["ProbeContext"], T]) -> T:
         """`make(context)`, computed once for all probes."""

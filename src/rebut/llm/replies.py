@@ -1,5 +1,6 @@
 """What each stage must answer. The closing field comes last, so a reply that was cut off lacks it."""
 
+import json
 from functools import cache
 from typing import Any, ClassVar, Literal, get_args, get_origin
 
@@ -206,6 +207,30 @@ class TriageReply(StageReply):
     complete: Literal[True]
 
 
+class Lesson(_Model):
+    kind: Literal["trap", "intended"]
+    cites: list[str] = []
+    where: str = ""
+    text: str = Field(min_length=1)
+    rule: str | None = None
+
+    @classmethod
+    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
+        cites, where, rule = said.get("cites") or [], said.get("where"), said.get("rule")
+        return said | {
+            "cites": list(map(_finding_id, cites if isinstance(cites, list) else str(cites).replace(",", " ").split())),
+            "where": ", ".join(map(str, where)) if isinstance(where, list) else where,
+            # JSON is YAML too.
+            "rule": json.dumps(rule, ensure_ascii=False) if rule and isinstance(rule, dict) else rule or None,
+        }
+
+
+class LearnReply(StageReply):
+    closing: ClassVar[str] = "complete"
+    entries: list[Lesson]
+    complete: Literal[True]
+
+
 class Prose(StageReply):
     """Free text. It has a closing line instead of a closing field."""
 
@@ -222,6 +247,7 @@ STAGES: dict[str, type[StageReply]] = {
     "verify": VerifyReply,
     "fix": FixReply,
     "triage": TriageReply,
+    "learn": LearnReply,
     "fanout": Output,
     **dict.fromkeys(("discuss", "advise", "judge"), Prose),
 }

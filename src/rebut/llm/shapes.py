@@ -243,7 +243,7 @@ BY_NAME: dict[str, Callable[[Any], Any]] = dict(
         *_each("line finding", first_number),
         *_each("code test", _one_quote),
         *_each("title description suggestion reason fix summary criterion kind run same_as id change", prose),
-        *_each("findings rulings criteria claims proofs edits threads", listed),
+        *_each("findings rulings criteria claims proofs edits threads entries", listed),
         *_each(
             "language proof_holds worked_on_base break_asked_for promise_fails",
             lambda value: None if is_nothing(value) else value,

@@ -71,11 +71,22 @@ class Probed:
 
 
 def run_static(context: ProbeContext) -> Probed:
+    if not any(paths.is_syntax_rule(path) for tree in context.rule_trees for path in tree.entries):
+        return _with_linters(context, PROBES)
+    from rebut.probes import learned
+
+    result = _with_linters(context, [*PROBES, learned.PROBE])
+    if learned.PROBE.name in result.ran:
+        result.gaps += context.shared(learned.outcome).gaps
+    return result
+
+
+def _with_linters(context: ProbeContext, probes: list[Probe]) -> Probed:
     changed = {name for file in context.files for path in (file.path, file.old_path) if (name := paths.language(path))}
     if not context.hints or "Python" not in changed:
-        return _run(context, PROBES, changed)
+        return _run(context, probes, changed)
     with linters.started(context) as hinting:
-        result = _run(context, [*PROBES, *hinting], changed)
+        result = _run(context, [*probes, *hinting], changed)
     result.not_checked += [Message("extras.no-types")] * ("ty" not in linters.installed())
     return result
 
@@ -109,7 +120,7 @@ def probe_change(change: Change, policy: Policy, hints: bool = False) -> Probed:
 
 
 def probe_context(change: Change, policy: Policy, hints: bool = False) -> ProbeContext:
-    return ProbeContext(change.diff, change.in_full, excluded_by(policy), hints)
+    return ProbeContext(change.diff, change.in_full, excluded_by(policy), hints, change.trusted)
 
 
 def signal_key(probe: str, signal: Signal) -> str:

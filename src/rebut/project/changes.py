@@ -24,4 +24,5 @@ def load_change(
         e.path: e.reason for e in frozen if e.status == "skipped" and e.reason and e.reason in reasons.SUMMED_UP
     }
     files = [diff.by_path[entry.path] for entry in frozen if entry.status == "reviewed" or entry.path in summed_up]
-    return Change(diff, ws.view(base, policy), ws.view(head, policy), files, summed_up), coverage
+    views = ws.view(base, policy), ws.view(head, policy)
+    return Change(diff, *views, files, summed_up, ws.repo.tree(trusted)), coverage
