@@ -14,7 +14,12 @@ PYTHON = ".py", "def net(price):\n    return {}\n", "round(price, 2)", "price.qu
 TYPESCRIPT = (
     *(".ts", "export function net(prices: number[]) {{\n  return {};\n}}\n"),
     *("prices.sort()", "prices.sort((a, b) => a - b)", "prices.sort((a, b) => b - a)"),
-    {"id": "bare-sort", "language": "TypeScript", "message": "Do not sort $X as text.", "rule": {"pattern": "$X.sort()"}},
+    {
+        "id": "bare-sort",
+        "language": "TypeScript",
+        "message": "Do not sort $X as text.",
+        "rule": {"pattern": "$X.sort()"},
+    },
 )
 
 
@@ -162,7 +167,9 @@ def test_a_rule_that_fails_is_sent_back_once_and_then_dropped(rebut, fixed, mode
 def test_the_host_answers_like_any_model(rebut, fixed):
     assert rebut("learn", "--reviewer", "host").code == 4
     (request,) = rebut("pending", "--format", "json").json
-    assert rebut("answer", request["id"], "-", stdin=json.dumps(model_reply := proposes(entry(RULE))).encode()).code == 0
+    assert (
+        rebut("answer", request["id"], "-", stdin=json.dumps(model_reply := proposes(entry(RULE))).encode()).code == 0
+    )
     assert learned(rebut, "--reviewer", "host")["entries"][0]["text"] == model_reply["entries"][0]["text"]
 
 

@@ -28,7 +28,9 @@ def test_only_what_the_change_adds_is_reported(probe):
 
 def test_each_severity_has_its_priority(probe):
     levels = ("error", "warning", "info", "off")
-    text = "---\n".join(f"{RULE}files: [{n}.py]\n".replace("error", n) for n in levels).replace("[off.py]", "['off.py']")
+    text = "---\n".join(f"{RULE}files: [{n}.py]\n".replace("error", n) for n in levels).replace(
+        "[off.py]", "['off.py']"
+    )
     found = learned(probe({FILE: text}, {f"{level}.py": CODE for level in levels}))
     assert found == [("P1", "error.py", 3), (None, "info.py", 3), ("P2", "warning.py", 3)]
 
@@ -78,7 +80,9 @@ def test_a_broken_rule_says_why(text, words):
 
 
 def test_globs_are_read_as_ast_grep_reads_them():
-    globs = "files: ['./src/**/*.{ts,tsx}', 'lib/*.ts', {glob: 'A[!x].ts', caseInsensitive: true}]\nignores: ['**/old/**']"
+    globs = (
+        "files: ['./src/**/*.{ts,tsx}', 'lib/*.ts', {glob: 'A[!x].ts', caseInsensitive: true}]\nignores: ['**/old/**']"
+    )
     (rule,) = parse_rules(RULE.replace("py", "ts") + globs)
     inside = ["src/a.ts", "src/b/c.tsx", "lib/deep/a.ts", "ab.ts"]
     assert list(filter(rule.covers, [*inside, "x/src/a.ts", "src/old/a.ts", "src/a.js", "ax.ts"])) == inside

@@ -41,7 +41,8 @@ class Case:
         trees = len(finding.history.open_in)
         rows = {
             "kind": kind_of(finding),
-            "status": f"{finding.severity}, {finding.status}" + f", stood in {trees} versions of the code" * (trees > 1),
+            "status": f"{finding.severity}, {finding.status}"
+            + f", stood in {trees} versions of the code" * (trees > 1),
             "file": finding.file,
             "title": finding.title,
             "description": finding.description,

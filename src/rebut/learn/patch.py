@@ -1,4 +1,4 @@
-"""A patch that adds lines to the end of files. It is made for their bytes in the work tree, which git may store otherwise."""
+"""A patch that adds lines to the end of a file. It fits the bytes in the work tree, which git may store otherwise."""
 
 import os
 from collections.abc import Callable, Sequence

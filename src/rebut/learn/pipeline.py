@@ -113,7 +113,9 @@ def _records(models: ModelClient, cases: Sequence[Case]) -> Material:
 
 
 def _ask(models: ModelClient, materials: Sequence[Material]) -> tuple[list[Lesson], Gap | None]:
-    answer = models.ask_one(models.require("learner")[0], lambda by: models.question(by, "learn", materials), LearnReply)
+    answer = models.ask_one(
+        models.require("learner")[0], lambda by: models.question(by, "learn", materials), LearnReply
+    )
     models.retire_invalid()
     return (answer.value.entries, None) if answer.value and answer.outcome == "ok" else ([], models.gap(answer))
 
@@ -158,5 +160,3 @@ def _steps(ws: Workspace, patch: str, files: Sequence[str], *, crlf: bool) -> li
     if ignored := repo.git.fields("check-ignore", "-z", "--stdin", stdin=nul_joined(files), ok=(0, 1)):
         steps.append(Step(shlex.join([*git, "add", "-f", *ignored]), Message("learn.step-add"), "person"))
     return steps
-
-

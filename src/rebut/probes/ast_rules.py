@@ -190,7 +190,7 @@ def _globs(source: dict[str, Any], key: str) -> list[re.Pattern[str]]:
 
 
 def _glob(glob: str, any_case: bool) -> re.Pattern[str]:
-    """As in ast-grep, and unlike in `.gitignore`: it starts at the top, `*` crosses folders, and `{a,b}` is a choice."""
+    """As in ast-grep, unlike `.gitignore`: it starts at the top, `*` crosses folders, and `{a,b}` is a choice."""
     pattern, depth = "", 0
     for part in re.findall(r"(?s)\*\*/|\*+|\[[^\]]+\]|\\.|.", glob.removeprefix("./")):
         depth += (part == "{") - (part == "}")

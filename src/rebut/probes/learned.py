@@ -28,7 +28,9 @@ class Outcome(NamedTuple):
 def outcome(context: ProbeContext) -> Outcome:
     """The base's rules hold whatever the change does to them. Those that it adds or edits hold too."""
     head, signals, gaps = context.diff.head, list[Signal](), []
-    files = {(path, tree.oid(path)): tree for tree in context.rule_trees for path in filter(is_syntax_rule, tree.entries)}
+    files = {
+        (path, tree.oid(path)): tree for tree in context.rule_trees for path in filter(is_syntax_rule, tree.entries)
+    }
     for (path, blob), tree in files.items():
         try:
             for rule in rules_in(tree, path):
@@ -38,8 +40,10 @@ def outcome(context: ProbeContext) -> Outcome:
             if head.oid(path) == blob:
                 broken = Message("learned-rule.broken", file=path, cause=error.text)
                 gaps.append(Gap(broken.altered(secrets.mask), []))
-    mildest_first = sorted(reversed(signals), key=lambda signal: signal.severity or "hint", reverse=True)
-    return Outcome(list({(signal.file, signal.subject): signal for signal in mildest_first}.values()), gaps)
+    distinct: dict[tuple[str, str], Signal] = {}
+    for signal in sorted(signals, key=lambda signal: (signal.severity is None, signal.severity)):
+        distinct.setdefault((signal.file, signal.subject), signal)
+    return Outcome(list(distinct.values()), gaps)
 
 
 def rules_in(tree: Tree, path: str) -> list[Rule]:
