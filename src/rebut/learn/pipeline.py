@@ -78,7 +78,7 @@ def learn(ws: Workspace, options: Options, progress: Progress) -> Proposal:
     proposal = Proposal(SCHEMA, asked.status, asked.reasons, calls=asked.calls, usage=asked.usage, next=asked.next)
     if gaps:
         return proposal
-    proposal.left_out = [*map(ws.mask, left_out), *[Message("learn.unread", n=unread)] * bool(unread)]
+    proposal.left_out = [*left_out, *[Message("learn.unread", n=unread)] * bool(unread)]
     if not entries:
         return replace(proposal, reasons=[Message("learn.no-entries", n=len(cases))])
     return _with_patch(ws, proposal, entries, notes, models.lang)
@@ -151,7 +151,7 @@ def _with_patch(ws: Workspace, proposal: Proposal, entries: Sequence[Entry], not
     return replace(proposal, reasons=[done], entries=proposed, patch=text, patch_file=str(file), next=steps)
 
 
-def _steps(ws: Workspace, patch: str, files: Sequence[str], *, crlf: bool) -> list[Step]:
+def _steps(ws: Workspace, patch: str, files: list[str], *, crlf: bool) -> list[Step]:
     repo = ws.repo
     # In a subfolder, `git apply` passes over the files outside it in silence.
     git = ["git"] if repo.cwd.resolve() == repo.root.resolve() else ["git", "-C", str(repo.root)]
