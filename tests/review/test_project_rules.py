@@ -71,7 +71,8 @@ def test_a_change_is_judged_by_the_rules_that_it_deletes(rebut, based, model):
 
 
 def test_the_rule_itself_can_refute_a_breach_but_no_other_defect(rebut, based, model):
-    based({"AGENTS.md": AGENTS}).write({"app.py": BUGGY, "cli.py": f"{PRINT}\n"})
+    wrapped = AGENTS.replace(" in library", "\n  in library")
+    based({"CLAUDE.md": wrapped}, {"AGENTS.md": "CLAUDE.md"}).write({"app.py": BUGGY, "cli.py": f"{PRINT}\n"})
     model.review, model.verify = says(breach(file="cli.py"), BUG), rules("rejected", RULE, "AGENTS.md")
     assert {f["file"]: f["status"] for f in rebut.review()["findings"]} == {
         "cli.py": "rejected",
@@ -91,6 +92,30 @@ def test_a_citation_has_to_be_real_in_scope_and_about_a_new_line(rebut, based, m
     )
     cited = {each["file"]: bool(each["rule"]) for each in rebut.review()["findings"]}
     assert cited == {"a.py": False, "b.py": False, "old.py": False, "web/c.py": True}
+
+
+def test_a_breach_ends_although_a_probe_still_reports_its_line(rebut, based, model):
+    code = BASE.replace("    return sum(prices)", "    try:\n        return sum(prices)\n    except:\n        return 0")
+    branch = based({"AGENTS.md": "Never write a bare except.\n"}).write({"app.py": code})
+    said = finding("except:", title="`total` swallows every error", rule="Never write a bare except.")
+    model.review = when_present(said)
+    assert rebut.review()["verdict"] == "block"
+    branch.write({"app.py": code.replace("except:", "except Exception:")})
+    model.verify = rules("fixed", "except Exception:")
+    assert rebut.review()["verdict"] == "pass"
+
+
+def test_a_breach_ends_when_the_base_drops_its_rule(rebut, based, model):
+    branch = based({"AGENTS.md": AGENTS})
+    branch.commit({"app.py": LOUD})
+    model.review = [says(breach()), says()]
+    assert rebut.review()["verdict"] == "block"
+    branch.git("checkout", "-q", "main")
+    branch.commit({"AGENTS.md": None})
+    branch.git("rebase", "-q", "main", "work")
+    model.verify = rules("fixed", RULE, "AGENTS.md")
+    assert rebut.review()["verdict"] == "pass"
+    assert "since removed this rule" in model.asked("verify")[-1]["prompt"]
 
 
 def test_no_script_is_asked_for_a_breach(rebut, based, model):

@@ -60,6 +60,8 @@ def _restated(claim: Finding, same_as: str | None, known: Sequence[Finding]) -> 
     known = [f for f in known if not (f.anchored and f.quote == claim.quote and f.line != claim.line)]
     # That a line is untested, say, is another thing than that it is wrong, however alike the two sound.
     known = [f for f in known if not (f.askers == {PROBE} and f.severity == "P3" and claim.severity != "P3")]
+    # A probe's finding stays open while the probe reports it, which it may still do once the rule is kept.
+    known = [f for f in known if not (claim.rule and f.history.probes)]
     for finding in known:
         named = finding.id == same_as and claim.file in (finding.file, None)
         if named and not (

@@ -64,7 +64,7 @@ def _speaks_against(work: Work, finding: Finding, view: View, quote: Quote) -> b
         return evidence.bears_on(finding, quote, view, work.change)
     # What the change itself wrote into a rule file counts for nothing, and no rule outweighs a failing script.
     shown = finding.proof and finding.proof.outcome == "reproduced"
-    if shown or not occurrences(work.shared.lines(quote.file) or [], quote.quote):
+    if shown or not standards.in_the_rules(work, quote):
         return False
     return bool(finding.rule) or finding.kind == "rule" or evidence.bears_on(finding, quote, view, work.change)
 
@@ -94,8 +94,8 @@ def _may_be_the_fix(work: Work, finding: Finding, view: View, quote: Quote) -> b
 def _existing(work: Work, finding: Finding, quote: Quote, status: str) -> tuple[View, Quote] | None:
     if place := anchors.find_in_its_file(quote, work.change):
         return place[0], Quote(place[1], place[2], quote.quote)
-    if finding.rule and (line := locate(work.shared.lines(quote.file) or [], quote.quote, quote.line)):
-        return work.shared, Quote(quote.file, line, quote.quote)
+    if rule := standards.in_the_rules(work, quote):
+        return work.shared, rule
     # A fix may consist in removing a line that only the version in between had.
     then = finding.history.open_in[-1]
     if status == "fixed" and work.ws.repo.has(then):

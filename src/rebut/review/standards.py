@@ -5,9 +5,11 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rebut.core.finding import Finding, Quote
+from rebut.core.paths import is_rule_file
 from rebut.core.report import RuleUse
 from rebut.core.rule_text import quoted
 from rebut.core.text import listed, one_line
+from rebut.git.copies import DEFUSED
 from rebut.git.rule_files import FOR_REVIEWERS, RuleFile, Scope
 from rebut.review.work import Work
 from rebut.roles.prompts import Material, fenced, frame
@@ -78,9 +80,20 @@ def citation(work: Work, finding: Finding, said: Quote) -> Quote | None:
     file = work.change.diff.by_path.get(finding.file or "")
     if not file or not (finding.introduced or file.status == "renamed" or (not finding.anchored and not finding.quote)):
         return None
+    return _found([rules for rules in work.rules if rules.covering([file.path])], said)
+
+
+def in_the_rules(work: Work, said: Quote) -> Quote | None:
+    """Where a quote that names a rule file stands in the shared base."""
+    name = said.file.removesuffix(DEFUSED)
+    is_named = is_rule_file(name) or any(rules.path == name for rules in work.rules)
+    return _found(work.rules, said) if is_named else None
+
+
+def _found(files: Sequence[RuleFile], said: Quote) -> Quote | None:
     # A model may name the link, the copy or the including file instead.
-    for rules in sorted(work.rules, key=lambda rules: rules.path != said.file):
-        if rules.text and rules.covering([file.path]) and (place := quoted(rules.text, said.quote, said.line)):
+    for rules in sorted(files, key=lambda rules: rules.path != said.file):
+        if rules.text and (place := quoted(rules.text, said.quote, said.line)):
             return Quote(rules.path, *place)
     return None
 
