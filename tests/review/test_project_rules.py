@@ -6,7 +6,7 @@ import random
 import pytest
 
 from rebut.core import rule_text
-from scripted import finding, rules, says, when_present
+from scripted import edits, finding, proves, rules, says, when_present
 from shop import BASE, BUG, BUGGY
 
 RULE = "Never call `print` in library code."
@@ -123,6 +123,30 @@ def test_no_script_is_asked_for_a_breach(rebut, based, model):
     model.review = says(breach())
     report = rebut.review("--run", "--no-sandbox")
     assert (report["verdict"], report["findings"][0]["proof"], model.asked("prove")) == ("block", None, [])
+
+
+def test_a_rule_alone_dismisses_no_defect_that_a_script_shows(rebut, based, model):
+    excuse = "Whatever `total` does with prices and a discount is intended."
+    based({"REVIEW.md": excuse}).write({"app.py": BUGGY.replace("discount=0", "discount=1")})
+    model.prove = proves("from app import total\nassert total([2]) == 2\n")
+    model.verify = rules("rejected", excuse, "REVIEW.md")
+    report = rebut.review("--run", "--no-sandbox")
+    (found,) = (each for each in report["findings"] if each["title"] == BUG["title"])
+    assert (report["verdict"], found["status"], found["proof"]["outcome"]) == (
+        "inconclusive",
+        "unverified",
+        "reproduced",
+    )
+
+
+def test_specialists_share_the_rules_as_a_prefix_and_the_fixer_gets_them(rebut, based, model):
+    based({"AGENTS.md": AGENTS}).write({"app.py": LOUD})
+    model.review, model.fix = when_present(breach()), edits(("app.py", PRINT, "prices = list(prices)"))
+    (found,) = rebut.review("--profile", "full")["findings"]
+    (prefix,) = {request["prompt"].partition("<</diff")[0] for request in model.asked("review")}
+    assert (RULE in prefix, found["rule"]) == (True, CITED)
+    rebut("fix")
+    assert "Prefer short names." in model.asked("fix")[0]["prompt"]
 
 
 def test_each_tools_files_reach_the_reviewer_within_their_scope(rebut, based, model):
