@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from cli import one_sentence
-from scripted import finding, rules, when_present
+from scripted import finding, rules, says, when_present
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 TEXT = "`round` sends halves to the even cent; use `to_cents`."
@@ -177,3 +177,36 @@ def test_nothing_is_sent_without_consent(rebut, fixed, add_model):
     other = add_model("other", allow=False)
     result = rebut("learn", "--reviewer", "other")
     assert result.code == 3 and "rebut allow other" in result.out and not other.requests
+
+
+def test_what_a_verifier_rejected_reaches_later_reviewers_as_intended(rebut, branch, model):
+    suffix, frame, faulty, *_ = PYTHON
+    model.review = when_present(finding(faulty, file="net.py"))
+    model.verify = rules("rejected", "Halves go to the even cent.", file="README.md")
+    branch.write({"net.py": frame.format(faulty), "README.md": "Halves go to the even cent.\n"})
+    assert rebut.review()["findings"][0]["status"] == "rejected"
+    model.learn = proposes(entry(), entry("null", kind="intended", text="The bank asks for even cents."))
+    proposal = learned(rebut)
+    assert len(proposal["left_out"]) == 1 and "shows no trap" in proposal["left_out"][0]
+    accept(proposal, branch.root)
+    assert [found["id"] for found in rebut.review()["findings"] if found["status"] != "rejected"] == []
+    branch.git("checkout", "-q", "main")
+    branch.commit()
+    branch.git("checkout", "-q", "-b", "later")
+    branch.write({f"later{suffix}": "A = 1\n"})
+    rebut.review("--base", "main")
+    assert "The bank asks for even cents." in model.asked("review")[-1]["prompt"]
+
+
+def test_a_rule_is_checked_where_a_line_was_removed(rebut, repo, model):
+    call = "import os\n\nos.makedirs(\n    'a',\n{})\n"
+    repo.commit({"net.py": call.format("    exist_ok=True,\n")})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"net.py": call.format("")})
+    model.review = [says(finding("exist_ok=True,", file="net.py")), says()]
+    assert rebut.review()["findings"][0]["side"] == "base"
+    repo.write({"net.py": call.format("    0o700, exist_ok=True,\n")})
+    model.verify = rules("fixed", "0o700, exist_ok=True,", file="net.py")
+    assert rebut.review()["verdict"] == "pass"
+    model.learn = proposes(entry("id: dirs\nlanguage: py\nrule: {pattern: os.makedirs($$$), not: {regex: exist_ok}}"))
+    assert learned(rebut)["entries"][0]["rule"] == ".rebut/rules/dirs.yml"

@@ -217,6 +217,7 @@ class Lesson(_Model):
     @classmethod
     def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
         cites, where, rule = said.get("cites") or [], said.get("where"), said.get("rule")
+        rule = None if shapes.is_nothing(rule) else rule
         return said | {
             "cites": list(map(_finding_id, cites if isinstance(cites, list) else str(cites).replace(",", " ").split())),
             "where": ", ".join(map(str, where)) if isinstance(where, list) else where,
