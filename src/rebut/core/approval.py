@@ -41,6 +41,10 @@ class Approval:
     """Its reviewers could run the code, and were asked for claims."""
     withdrawn: bool = False
     """A later `--run` of its tree did not take place, so it counts for nothing."""
+    over: list[str] = field(default_factory=list)
+    """The files over whose harmless edits it was carried. No reviewer has read those edits."""
+    reviewed: str = ""
+    """The tree from which those edits were measured. Empty after a rebase, as no such tree exists."""
 
 
 def acceptable(approvals: Iterable[Approval], level: str, *, independent: bool, exact: bool) -> list[Approval]:
@@ -57,7 +61,7 @@ def chains(base: str, approvals: Sequence[Approval]) -> dict[str, list[Approval]
     onward: dict[str, list[Approval]] = {}
     for approval in sorted(
         approvals,
-        key=lambda approval: (approval.by_host, approval.carried, -ASSURANCES.index(approval.assurance or "read")),
+        key=lambda each: (each.by_host, each.carried, -ASSURANCES.index(each.assurance or "read"), bool(each.over)),
     ):
         for start in (approval.base, *approval.between):
             onward.setdefault(start, []).append(approval)

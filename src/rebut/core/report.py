@@ -215,3 +215,7 @@ class GateReport:
     findings: list[Finding] = field(default_factory=list)
     next: list[Step] = field(default_factory=list)
     level: Assurance | None = None
+    carried_over: list[str] = field(default_factory=list)
+    """The files whose harmless edits a pass was carried over."""
+    changed: list[Finding] = field(default_factory=list)
+    """The open findings of this branch's last round, if the files have changed since and no review has seen them."""

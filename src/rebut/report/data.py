@@ -14,4 +14,5 @@ def finding_data(finding: Finding) -> dict[str, Any]:
 
 
 def report_data(report: Report | GateReport) -> dict[str, Any]:
-    return plain(report) | {"findings": [finding_data(finding) for finding in report.findings]}
+    lists = {"findings": report.findings} | ({"changed": report.changed} if isinstance(report, GateReport) else {})
+    return plain(report) | {name: [finding_data(finding) for finding in found] for name, found in lists.items()}

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rebut.config.policy import Policy
-from rebut.core.approval import Approval, acceptable, assurance_of, chains, differing
+from rebut.core.approval import Approval, acceptable, assurance_of, chains
 from rebut.core.rounds import Round
+from rebut.gate.carry import Carrier
 from rebut.git.target import REPOSITORY
 from rebut.llm.reviewers import Reviewer
 from rebut.project.workspace import Workspace, unread
@@ -66,10 +67,13 @@ def record_approval(ws: Workspace, policy: Policy, current: Round) -> None:
 def _withdraw_passes(ws: Workspace, policy: Policy, current: Round) -> None:
     """Passes of this tree, or that could be carried to it, would keep the gate open although the run failed."""
     changed = ws.repo.diff(current.shared, current.head).contents()
+    carrier = Carrier(ws, policy, current.shared, current.head)
     for approval in ws.reviews.approvals(policy.id):
         if approval.passed and not approval.withdrawn:
             contents = ws.reviews.contents(policy.id, approval)
-            if approval.head == current.head or (changed and not differing(changed, contents)):
+            rebased = changed and carrier.edits_after_rebase(contents) is not None
+            edited = carrier.edits_since(approval.head) is not None
+            if current.head in (approval.head, approval.reviewed) or rebased or edited:
                 ws.reviews.save_approval(policy.id, replace(approval, withdrawn=True), contents)
 
 
@@ -84,6 +88,7 @@ def _record_whole_way(ws: Workspace, policy: Policy, shared: str, last: Approval
         whole.exercised = all(c.exercised for c in way)
         whole.by_author = any(c.by_author for c in way)
         whole.assurance, whole.tested_on = assurance_of(way), last.head
+        whole.over, whole.reviewed = last.over, last.reviewed
         whole.signals = sorted({signal for approval in way for signal in approval.signals})
         ws.reviews.save_approval(policy.id, whole, ws.repo.diff(shared, last.head).contents())
 

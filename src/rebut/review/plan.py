@@ -9,9 +9,10 @@ from rebut.core.errors import UserError
 from rebut.core.plain import digest
 from rebut.core.profiles import CRITERIA_AUDIT, PROFILES, Profile, Size, checked_claim
 from rebut.core.rounds import Round
+from rebut.gate.check import carry_over_edits
+from rebut.gate.harmless import Edits
 from rebut.git.change import Change
 from rebut.git.coverage import size_of
-from rebut.git.harmless import may_change_behaviour
 from rebut.git.target import REPOSITORY
 from rebut.llm.client import ModelClient
 from rebut.llm.reviewers import Reviewer
@@ -63,6 +64,8 @@ def plan_review(work: Work, options: Options, current: Round, models: ModelClien
         profile.level, identities(reviewers), current.focus, current.evidence, options.roles, *["run"] * work.exercises
     )
     whole = target.scope != REPOSITORY or current.focus or options.roles
+    if not whole and key not in current.starts:
+        carry_over_edits(work.ws, work.policy, target.base, target.head, profile.level)
     start = current.starts.get(key) or (target.base if whole else latest_read(work, current, profile.level, reviewers))
     plan = replace(plan, reviewers=reviewers, later=[by_role[role] for role in profile.later])
     change = work.change if start == target.base else work.change_from(start)
@@ -98,6 +101,12 @@ def _size(work: Work, claim: str) -> Size:
 
 def _size_of(change: Change, coverage: list[Covered], claim: str) -> Size:
     size = size_of(change.diff, coverage)
-    if claim != "trivial":
+    if claim not in ("trivial", "docs"):
         return size
-    return size._replace(behaviour=[file.path for file in change.files if may_change_behaviour(file, change.diff)])
+    edits = Edits(change.diff.head)
+    others = [file for file in change.diff.files if not edits.is_documentation(file)]
+    size = size._replace(not_docs=sorted({*size.not_docs, *(file.path for file in others)}))
+    if claim == "docs":
+        return size
+    read = set(change.files)
+    return size._replace(behaviour=[file.path for file in others if file in read and not edits.is_harmless(file)])

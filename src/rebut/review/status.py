@@ -1,14 +1,16 @@
 """Where the last review stands."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from rebut.core.approval import Assurance
 from rebut.core.report import SCHEMA, Breaker, Call, Fallback, Report, State, Usage
+from rebut.core.rounds import Round
 from rebut.core.routing import unanswered
 from rebut.core.verdict import Step, Verdict
 from rebut.gate.breaker import HaltedError
-from rebut.git.target import thread_of
+from rebut.gate.check import gate
+from rebut.git.target import INDEX, REPOSITORY, thread_of
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
 from rebut.review.records import current_report, halt_here, shown_round
@@ -49,6 +51,16 @@ def is_running(ws: Workspace) -> bool:
     return any(map(ws.is_locked, {thread_of(ws.repo), *ws.reviews.last_thread()}))
 
 
+def _carried(ws: Workspace, passed: Round, stale: Report) -> Report:
+    """The files have changed since the pass, which still holds if the gate carries it."""
+    if passed.scope != REPOSITORY or passed.live in (None, INDEX) or not ws.repo.in_git:
+        return stale
+    now = gate(ws)
+    if now.verdict != "pass" or not now.carried:
+        return stale
+    return replace(stale, verdict="pass", reasons=now.reasons, next=[], level=now.level, target=replace(stale.target, evidence=now.target.evidence))
+
+
 def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
     last = ws.reviews.last_round() and shown_round(ws)
     if running or is_running(ws):
@@ -62,6 +74,8 @@ def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
     if current.report is None:
         return Status(SCHEMA, "inconclusive", [Message("review.not-ended")], go_on, current.review), None
     report = HaltedError(current).report if current.halted else current_report(ws, current)
+    if current.verdict == "pass" and report.target.evidence == "stale":
+        report = _carried(ws, current, report)
     awaited = {asked.id for asked in ws.calls.awaited()}
     if report.verdict == "waiting" and not awaited and not current.halted:
         report.reasons, report.next = [Message("review.host-answered")], go_on

@@ -93,6 +93,8 @@ def _approval(
         return None
     level = context.plan.profile.level if context.change.files else LEVELS[-1]
     before = chains_from_base(context, current, level).get(context.plan.start, [])
+    # Where nothing was sent, edits that a pass was carried over are still unread.
+    unsent = before[-1] if before and context.plan.start == target.head else None
     return Approval(
         *(target.base, target.head, level, False, current.review),
         between=never_undone(context.ws.repo, target.base, target.head, target.between),
@@ -103,6 +105,8 @@ def _approval(
         by_author=by_author or any(each.by_author for each in before),
         in_relay=any(each.stage == "review" and each.provider in report.reviewers for each in report.fallbacks),
         carried=any(each.carried for each in before),
+        over=unsent.over if unsent else [],
+        reviewed=unsent.reviewed if unsent else "",
         signals=[signal_key(name, signal) for name, signal in so_far.probes.signals if signal.severity],
     )
 

@@ -1,7 +1,9 @@
 """The gate at the end of a coding agent's turn. It sends the agent back only for what the agent can mend."""
 
+import shlex
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -126,6 +128,10 @@ def _judge(
                 results.append(None)
                 continue
             cause = _outage(ws, report)
+            if named:
+                # The agent's shell is in another folder.
+                there = f"cd {shlex.quote(root)} && "
+                report.next = [replace(step, command=there + step.command) for step in report.next]
             lines: list[Text] = [Message("hook.in-work-tree", root=root)] if named else []
             lines += [Message("hook.on-branch", rev=rev)] if rev else []
             lines += gate_text(report, ws.settings.lang or "en").rstrip().split("\n")
