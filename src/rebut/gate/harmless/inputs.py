@@ -34,11 +34,19 @@ class Inputs:
     def include(self, path: str) -> bool:
         if not paths.is_docs(path):
             return False
+        if path in self._included:
+            return True
         if re.search(_FOR_PEOPLE, path):
             return False
         if any(folder in self._with_source for folder in ancestors(path) if folder):
             return True
         return any(map(paths.language, self._tree.files_with([posixpath.basename(path)])))
+
+    @cached_property
+    def _included(self) -> set[str]:
+        from rebut.git.rule_files import included_files
+
+        return included_files(self._tree)
 
     @cached_property
     def _with_source(self) -> set[str]:

@@ -14,6 +14,7 @@ _SLOTS = {
     *("spread_element", "public_field_definition", "field_definition"),
 }
 _RIGHT_SLOTS = ("assignment_expression", "augmented_assignment_expression", "ternary_expression", "assignment_pattern")
+_TYPE_SLOTS = ("type_annotation", "type_alias_declaration", "type_arguments")
 _TIGHT = ("identifier", "member_expression", "call_expression", "subscript_expression", "await_expression")
 _OPERANDS = (*_TIGHT, "binary_expression", "unary_expression", "jsx_element", "jsx_self_closing_element")
 _STATEMENTS = ("program", "statement_block", "switch_case", "switch_default", "class_body")
@@ -37,6 +38,9 @@ class _JavaScript(Grammar):
             return f"string {node.text()}"
         if kind == "parenthesized_expression" and len(inside := self.named(node)) == 1:
             return inside[0] if _is_needless(node, inside[0]) else node
+        if kind == "parenthesized_type" and (parent := node.parent()):
+            is_whole = parent.kind() in _TYPE_SLOTS or (parent.kind() == "conditional_type" and _follows(node, "?", ":"))
+            return self.named(node)[0] if is_whole else node
         if kind in ("union_type", "intersection_type") and len(inside := self.named(node)) == 1:
             return inside[0]
         return node
@@ -83,6 +87,11 @@ def _is_token(node: SgNode, kinds: tuple[str, ...]) -> bool:
     return node.kind() in kinds and not node.is_named()
 
 
+def _follows(node: SgNode, *tokens: str) -> bool:
+    before = node.prev()
+    return before is not None and before.kind() in tokens
+
+
 def _runs_into(left: SgNode, right: SgNode) -> bool:
     if not (left.is_named() and right.is_named()) or left.kind() == "decorator" or right.kind() == "empty_statement":
         return False
@@ -123,7 +132,7 @@ def _is_needless(parentheses: SgNode, inside: SgNode) -> bool:
         return True
     if place == "binary_expression":
         both = {_operator(parent), _operator(inside)}
-        is_mixed = "**" in both or ("??" in both and bool(both & {"||", "&&"})) or both <= {"<", ">"}
+        is_mixed = _operator(parent) == "**" or ("??" in both and bool(both & {"||", "&&"})) or both <= {"<", ">"}
         return kind in _OPERANDS and not is_mixed
     return place == "ternary_expression" and kind in _OPERANDS
 
