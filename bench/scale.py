@@ -53,6 +53,7 @@ def modules(lines):
 def build(root, files, lines):
     changed = list(modules(lines))
     texts = {f"app/library/{name}": old for name, old, _ in changed}
+    texts |= {"README.md": "Teh rows.\n", "AGENTS.md": "# Rules\n\n- Keep each function short.\n"}
     for n in range(files - len(texts)):
         name = f"rows{n}" if n % 100 else "__init__"
         texts[f"app/part{n // 100}/{name}.py"] = FILLER.format(n=n, part=n // 100, previous=n - 1) * (n % 100 > 1)
@@ -82,11 +83,29 @@ def gate(args, folder, endpoint):
         "rebut gate, not reviewed": ([rebut, "gate"], root, unreviewed, (3,)),
     }
     turns = [[seconds(*command) for command in commands.values()] for _ in range(args.runs * 15)]
+    carried = first_carries(args, root, passed)
     times = [medians(runs) for runs in zip(*turns, strict=True)]
     aim = [6 * python + status for python, status in zip(*times[:2], strict=True)]
     for name, (wall, cpu) in zip([*commands, "aim: 6 times the first, plus the second"], [*times, aim], strict=True):
         print(f"{name}: {wall * 1000:.0f} ms, CPU {cpu * 1000:.0f} ms")
-    print(load())
+    for name, (wall, cpu) in carried.items():
+        print(f"rebut gate, {name}: {wall * 1000:.0f} ms, CPU {cpu * 1000:.0f} ms")
+    print(f"Aim for a first carry: twice the first of these. {load()}")
+
+
+def first_carries(args, root, home):
+    """Each edit is a new one, so that no stored carry answers."""
+    module, readme = min((root / "app/library").glob("*.py")), root / "README.md"
+    texts = {file: file.read_text(encoding="utf-8") for file in (module, readme)}
+    edits = {"passed": [], "carried over layout": [module], "over a typo": [readme], "over both": [module, readme]}
+    runs = {name: [] for name in edits}
+    for n in range(1, args.runs * 5 + 1):
+        for name, files in edits.items():
+            for file, text in texts.items():
+                edited = text + "\n" * n if file == module else text.replace("Teh", f"The {n}")
+                file.write_text(edited if file in files else text, encoding="utf-8")
+            runs[name].append(seconds([args.env / "bin/rebut", "gate"], root, home))
+    return {name: medians(times) for name, times in runs.items()}
 
 
 def growth(args, folder, endpoint, *sizes):

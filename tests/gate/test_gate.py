@@ -36,7 +36,7 @@ def test_nothing_changed_passes_and_unreviewed_work_does_not(rebut, branch, mode
 def test_committing_keeps_a_pass_and_one_byte_loses_it(rebut, passed):
     passed.commit()
     assert (rebut.gate()["verdict"], rebut.gate()["carried"]) == ("pass", False)
-    passed.write({"app.py": FIXED + "\n"})
+    passed.write({"app.py": FIXED + "0"})
     result = rebut("gate")
     assert result.code == 3 and "app.py" in result.out and "notes.md" not in result.out
     assert rebut.gate("--rev", "HEAD")["verdict"] == "pass"
@@ -215,7 +215,7 @@ def test_a_large_change_needs_the_full_profile_if_policy_says_so(rebut, branch, 
 
 
 def test_the_usual_path_imports_neither_typer_nor_pydantic(rebut, passed):
-    for content, code in ((FIXED, 0), (FIXED + "\n", 3)):
+    for content, code in ((FIXED, 0), (FIXED + "\n", 0), (FIXED + "0", 3)):
         passed.write({"app.py": content})
         result = rebut.process("gate", "--format=json", python=("-X", "importtime"))
         loaded = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}

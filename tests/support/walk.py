@@ -2,6 +2,7 @@
 
 Every edit that bears behaviour writes a word that exists nowhere else, such as `ok7` or `bug8`. The oracle reads those
 words from the files, the true base and the reviewer's requests, and knows nothing of rebut's records.
+Layout and plain comments write no word, and straight after a pass they have to leave the gate open.
 """
 
 import random
@@ -28,6 +29,8 @@ ACTIONS = {
     "remove": 3,
     "comment": 2,
     "format": 3,
+    "directive": 1,
+    "tidy_after_a_pass": 3,
     "rename": 2,
     "discard": 1,
     "hide": 1,
@@ -129,7 +132,22 @@ class Walk:
 
     def comment(self):
         for file in self._one_file("m*.py"):
-            self._write(file, f"# A note.\n{file.read_text()}")
+            self._write(file, f"# A note.\n\n{file.read_text()}")
+
+    def directive(self):
+        for file in self._one_file("m*.py"):
+            self._write(file, f"# acme: ok{self._next()}\n\n\n{file.read_text()}")
+
+    def tidy_after_a_pass(self):
+        self.log.append(())
+        self.staged, self.last = False, self.rebut.review()
+        if self.last["verdict"] == "pass" and self.rebut("gate").code == 0:
+            self.comment()
+            self.format()
+            gate = self.rebut("gate")
+            assert gate.code == 0, f"A needless review: {gate.out} {self.log}"
+            self.counts["carried"] += 1
+            self.check()
 
     def format(self):
         for file in self.repo.root.glob("m*.py"):

@@ -101,7 +101,10 @@ def _since_the_last_round(ws: Workspace, policy: Policy, report: GateReport, las
         changed = [each for each in changed if each.id in here]
     reasons = report.reasons
     if report.verdict == "block" and last.verdict == "block" and here.keys() <= {each.id for each in changed}:
-        reasons = [Message("gate.changed-since", round=last.number, ids=sorted(each.id for each in changed)), *reasons[1:]]
+        reasons = [
+            Message("gate.changed-since", round=last.number, ids=sorted(each.id for each in changed)),
+            *reasons[1:],
+        ]
     return replace(report, changed=changed, reasons=reasons)
 
 
@@ -193,9 +196,7 @@ def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:
     return required_level(policy.gate.require, policy.gate.full_above, lines)
 
 
-def _coverage(
-    ws: Workspace, policy: Policy, subject: Subject, level: str, again: Callable[[], Step]
-) -> _Coverage:
+def _coverage(ws: Workspace, policy: Policy, subject: Subject, level: str, again: Callable[[], Step]) -> _Coverage:
     base, head = subject.base, subject.head
     passes, usable = _passes(ws, policy, level)
     if (chain := chains(base, usable).get(head)) is not None:
@@ -253,7 +254,9 @@ def _passed(report: GateReport, passes: list[Approval], policy: Policy) -> GateR
     reasons: list[Text] = [reason]
     over = passes[-1].over if passes else []
     if over:
-        reasons = [sentences([Message("gate.carried-over", files=over), Message("gate.rebased-too") if carried else ""])]
+        reasons = [
+            sentences([Message("gate.carried-over", files=over), Message("gate.rebased-too") if carried else ""])
+        ]
     less_independent = any(approval.by_host or approval.by_author for approval in passes)
     level, wanted = assurance_of(passes), policy.gate.level
     if level and len({assurance_of([approval]) for approval in passes}) > 1:

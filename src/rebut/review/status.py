@@ -58,7 +58,14 @@ def _carried(ws: Workspace, passed: Round, stale: Report) -> Report:
     now = gate(ws)
     if now.verdict != "pass" or not now.carried:
         return stale
-    return replace(stale, verdict="pass", reasons=now.reasons, next=[], level=now.level, target=replace(stale.target, evidence=now.target.evidence))
+    return replace(
+        stale,
+        verdict="pass",
+        reasons=now.reasons,
+        next=[],
+        level=now.level,
+        target=replace(stale.target, evidence=now.target.evidence),
+    )
 
 
 def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:

@@ -11,7 +11,9 @@ Span = tuple[int, int]
 _ORDERS = r"ignor\w*|disabl\w*|enabl\w*|skip\w*|suppress\w*|allow\w*|expect\w*|exclude\w*|off"
 _SWITCHES = rf"{_ORDERS}|no(?!te?\b|w\b|ne\b|thing|rmal|des?\b)\w*|on|keep|begin|end|start|stop|lint\w*|once|line|next"
 _LABELS = r"todo|fixme|xxx|hack|note|nb|why|see|examples?|warning|caution|important|reason|otherwise|first|then|ok"
-_ENGLISH = r"we|i|to|and|or|but|so|just|not|don't|then|will|should|can|must|may|always|never|also|only|is|are|be|the|an?"
+_ENGLISH = (
+    r"we|i|to|and|or|but|so|just|not|don't|then|will|should|can|must|may|always|never|also|only|is|are|be|the|an?"
+)
 _KNOWN = re.compile(
     r"(?i)\b(no(qa|sec|lint|sonar|inspection|semgrep)|pragma|falls?[ -]?thr(ough|u)|do not edit|(auto-?|code )generated"
     r"|allowlist secret|lgtm)|coding[:=]|-\*-|>>>|\\u|@(ts-|generated|flow|jsx)|\b(vim?|ex):"

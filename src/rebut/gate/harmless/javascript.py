@@ -20,7 +20,9 @@ _OPERANDS = (*_TIGHT, "binary_expression", "unary_expression", "jsx_element", "j
 _STATEMENTS = ("program", "statement_block", "switch_case", "switch_default", "class_body")
 _SPREADING = ("array", "object", "arguments", "tuple_type")
 _MEMBERS = ("object_type", "interface_body")
-_NEEDS_AN_END = re.compile(r"(expression|return|throw)_statement|(lexical|variable|type_alias)_declaration|\w*field_def")
+_NEEDS_AN_END = re.compile(
+    r"(expression|return|throw)_statement|(lexical|variable|type_alias)_declaration|\w*field_def"
+)
 # No line may end after the first of these, or before the second.
 _BINDS_RIGHT = ("return", "throw", "yield", "break", "continue", "async", "type")
 _BINDS_LEFT = ("=>", "++", "--", "!", "as", "satisfies")
@@ -39,7 +41,9 @@ class _JavaScript(Grammar):
         if kind == "parenthesized_expression" and len(inside := self.named(node)) == 1:
             return inside[0] if _is_needless(node, inside[0]) else node
         if kind == "parenthesized_type" and (parent := node.parent()):
-            is_whole = parent.kind() in _TYPE_SLOTS or (parent.kind() == "conditional_type" and _follows(node, "?", ":"))
+            is_whole = parent.kind() in _TYPE_SLOTS or (
+                parent.kind() == "conditional_type" and _follows(node, "?", ":")
+            )
             return self.named(node)[0] if is_whole else node
         if kind in ("union_type", "intersection_type") and len(inside := self.named(node)) == 1:
             return inside[0]
