@@ -21,7 +21,8 @@ _KNOWN = re.compile(
 _SHAPE = re.compile(
     r"(?i)(?<![\w/])@\w|[a-z]:[a-z]|\w-(disable|enable|ignore|expect|check|env|skip)\b"
     rf"|^(?!({_LABELS})\b)[\w./-]+( ?:|[(\[=!<]| \[| [\w-]+=| --?\w)|^(?!({_ENGLISH})\b)[\w./-]+ ({_ORDERS})\b"
-    r"|^(?-i:globals?|exported|export|eslint|jshint|jslint|region|endregion|want|line) |^(?![-*] )[-+*/<>$%!#:=|~^&{\[\\]"
+    r"|^(?-i:globals?|exported|export|eslint|jshint|jslint|region|endregion|want|line) "
+    r"|^(?![-*] )[-+*/<>$%!#:=|~^&{\[\\]"
 )
 _BOUND_TO_A_LINE = re.compile(rf"(?i)\b({_ORDERS}|no(qa|sec|lint|sonar|inspection|semgrep)\w*|next|line|pragma)\b")
 _FOR_THE_FILE = re.compile(r"#!|.*coding[:=]|# (ruff|flake8|mypy|pyright|isort|fmt):|/\* eslint-(dis|en)able[ *]")

@@ -49,7 +49,8 @@ class _Rust(Grammar):
             return [node.text()]
         before = node.prev()
         name = before.prev() if before and before.kind() == "!" else None
-        if name and name.text() == "vec" and len(children) > 3 and children[-2].kind() == ",":
+        is_list = (name and name.text() == "vec") or (call.kind() == "attribute" and call.text().startswith("derive"))
+        if is_list and len(children) > 3 and children[-2].kind() == ",":
             children = [*children[:-2], children[-1]]
         touching = [
             left.range().end.index == right.range().start.index
