@@ -53,7 +53,11 @@ def modules(lines):
 def build(root, files, lines):
     changed = list(modules(lines))
     texts = {f"app/library/{name}": old for name, old, _ in changed}
-    texts |= {"README.md": "Teh rows.\n", "AGENTS.md": "# Rules\n\n- Keep each function short.\n"}
+    texts |= {
+        "README.md": "Teh rows.\n",
+        "docs/rows.md": "Teh rows.\n",
+        "AGENTS.md": "# Rules\n\n- Keep each function short.\n",
+    }
     for n in range(files - len(texts)):
         name = f"rows{n}" if n % 100 else "__init__"
         texts[f"app/part{n // 100}/{name}.py"] = FILLER.format(n=n, part=n // 100, previous=n - 1) * (n % 100 > 1)
@@ -96,8 +100,10 @@ def gate(args, folder, endpoint):
 def first_carries(args, root, home):
     """Each edit is a new one, so that no stored carry answers."""
     module, readme = min((root / "app/library").glob("*.py")), root / "README.md"
-    texts = {file: file.read_text(encoding="utf-8") for file in (module, readme)}
+    page = root / "docs/rows.md"
+    texts = {file: file.read_text(encoding="utf-8") for file in (module, readme, page)}
     edits = {"passed": [], "carried over layout": [module], "over a typo": [readme], "over both": [module, readme]}
+    edits["over a typo in docs/"] = [page]
     runs = {name: [] for name in edits}
     for n in range(1, args.runs * 5 + 1):
         for name, files in edits.items():

@@ -138,10 +138,11 @@ def test_a_comment_that_admits_to_a_stub_is_not_carried(rebut, passed):
 
 def test_what_is_read_by_a_program_or_an_agent_is_no_prose(rebut, branch, model):
     names = ["AGENTS.md", "TECH.md", "docs/style.md", "docs/prompts/a.md", "skills/a/notes.md", "shop/help.md"]
-    names += ["greeting.md", "requirements.txt", "docs/a.mdx", "tests/a.md", "Makefile"]
+    names += ["greeting.md", "requirements.txt", "docs/a.mdx", "tests/a.md", "Makefile", "docs/intro.md"]
     files = dict.fromkeys([*names, "docs/guide.md"], "Teh text.\n\n@docs/style.md\n")
     files |= dict.fromkeys(["tests/fixtures/a.py", "__snapshots__/a.js", "a.c", "a.sh"], "Teh = 1\n")
-    branch.commit(files | {"shop/__init__.py": "open('greeting.md')\n"})
+    files["docs/deps.txt"] = "sphinx==7  # Teh text\n"
+    branch.commit(files | {"shop/__init__.py": "open('greeting.md'), open('docs/intro.md')\n"})
     assert rebut.review()["verdict"] == "pass"
     for name, text in files.items():
         branch.write({name: text.replace("Teh text", "The text").replace(" = ", "=")})

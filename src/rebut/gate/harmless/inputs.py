@@ -10,10 +10,8 @@ from rebut.languages.files import ancestors, is_among_tests, is_specimen
 
 _RECORDED = r"(?i)(^|/)(_*(\w*fixtures?|snapshots?|goldens?|baselines?|cassettes|skills?)_*|tests/(ui|compile-fail))/"
 _PROMPT = r"(?i)(^|/)_*(prompts?|personas?)_*/|(?<![a-z])prompts?(?![a-z])[^/]*$"
-_FOR_PEOPLE = (
-    r"(?i)(^|/)(readme|changelog|changes|history|news|authors|contributing|licen[cs]e|notice)([._-][^/]*)?$"
-    r"|^(?!(src|lib)/)([^/]+/)?(docs?|documentation)/"
-)
+_ABOUT = r"(?i)(^|/)(readme[^/]*|(changelog|changes|history|news|authors|contributing|licen[cs]e|notice)(\.[^/]+)?)$"
+_MANUAL = r"(?i)^([^/]+/)?(docs?|documentation)/"
 
 
 def is_taken_as_it_is(path: str) -> bool:
@@ -36,11 +34,18 @@ class Inputs:
             return False
         if path in self._included:
             return True
-        if re.search(_FOR_PEOPLE, path):
-            return False
-        if any(folder in self._with_source for folder in ancestors(path) if folder):
+        name, entries = posixpath.basename(path), self._tree.entries
+        folders = [folder for folder in ancestors(path) if folder]
+        if any(f"{folder}/SKILL.md" in entries for folder in folders):
             return True
-        return any(map(paths.language, self._tree.files_with([posixpath.basename(path)])))
+        if re.search(_ABOUT, path):
+            return False
+        # A manual has scripts of its own that list its pages, and comments in the code point to it.
+        in_manual = re.search(_MANUAL, path)
+        if any(f"{each}/__init__.py" in entries if in_manual else each in self._with_source for each in folders):
+            return True
+        naming = self._tree.files_with([f'{name}"', f"{name}'", f"embed {path}"] if in_manual else [name])
+        return any(paths.language(each) and not re.search(_MANUAL, each) for each in naming)
 
     @cached_property
     def _included(self) -> set[str]:

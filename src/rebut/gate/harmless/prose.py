@@ -15,6 +15,8 @@ _ASCIIDOC_FENCE = r"(-{4,}|\.{4,}|\+{4,})\s*$"
 # These reach to the next empty line: doctests, shell sessions, MDX, and the definitions of links.
 _PARAGRAPH = r"[\s>]*(>>>|\$ |import\s.*['\"]|export\s+(const|default|function|let|var)\b|\[[^\]]+\]:|\[source)"
 _LINE = r"\s*(\.\. |__ |:[\w-]+!?:|:::|!!!|--8<--|\w+::)|.*::\s*$"
+# A line of a list of packages, or of settings.
+_ENTRY = r"\s*(--?\w|\S+\s*([=~!]=|[<>@;#]|$)|[\w-]+: )"
 _INLINE = (
     r"(?s)<!--.*?(?:-->|\Z)|<(script|style|pre|code)\b.*?(?:</\1>|\Z)|<[A-Za-z/?!][^<>]*>|\{[^{}]*\}+|[{}]"
     r"|\]\((?:[^()]|\([^()]*\))*\)|\]\[[^\]]*\]|\[\[.*?\]\]|(?:\b\w+://|\bwww\.|\b(?:mailto|link|xref|image):)[^\s<>]+"
@@ -75,5 +77,6 @@ def _classified(suffix: str, lines: list[str]) -> Iterator[tuple[str, bool]]:
             in_paragraph = in_paragraph or bool(re.match(_PARAGRAPH, line))
             indented = bool(re.match(r"(> ?)*( {4}| *\t)" if is_markdown else r"\s", line)) and may_be_indented
             is_code = in_paragraph or indented or bool(re.match(_LINE, line))
+            is_code = is_code or (suffix == ".txt" and bool(re.match(_ENTRY, line)))
             may_be_indented = is_code or line.startswith("#") or suffix == ".rst"
             yield line, is_code
