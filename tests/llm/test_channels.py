@@ -81,7 +81,6 @@ def test_host_goes_on_when_the_same_command_is_run_again(rebut, branch):
     assert rebut.review(*command)["verdict"] == rebut.gate()["verdict"] == "waiting"
     assert rebut("status", "--format", "json").json["next"][0]["who"] == "host"
     answer(rebut, says(BUG))
-    assert "has answered" in rebut("status").out
     assert rebut.review(*command)["verdict"] == "waiting"
     answer(rebut, rules("confirmed"))
     assert rebut.review(*command)["verdict"] == "block"

@@ -192,7 +192,6 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
         "host",
         Message("unanswered.waiting"),
         Step("rebut pending", Message("unanswered.lists-requests"), "host"),
-        Step("rebut answer ID FILE", Message("unanswered.stores-reply"), "host"),
         step("resume", "", Message("unanswered.goes-on")),
     )
 

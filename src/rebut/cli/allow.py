@@ -6,6 +6,7 @@ from rebut.cli import common
 from rebut.core.errors import UserError
 from rebut.git.target import refuse_empty
 from rebut.messages import Message
+from rebut.project.invocation import CONVERSATION_VARIABLES
 from rebut.setup import consent
 
 Purpose = Literal["review", "connectivity"]
@@ -19,7 +20,7 @@ def allow(
     purpose: Annotated[Purpose, typer.Option(help="What it may be asked for.")] = "review",
     task: Annotated[str | None, typer.Option(envvar="REBUT_TASK", help="Only for runs that name this task.")] = None,
     conversation: Annotated[
-        str | None, typer.Option(envvar=common.CONVERSATION_VARIABLES, help="Only for runs in this conversation.")
+        str | None, typer.Option(envvar=CONVERSATION_VARIABLES, help="Only for runs in this conversation.")
     ] = None,
     style: common.FormatOption = "text",
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from rebut.cli.common import documents_read
 from rebut.cli.option_groups import with_groups_expanded
 
 VERBS = {
@@ -22,6 +23,7 @@ VERBS = {
 
 def build_app(arguments: list[str]) -> typer.Typer:
     """Only the verb that is called is loaded, or all of them for help."""
+    documents_read.clear()
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
     )

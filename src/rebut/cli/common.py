@@ -1,6 +1,9 @@
 """What the verbs share: options, input files and output."""
 
+import json
+import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -16,13 +19,12 @@ from rebut.git.target import Document
 from rebut.messages import Locale, Message, Text
 from rebut.project import inputs
 from rebut.project.evidence import evidence_in
+from rebut.project.invocation import CONVERSATION_VARIABLES, GOES_ON_VARIABLE, Invocation
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
 from rebut.report.data import report_data
 
 DATA_FORMATS = ("json", "yaml")
-# Codex and Claude Code name the conversation to each command that they run.
-CONVERSATION_VARIABLES = ["REBUT_CONVERSATION", "CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID"]
 Format = Literal["text", "json"]
 ReportFormat = Literal["text", "json", "markdown", "sarif", "yaml", "html"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
@@ -46,6 +48,8 @@ MountOption = Annotated[
 ]
 NoSandboxOption = Annotated[bool, typer.Option("--no-sandbox", help="Run code with all your rights and your network.")]
 
+documents_read: list[Document] = []
+
 
 def at_terminal() -> bool:
     # To Windows, NUL is a terminal too.
@@ -59,10 +63,10 @@ def workspace() -> Workspace:
 def document(name: str) -> Document:
     if not name:
         raise UserError(Message("cli.empty-file-name"))
-    if name == "-":
-        return inputs.bounded(None, sys.stdin.buffer.read)
-    with Path(name).open("rb") as file:
-        return inputs.bounded(Path(name), file.read)
+    with nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb") as file:
+        found = inputs.bounded(None if name == "-" else Path(name), file.read)
+    documents_read.append(found)
+    return found
 
 
 def text_from(name: str) -> str:
@@ -77,7 +81,11 @@ def evidence_from(names: list[str] | None) -> dict[str, str]:
 
 
 def command_again(ws: Workspace) -> str:
-    return rerun_command(ws, sys.argv[1:])
+    """Also lets `rebut answer` go on with this command, should it wait for the host."""
+    waited = os.environ.pop(GOES_ON_VARIABLE, "")
+    words, subject = json.loads(waited) if waited else (sys.argv[1:], "")
+    ws.invocation = Invocation(words, documents_read, subject)
+    return rerun_command(ws, words)
 
 
 def findings_from(names: list[str]) -> list[Foreign]:

@@ -4,6 +4,7 @@ import typer
 
 from rebut.cli import common
 from rebut.cli.progress import progress_display
+from rebut.cli.waiting import print_waiting
 from rebut.fix import pipeline
 from rebut.report.repair import print_repair, repair_data
 from rebut.report.text import Printer
@@ -18,6 +19,7 @@ def fix(
     hint: Annotated[str, typer.Option(metavar="TEXT", help="Your advice to the fixer.")] = "",
     fixer: Annotated[str | None, typer.Option(metavar="NAME", help="Who edits. Default: the reviewer.")] = None,
     reviewer: common.ReviewerOption = None,
+    verifier: Annotated[str | None, typer.Option(metavar="NAME", help="Who verifies in the fresh review.")] = None,
     allow: common.AllowOption = None,
     test_command: Annotated[str | None, typer.Option(metavar="CMD", help="Default: as in the review.")] = None,
     python: common.PythonOption = None,
@@ -31,14 +33,14 @@ def fix(
 ) -> None:
     """Get a patch for the last review's findings: run, tested and reviewed afresh."""
     options = Options(reviewers=reviewer or [], allow=allow or [], retry=retry, test_command=test_command)
-    options.run = RunOptions(python, mount or [], no_sandbox)
+    options.verifier, options.run = verifier, RunOptions(python, mount or [], no_sandbox)
     options.task, options.conversation, options.lang = task, conversation, lang
     with common.workspace() as ws, progress_display() as progress:
         options.again, lang = common.command_again(ws), lang or ws.settings.lang
         repair = pipeline.fix(ws, options, ids or [], auto=auto, apply=apply, hint=hint, fixer=fixer, progress=progress)
+    lang = lang or (repair.review.lang if repair.review else "en")
     if style == "json":
         common.print_json(repair_data(repair))
-    else:
-        lang = lang or (repair.review.lang if repair.review else "en")
+    elif not print_waiting([*repair.calls, *(repair.review.calls if repair.review else [])], lang):
         print_repair(Printer(lang, locate=common.picture_path), repair)
     raise typer.Exit(repair.exit_code)

@@ -1,4 +1,5 @@
 from rebut.cli import common
+from rebut.core.plain import plain
 from rebut.llm.host import pending_requests
 from rebut.messages import Message
 
@@ -8,9 +9,9 @@ def pending(style: common.FormatOption = "text") -> None:
     with common.workspace() as ws:
         requests = pending_requests(ws)
     if style == "json":
-        common.print_json([request._asdict() for request in requests])
+        common.print_json(list(map(plain, requests)))
     elif not requests:
         common.say(Message("cli.no-requests"))
     else:
-        common.say(*(Message("cli.request", id=r.id, stage=r.stage, role=r.role, path=r.path) for r in requests))
-        common.say("", Message("cli.how-to-answer"))
+        common.say(*(Message("cli.request", id=r.id, stage=r.stage, role=r.role, brief=r.brief) for r in requests))
+        common.say("", Message("host.give-each"))

@@ -5,6 +5,7 @@ import typer
 from rebut.cli import common
 from rebut.cli.locale import in_locale, print_error
 from rebut.cli.progress import progress_display
+from rebut.cli.waiting import print_waiting
 from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.profiles import PROFILES
@@ -131,7 +132,8 @@ def review(
                 report = pipeline.review(ws, options, progress)
             else:
                 report = review_pull(ws, opened, options, progress, commands=post)
-        common.print_report(report, style, lang, verbose=verbose)
+        if style != "text" or not print_waiting(report.calls, lang or report.lang):
+            common.print_report(report, style, lang, verbose=verbose)
         if post:
             print_error(*post_report(ws, opened, report, lang or report.lang, advisory=advisory))
     raise typer.Exit(0 if advisory else EXIT_CODES[report.verdict])

@@ -4,6 +4,7 @@ import typer
 
 from rebut.cli import common
 from rebut.cli.progress import progress_display
+from rebut.cli.waiting import print_waiting
 from rebut.core.plain import plain
 from rebut.core.verdict import EXIT_CODES
 from rebut.report.data import finding_data, report_data
@@ -24,6 +25,7 @@ def rule(
         str | None, typer.Option("--verifier", "--reviewer", metavar="NAME", help="Who hears it: a provider or `host`.")
     ] = None,
     allow: common.AllowOption = None,
+    retry: Annotated[bool, typer.Option("--retry", help="Ask again after a void ruling.")] = False,
     style: common.FormatOption = "text",
     lang: common.LangOption = None,
     task: common.TaskOption = "",
@@ -34,10 +36,10 @@ def rule(
     with common.workspace() as ws, progress_display() as progress:
         lang = lang or ws.settings.lang
         options.again = common.command_again(ws)
-        ruled = record_answer(ws, name, status, why, evidence or [], options, progress)
+        ruled = record_answer(ws, name, status, why, evidence or [], options, progress, retry=retry)
     if style == "json":
         common.print_json(plain(ruled) | {"finding": finding_data(ruled.finding), "report": report_data(ruled.report)})
-    else:
+    elif not print_waiting(ruled.calls, lang or ruled.report.lang):
         printer = Printer(lang or ruled.report.lang, locate=common.picture_path)
         common.say(printer.say(ruled.reason), "")
         printer.finding(ruled.finding)

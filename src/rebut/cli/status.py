@@ -1,5 +1,6 @@
 from rebut.cli import common
 from rebut.cli.locale import usual_lang
+from rebut.cli.waiting import print_waiting
 from rebut.core.plain import plain
 from rebut.messages import Message, labelled
 from rebut.report import outline
@@ -14,6 +15,8 @@ def status(style: common.FormatOption = "text", lang: common.LangOption = None) 
         state, report = status_of(ws)
     if style == "json":
         common.print_json(plain(state))
+        return
+    if report and state.verdict == "waiting" and print_waiting(state.missing, lang or report.lang):
         return
     printer = Printer(lang or (report.lang if report else "en"), locate=lambda picture: ws.pictures.path(picture.id))
     if report is None:

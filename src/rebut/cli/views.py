@@ -10,6 +10,7 @@ from rebut.advice.opinions import consult
 from rebut.advice.views import Speech, Views
 from rebut.cli import common
 from rebut.cli.progress import progress_display
+from rebut.cli.waiting import print_waiting
 from rebut.core.plain import plain
 from rebut.core.verdict import EXIT_CODES
 from rebut.messages import Locale, Message, Text
@@ -71,7 +72,7 @@ def print_prose(title: Text, text: str, lang: Locale) -> None:
 def finish(views: Views, style: common.Format, lang: Locale) -> None:
     if style == "json":
         common.print_json(plain(views))
-    else:
+    elif not print_waiting(views.calls, lang):
         printer = Printer(lang)
         printer.items(Message("heading.not-finished"), views.reasons)
         printer.steps(views.next)

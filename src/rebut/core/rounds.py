@@ -39,6 +39,10 @@ class Round:
     live: str | None = None
     """`work tree` or `index`, where the head was taken from one and so can go stale."""
     again: str = "rebut review"
+    folder: str = ""
+    """Where that was run, from the top of the project."""
+    begun_anew: bool = False
+    """An answer went on with its `--new`, so that the command, repeated once more, means this round."""
     focus: list[str] = field(default_factory=list)
     evidence: dict[str, str] = field(default_factory=dict)
     criteria: str = ""

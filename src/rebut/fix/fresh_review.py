@@ -10,6 +10,7 @@ from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
 from rebut.messages import Message
 from rebut.project.changes import load_change, trusted_tree
+from rebut.project.rerun import again_here
 from rebut.project.workspace import Workspace, unread
 from rebut.review import pipeline
 from rebut.review.options import Options
@@ -28,7 +29,7 @@ def review(
     target.left_out = [entry for entry in current.report.coverage if entry.path not in frozen]
     profile = current.report.profile if PROFILES[current.report.profile].roles else "quick"
     asked = replace(options, target=target, profile=profile, recheck=list(ids), criteria=current.criteria)
-    fresh = pipeline.review(ws, replace(asked, again=current.again, follows=current), progress)
+    fresh = pipeline.review(ws, replace(asked, again=again_here(ws, current), follows=current), progress)
     _fingerprint_by_fix(ws, current, fresh)
     return fresh
 

@@ -22,7 +22,7 @@ from rebut.gate.breaker import refuse_if_halted
 from rebut.git.tree import decode
 from rebut.messages import Message, Text
 from rebut.probes.static import probe_change, signal_key
-from rebut.project.rerun import again_with
+from rebut.project.rerun import again_here, again_with
 from rebut.project.workspace import Workspace
 from rebut.review import cases
 from rebut.review.brief import Brief
@@ -50,7 +50,7 @@ def fix(
     """Fixes findings of the last review, or the named one. Run again, it replays the same fix from the store."""
     current = last_round(ws, review)
     if not current.report or current.verdict == "waiting":
-        raise UserError(Message("fix.review-unfinished", command=current.again))
+        raise UserError(Message("fix.review-unfinished", command=again_here(ws, current)))
     refuse_if_halted(ws, current.thread, current.head, current.scope)
     findings = chosen(current.report, ids, auto=auto)
     if not findings:
@@ -83,12 +83,12 @@ def applied(ws: Workspace, current: Round, repair: Repair) -> Repair:
     try:
         wrote = work_tree.apply(ws, current.head, repair.tree)
     except work_tree.ConflictError as conflict:
-        step = Step(current.again, Message("fix.reviews-for-new-fix"))
+        step = Step(again_here(ws, current), Message("fix.reviews-for-new-fix"))
         return replace(repair, status="conflict", reasons=[conflict.text], next=[step])
     if repair.review.verdict == "pass" and current.live:
         step = Step("rebut gate", Message("fix.asks-gate"))
     else:
-        step = Step(current.again, Message("fix.reviews-files"))
+        step = Step(again_here(ws, current), Message("fix.reviews-files"))
     said = Message("fix.applied" if wrote else "fix.applied-already")
     return replace(repair, applied=True, reasons=[*repair.reasons, said], next=[step])
 
@@ -223,7 +223,9 @@ def _judge(ws: Workspace, repair: Repair, fresh: Report, current: Round, again: 
     if not fresh_review.is_complete(ws, fresh):
         repair.status = "waiting" if fresh.verdict == "waiting" else "inconclusive"
         repair.reasons = [Message("fix.fresh-review-unfinished"), *fresh.reasons]
-        repair.next = [replace(step, command=step.command.replace(current.again, again, 1)) for step in fresh.next]
+        repair.next = [
+            replace(step, command=step.command.replace(again_here(ws, current), again, 1)) for step in fresh.next
+        ]
     elif against := objections(fresh, current.report, repair.findings):
         repair.status, repair.reasons = "refused", against
         repair.next = [Step(again_with(again, "--hint", "TEXT"), Message("fix.asks-with-hint"))]

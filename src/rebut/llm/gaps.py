@@ -30,7 +30,6 @@ def gap_of(ws: Workspace, options: ModelOptions, answer: Answer[R], option: str,
     if answer.outcome == "waiting":
         steps = [
             Step("rebut pending", Message("unanswered.lists-requests"), "host"),
-            Step("rebut answer ID FILE", Message("unanswered.stores-reply"), "host"),
             Step(again, Message("unanswered.goes-on"), "host"),
         ]
         return Gap(Message("unanswered.waiting"), steps, waiting=True)

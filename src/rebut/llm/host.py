@@ -2,32 +2,52 @@
 
 import json
 import os
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.core.plain import plain
+from rebut.core.report import Call
 from rebut.core.text import to_json
+from rebut.llm.instructions import instructions
 from rebut.llm.parse import CutOff, Malformed, parse_reply
 from rebut.llm.replies import STAGES, Prose
 from rebut.llm.request import MAX_REPLY_CHARS, Reply
-from rebut.llm.tool_command import tools_file
-from rebut.messages import Message
+from rebut.llm.tool_command import command_line, tools_file
+from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
-from rebut.store.calls import Attempt
+from rebut.store.calls import Asked, Attempt
 from rebut.store.files import write_whole
 
 
-class Pending(NamedTuple):
+@dataclass
+class Pending:
     id: str
     stage: str
     role: str
     path: str
+    brief: Text
+    """All that a fresh agent is told."""
+
+
+class Stored(NamedTuple):
+    pending: int
+    """How many of the project's requests still wait."""
+    missing: int
+    """How many of them the same command waits for."""
+    wanted: bool
+    """False if that command has been run anew since, and did not ask this."""
 
 
 def leave_request(ws: Workspace, request: str, document: bytes) -> None:
-    write_whole(_file(ws, request), to_json(json.loads(document), indent=1).encode())
+    """As JSON for programs, and as instructions for an agent."""
+    fields, file = json.loads(document), request_file(ws, request, ".md")
+    write_whole(request_file(ws, request, ".json"), to_json(fields, indent=1).encode())
+    text = instructions(fields, command_line(file, "answer"))
+    write_whole(file, text.encode(errors="backslashreplace"))
 
 
 def leave_tools(ws: Workspace, request: str, origin: dict[str, Any]) -> None:
@@ -46,11 +66,21 @@ def places() -> dict[str, str]:
 
 
 def pending_requests(ws: Workspace) -> list[Pending]:
-    return [Pending(asked.id, asked.stage, asked.role, str(_file(ws, asked.id))) for asked in ws.calls.awaited()]
+    def pending(asked: Asked) -> Pending:
+        data, text = (request_file(ws, asked.id, suffix) for suffix in (".json", ".md"))
+        brief = Message("host.brief", file=text if text.exists() else data)
+        return Pending(asked.id, asked.stage, asked.role, str(data), brief)
+
+    return list(map(pending, ws.calls.awaited()))
 
 
-def answer_request(ws: Workspace, request: str, text: str) -> int:
-    """Returns how many requests still wait."""
+def pending_among(ws: Workspace, calls: Iterable[Call]) -> list[Pending]:
+    ids = {call.id for call in calls if call.outcome == "waiting"}
+    return [request for request in pending_requests(ws) if request.id in ids] if ids else []
+
+
+def answer_request(ws: Workspace, request: str, text: str) -> Stored:
+    """Of answers that come at once, only one finds none `missing`. The same reply may be given again."""
     calls = ws.calls
     asked = calls.asked(request)
     if asked is None or asked.provider != HOST:
@@ -68,8 +98,9 @@ def answer_request(ws: Workspace, request: str, text: str) -> int:
             calls.end(calls.begin(request), Attempt("ok", None, plain(Reply(text))), replay=True)
         elif stored["text"] != text:
             raise UserError(Message("reply.answered-already", request=request))
-    return len(calls.awaited())
+        key = calls.awaited_by(request)
+        return Stored(len(calls.awaited()), len(calls.awaited(key)) if key else 0, bool(key or stored))
 
 
-def _file(ws: Workspace, request: str) -> Path:
-    return ws.repo.folder / "requests" / f"{request}.json"
+def request_file(ws: Workspace, request: str, suffix: str) -> Path:
+    return ws.repo.folder / "requests" / f"{request}{suffix}"

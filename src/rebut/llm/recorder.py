@@ -10,7 +10,7 @@ from rebut.core.finding import HOST
 from rebut.core.plain import build, plain
 from rebut.core.report import Call
 from rebut.core.routing import Outage
-from rebut.llm import host, pictures
+from rebut.llm import going_on, host, pictures
 from rebut.llm.budget import Budget
 from rebut.llm.channels.registry import channel_of, reads_folders, tool_route
 from rebut.llm.concurrency import Accounts, Slot
@@ -73,6 +73,7 @@ class Recorder:
             envelope = self.envelope(provider, request, make_folders=True)
             if envelope.tools_file and self.toolbox.origin:
                 host.leave_tools(self.ws, entry.id, self.toolbox.origin)
+            going_on.leave_command(self.ws, entry.id, self.permit)
             host.leave_request(self.ws, entry.id, channel_of(provider).wire(envelope))
             entry.outcome = "waiting"
             raise Waiting

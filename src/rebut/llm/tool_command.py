@@ -28,8 +28,8 @@ def own_command(*words: str) -> list[str]:
     return [sys.executable, "-EP", "-m", "rebut", *words]
 
 
-def command_line(file: Path) -> str:
-    words = own_command("tool", str(file))
+def command_line(file: Path, verb: str = "tool") -> str:
+    words = own_command(verb, str(file))
     return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 

@@ -11,10 +11,11 @@ from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
-from rebut.core.plain import digest
+from rebut.core.plain import digest, plain
 from rebut.core.progress import Progress, silent
 from rebut.core.text import one_line
 from rebut.git.target import Document
+from rebut.llm.host import pending_among
 from rebut.mcp.jobs import Jobs, follow
 from rebut.mcp.questions import Question, questions_on
 from rebut.mcp.tool import Outcome, Tool, ToolContext
@@ -91,7 +92,10 @@ class Caller:
         self, tool: Tool, origin: Origin, files: dict[str, Document], progress: Progress, reviewing: bool = False
     ) -> Outcome:
         with Workspace(self.connection.folder) as ws:
-            return tool.call(ToolContext(ws, origin, self.run, progress, reviewing, files))
+            outcome = tool.call(ToolContext(ws, origin, self.run, progress, reviewing, files))
+            if requests := pending_among(ws, outcome.calls):
+                outcome.data |= {"requests": list(map(plain, requests))}
+            return outcome
 
 
 def _can_ask(ctx: Context) -> bool:

@@ -1,4 +1,4 @@
-"""The tools that look at what is stored, and the host's side of a review."""
+"""The tools that look at what is stored, and the tools of a request that waits."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.text import to_json
 from rebut.gate import check
-from rebut.llm.host import answer_request, pending_requests
+from rebut.llm.host import pending_requests
 from rebut.llm.tools import ToolError, named
 from rebut.mcp.tool import Outcome, Tool, ToolContext
 from rebut.report.data import finding_data, report_data
@@ -26,7 +26,7 @@ class Status(Tool):
 
 
 class Show(Tool):
-    """The last report, one finding with its proof, or the reviewers' own words, which the user sees first."""
+    """The last report, one finding with its proof, or the reviewers' own words."""
 
     name, read_only = "show", True
     id: str | None = Field(None, description="A finding, such as F-001, or a review.")
@@ -54,13 +54,13 @@ class Gate(Tool):
 
 
 class Pending(Tool):
-    """List the requests that wait for `host`. Give each file to a new subagent that sees nothing of this conversation,
-    and pass its reply to `answer`. Never answer one yourself."""
+    """List the requests that wait for `host`. Give each `brief` to a new subagent that sees nothing of this
+    conversation. It hands in its own answer. Never answer one yourself."""
 
     name, read_only = "pending", True
 
     def call(self, context: ToolContext) -> Outcome:
-        return Outcome([request._asdict() for request in pending_requests(context.ws)])
+        return Outcome([plain(request) for request in pending_requests(context.ws)])
 
 
 class Use(Tool):
@@ -77,15 +77,3 @@ class Use(Tool):
         except ToolError as error:
             raise UserError(str(error)) from None
         return Outcome({"output": said})
-
-
-class Answer(Tool):
-    """Check and store a subagent's reply to a request. Once none is pending, make the call that waited again."""
-
-    name = "answer"
-    id: str = Field(description="As `pending` lists it.")
-    reply: str | dict[str, Any] = Field(description="The reply, unchanged.")
-
-    def call(self, context: ToolContext) -> Outcome:
-        text = self.reply if isinstance(self.reply, str) else to_json(self.reply)
-        return Outcome({"id": self.id, "stored": True, "pending": answer_request(context.ws, self.id, text)})

@@ -15,7 +15,6 @@ from rebut.languages.registry import ScriptName
 from rebut.mcp.tool import Evidence, Lang, Outcome, Reviewers, Stdin, Tool, ToolContext
 from rebut.project import inputs
 from rebut.project.evidence import evidence_in
-from rebut.project.rerun import without_run
 from rebut.pulls.pipeline import prepare, review_pull
 from rebut.report.data import finding_data, report_data
 from rebut.review import pipeline, rule
@@ -47,7 +46,7 @@ class Review(_OnChange):
     """Have all work since the base, or what an argument names, reviewed independently. Only the verdict `pass` is one.
     Report its `level`: `read` (nothing ran), `tested`, or `demonstrated` (each promise was shown by a run).
     Unless the user asked for another model, give `reviewer: ["host"]` and `verifier: "host"`.
-    On `waiting`, go on with `pending`.
+    On `waiting`, give the `brief` of each of its `requests` to a fresh subagent, whose answer goes on with this call.
     It can take minutes: after a time-out, make the same call again. After a breaker, calling again asks the user."""
 
     name = "review"
@@ -83,6 +82,10 @@ class Review(_OnChange):
     def files(self) -> list[str | None]:
         return [self.patch, *self.code, self.plan, self.content, *self.evidence, self.criteria, *self.imports]
 
+    def implied(self, context: ToolContext) -> dict[str, object]:
+        runs = self.run or (self.run is None and not (self.pr or self.patch or self.plan or self.content))
+        return {"python": context.run.python, "mount": context.run.mounts} if runs else {"no_run": self.run is False}
+
     def call(self, context: ToolContext) -> Outcome:
         is_own, says_how = self.pr is None and self.patch is None, bool(self.test_command or self.mutants)
         if says_how and (self.run is False or not (self.run or is_own)):
@@ -106,8 +109,6 @@ class Review(_OnChange):
         options = self.options(context, selector=selector, **self.model_dump(include=same))
         options.reviewers, options.roles = self.reviewer, self.role
         options.run = chosen(says_how or self.run, context.run, is_own=is_own and not (self.plan or self.content))
-        if self.run is False:
-            options.again = without_run(options.again)
         options.evidence = evidence_in(context.ws, self.evidence, files.__getitem__)
         options.criteria = inputs.criteria_in(files[self.criteria]) if self.criteria else ""
         options.imports = [f for name in self.imports for f in parse_findings(inputs.text_in(files[name]), name)]
@@ -130,10 +131,13 @@ class Rule(Tool):
     why: str = Field(description="Your reason.")
     evidence: list[str] = Field([], description="Lines that show it, each as FILE:LINE.")
     verifier: Verifier = None
+    retry: bool = Field(False, description="Ask again after a void ruling.")
 
     def call(self, context: ToolContext) -> Outcome:
         options = self.options(context, verifier=self.verifier)
-        ruled = rule.rule(context.ws, self.id, self.status, self.why, self.evidence, options, context.progress)
+        ruled = rule.rule(
+            context.ws, self.id, self.status, self.why, self.evidence, options, context.progress, retry=self.retry
+        )
         shown = {"finding": finding_data(ruled.finding), "report": _in_short(ruled.report)}
         return Outcome(plain(ruled) | shown, ruled.calls)
 

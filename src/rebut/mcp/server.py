@@ -15,8 +15,9 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from rebut.core.errors import explained
 from rebut.core.text import one_line, to_json
 from rebut.git import scratch
+from rebut.mcp.answer import Answer
 from rebut.mcp.calls import Caller, Context
-from rebut.mcp.records import Answer, Gate, Pending, Show, Status, Use
+from rebut.mcp.records import Gate, Pending, Show, Status, Use
 from rebut.mcp.request_server import on_standard_streams
 from rebut.mcp.review import Review, Rule, Try
 from rebut.mcp.tool import Outcome, Tool
@@ -29,7 +30,7 @@ _ALL: tuple[type[Tool], ...] = Review, Status, Show, Pending, Use, Answer, Rule,
 TOOLS = {tool.name: tool for tool in _ALL}
 _INSTRUCTIONS = (
     "rebut reviews changes, plans and documents independently. Never call an outside model unless the user asked for "
-    "one in this conversation: otherwise the reviewer and the verifier are `host`. Show the raw findings before your "
+    "one in this conversation: otherwise the reviewer and the verifier are `host`. Pass on all findings before your "
     "own view. Where a result's `next` names `rebut VERB`, call the tool VERB; a step for a `person` is for the user "
     "to run, never for you."
 )

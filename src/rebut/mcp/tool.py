@@ -12,7 +12,8 @@ from rebut.core.report import Call, Report
 from rebut.git.target import Document
 from rebut.messages import Locale
 from rebut.project import inputs
-from rebut.project.rerun import rerun_command
+from rebut.project.invocation import Invocation
+from rebut.project.rerun import rerun_command, words_for
 from rebut.project.workspace import Workspace
 from rebut.review.options import Options
 from rebut.sandbox.options import RunOptions
@@ -35,6 +36,8 @@ class ToolContext:
     reviewing: bool = False
     """Whether this server has a review under way."""
     files: dict[str, Document] = field(default_factory=dict)
+    expected: str = ""
+    """Where an answer goes on with the call: what that was about."""
 
 
 @dataclass
@@ -59,6 +62,10 @@ class Tool(BaseModel):
     def files(self) -> list[str | None]:
         return []
 
+    def implied(self, context: ToolContext) -> dict[str, object]:
+        """The options that the command needs beside the arguments, to do the same."""
+        return {}
+
     @classmethod
     def parse(cls, arguments: dict[str, Any]) -> Self:
         try:
@@ -82,5 +89,8 @@ class Tool(BaseModel):
         conversation = os.environ.get("REBUT_CONVERSATION") or context.origin.conversation
         task = os.environ.get("REBUT_TASK", "")
         given = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"stdin"})
-        again = rerun_command(context.ws, [self.name, *(given.pop(name) for name in self.positional)], given)
+        words = [self.name, *(given.pop(name) for name in self.positional), *words_for(given | self.implied(context))]
+        call = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"retry"})
+        context.ws.invocation = Invocation(words, list(context.files.values()), context.expected, call)
+        again = rerun_command(context.ws, words)
         return Options(**chosen, task=task, conversation=conversation, connection=context.origin.run, again=again)

@@ -29,6 +29,7 @@ from rebut.store.scripts import Scripts
 
 if TYPE_CHECKING:
     from rebut.config.settings import Settings
+    from rebut.project.invocation import Invocation
     from rebut.roles.roster import Roster
 
 
@@ -37,6 +38,7 @@ class Workspace:
 
     def __init__(self, cwd: Path | Repo, *, person: bool = False, state: Path | None = None) -> None:
         self.person = person
+        self.invocation: Invocation | None = None
         state = state or folders.state_folder()
         self.repo = cwd if isinstance(cwd, Repo) else Repo(cwd, state)
         self.db = Database(state / "rebut.db")
@@ -90,6 +92,11 @@ class Workspace:
 
     def is_locked(self, thread: str) -> bool:
         return is_held(self.repo.folder / "locks" / digest(thread))
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether `rebut answer` has started this command. A program may repeat it once more, for the same result."""
+        return bool(self.invocation and self.invocation.expected)
 
     def require_person(self, what: Text) -> None:
         if not self.person and not self.settings.unattended:

@@ -29,7 +29,7 @@ _CAPTION = (
 
 
 def appeal(
-    work: Work, options: ModelOptions, current: Round, finding: Finding, answer: Ruling
+    work: Work, options: ModelOptions, current: Round, finding: Finding, answer: Ruling, *, retry: bool = False
 ) -> tuple[Finding, Gap | None, list[Call]]:
     """The finding after the verifier's ruling, or what is missing; and the calls. Outages are added to the round."""
     named = options.verifier or next(iter(options.reviewers), None)
@@ -59,7 +59,11 @@ def appeal(
     else:
         gap = models.gap(reply, option="--verifier")
     if reply.outcome in ("ok", "malformed", "blind"):
+        if work.ws.goes_on:
+            return finding, replace(gap, steps=[replace(again, command=f"{options.again} --retry")]), models.calls
         work.ws.calls.retire(call.id for call in reply.calls)
+        if retry and all(call.cached for call in reply.calls):
+            return appeal(work, options, current, finding, answer)
         gap = replace(gap, steps=[again])
     return finding, gap, models.calls
 

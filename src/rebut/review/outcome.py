@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from rebut.core import breaker
-from rebut.core.finding import HOST
 from rebut.core.report import Report
 from rebut.core.rounds import Round, final_state, summary_of
 from rebut.core.verdict import Gap, Step, blockers, doubts
@@ -11,7 +10,7 @@ from rebut.gate import waivers
 from rebut.gate.breaker import choices, reason_for
 from rebut.git.command import GitError
 from rebut.messages import Message
-from rebut.project.rerun import with_run
+from rebut.project.rerun import fix_command, with_run, without
 from rebut.project.workspace import Workspace, unread
 from rebut.review.setbacks import look_back
 
@@ -41,14 +40,13 @@ def _next(current: Round, report: Report, gaps: list[Gap]) -> list[Step]:
         run = not current.ran and any(f.needs_run for f in blockers(findings, fail_on))
         steps.insert(0, Step(with_run(again) if run else again, Message("verdict.step-once-fixed")))
         if any(finding.proven for finding in blockers(findings, fail_on)):
-            host = f" --reviewer {HOST}" * (report.reviewers == [HOST])
-            steps.append(Step(f"rebut fix{host}", Message("verdict.step-fix")))
+            steps.append(Step(fix_command(again), Message("verdict.step-fix")))
     if verdict != "waiting":
         undecided = doubts(findings, fail_on) + blockers(findings, fail_on)
         if any(f.note and current.head in f.history.asked_in for f in undecided):
             steps.append(Step(f"{again} --retry", Message("verdict.step-retry")))
         elif doubts(findings, fail_on) and not steps:
-            steps.append(Step(again.replace(" --no-verify", ""), Message("verdict.step-verify")))
+            steps.append(Step(without(again, "--no-verify"), Message("verdict.step-verify")))
     if verdict == "pass" and current.live and current.base != current.shared:
         steps.append(Step("rebut gate", Message("verdict.step-gate")))
     return list({step.command: step for step in reversed(steps)}.values())[::-1]

@@ -11,6 +11,7 @@ from rebut.gate.breaker import halt_on
 from rebut.git.freeze import freeze_index, freeze_work_tree
 from rebut.git.target import INDEX, thread_of
 from rebut.messages import Message
+from rebut.project.rerun import again_here, steps_here
 from rebut.project.workspace import Workspace
 
 
@@ -70,6 +71,7 @@ def current_report(ws: Workspace, current: Round) -> Report:
     report = current.report
     if report is None:
         raise UserError(Message("review.unfinished"))
+    report = replace(report, next=steps_here(ws, current, report.next))
     if report.platform and report.platform.moved:
         reason = Message("verdict.pull-changed")
     elif tree_now(ws, current) != current.head:
@@ -81,7 +83,9 @@ def current_report(ws: Workspace, current: Round) -> Report:
         stale,
         target=replace(report.target, evidence="stale"),
         reasons=[reason] if report.verdict == "pass" else [*report.reasons, reason],
-        next=report.next if report.verdict == "block" else [Step(current.again, Message("verdict.step-review-now"))],
+        next=report.next
+        if report.verdict == "block"
+        else [Step(again_here(ws, current), Message("verdict.step-review-now"))],
     )
 
 

@@ -56,6 +56,8 @@ def _opened_round(work: Work, options: Options) -> Round:
         current.unrun, current.lacking = [] if options.new else latest.unrun, latest.lacking
     _fix_rounds(current, options.rounds)
     current.live, current.profile, current.again = target.live, options.profile, options.again
+    current.folder = os.path.relpath(ws.repo.cwd.resolve(), ws.repo.root.resolve())
+    current.begun_anew = options.new and ws.goes_on
     current.shared, current.scope, current.author = target.shared, target.scope, options.author or current.author
     current.focus = [ws.mask(text) for text in options.focus] or current.focus
     current.evidence = {name: ws.mask(text) for name, text in options.evidence.items()} or current.evidence
@@ -111,7 +113,8 @@ def round_for(work: Work, options: Options) -> Round:
 
 def _just_begun(ws: Workspace, options: Options, earlier: Round, last: Round) -> bool:
     """`--new` is part of a command that is run again and again for `host`, and must then begin only one review."""
-    unfinished = earlier.id == last.id and earlier.number == 1 and earlier.verdict not in ("pass", "block")
+    open_ended = earlier.begun_anew or earlier.verdict not in ("pass", "block")
+    unfinished = earlier.id == last.id and earlier.number == 1 and open_ended
     return unfinished and (earlier.limit, earlier.criteria) == (options.rounds, ws.mask(options.criteria))
 
 

@@ -44,6 +44,8 @@ def rule(
     evidence: list[str],
     options: ModelOptions,
     progress: Progress = silent,
+    *,
+    retry: bool = False,
 ) -> Ruled:
     """`evidence` holds FILE:LINE. `options` only serve to choose and allow a verifier."""
     if not why.strip():
@@ -56,13 +58,17 @@ def rule(
         head, gate = work.target.head, work.policy.gate
         finding = follow(ws.repo, work.change.head, finding).finding
         answer = Ruling(status, AUTHOR, ws.mask(why.strip()), evidence=[_quote(work, now, each) for each in evidence])
+        if not finding.is_open and finding.answer == answer:
+            # `rebut answer` has gone on with this very command, and a program now repeats it.
+            report = current_report(ws, current)
+            return Ruled(*_outcome(finding, True, None), finding, report, [], report.next)
         caused = status == "deferred" and may_be_caused(work, finding)
         if refusal := rulings.why_refused(finding, answer, head, caused=caused):
             raise UserError(refusal)
         ws.repo.keep(current.shared, head)
         gap, calls = None, list[Call]()
         if appealed := rulings.needs_verifier(finding, answer, gate.fail_on, gate.final_say):
-            finding, gap, calls = appeal(work, options, current, finding, answer)
+            finding, gap, calls = appeal(work, options, current, finding, answer, retry=retry)
         elif status == "fixed":
             finding = closed(ws.repo, work.change.head, finding, answer)
         else:

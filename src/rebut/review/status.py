@@ -12,6 +12,7 @@ from rebut.gate.breaker import HaltedError
 from rebut.gate.check import gate
 from rebut.git.target import INDEX, REPOSITORY, thread_of
 from rebut.messages import Message, Text
+from rebut.project.rerun import again_here
 from rebut.project.workspace import Workspace
 from rebut.review.records import current_report, halt_here, shown_round
 
@@ -77,7 +78,7 @@ def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
         begin = Step("rebut review", Message("review.step-begin"))
         return Status(SCHEMA, "inconclusive", [Message("review.nothing-reviewed")], [begin]), None
     current = halt_here(ws) or last
-    go_on = [Step(current.again, Message("review.step-go-on"))]
+    go_on = [Step(again_here(ws, current), Message("review.step-go-on"))]
     if current.report is None:
         return Status(SCHEMA, "inconclusive", [Message("review.not-ended")], go_on, current.review), None
     report = HaltedError(current).report if current.halted else current_report(ws, current)

@@ -12,6 +12,7 @@ from rebut.core.report import Report
 from rebut.core.rounds import Round
 from rebut.gate.waivers import excused
 from rebut.messages import Message
+from rebut.project.rerun import again_here
 from rebut.project.workspace import Workspace
 from rebut.review import approvals
 from rebut.review.outcome import settled
@@ -33,7 +34,7 @@ def round_with(ws: Workspace, finding: Finding) -> Round:
     review = shown.review if shown.review in finding.history.reviews else finding.history.reviews[-1]
     current = last_round(ws, review)
     if current.verdict in (None, "waiting"):
-        raise UserError(Message("ruling.review-not-ended", id=finding.id, command=current.again))
+        raise UserError(Message("ruling.review-not-ended", id=finding.id, command=again_here(ws, current)))
     return current
 
 

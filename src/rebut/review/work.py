@@ -120,6 +120,8 @@ def load_work(
     run: RunOptions | None = None,
     test_command: str | None = None,
 ) -> Work:
+    if ws.invocation:
+        ws.invocation.hold_to(target)
     policy = policy_for(ws, target.shared, target.scope)
     trusted = trusted_tree(ws, target.shared, target.scope)
     change, coverage = load_change(ws, policy, trusted, target.base, target.head, target.left_out)

@@ -113,6 +113,11 @@ class Calls:
                 sql = "UPDATE requests SET awaited_by = ? WHERE project = ? AND id = ?"
                 self.db.rows(sql, key, self.project, request)
 
+    def awaited_by(self, request: str) -> str | None:
+        """The line of work that waits for the request, or that has not gone on since it was answered."""
+        key = self.db.value("SELECT awaited_by FROM requests WHERE project = ? AND id = ?", self.project, request)
+        return None if key is None else str(json.loads(key))
+
     def awaited(self, thread: str | None = None) -> list[Asked]:
         sql = (
             "SELECT id, provider, stage, role FROM requests WHERE project = ? AND awaited_by = coalesce(?, awaited_by)"

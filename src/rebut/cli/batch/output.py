@@ -1,5 +1,6 @@
 """A batch's outcome, as text and as JSON."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -156,7 +157,11 @@ def _steps(outcome: "Outcome") -> list[Step]:
     if state.is_idle:
         steps.append(Step(f"rebut batch resume {state.id}", Message("batch-output.resumes")))
     if state.is_idle and state.database:
-        steps.append(Step(f"rebut batch worker {state.id} --database {state.database}", Message("batch-output.joins")))
+        steps.append(
+            Step(
+                f"rebut batch worker {state.id} --database {shlex.quote(state.database)}", Message("batch-output.joins")
+            )
+        )
     if state.stage == "finished" and state.failed:
         steps.append(Step(f"rebut batch resume {state.id} --retry", Message("batch-output.retries")))
     if outcome.patch and not (outcome.applied or outcome.harmful) and state.stage in ("finished", "closed"):

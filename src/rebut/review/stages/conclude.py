@@ -18,7 +18,7 @@ from rebut.git.target import REPOSITORY
 from rebut.messages import Message
 from rebut.probes.running.scope import needs_run
 from rebut.probes.static import probe_context, signal_key
-from rebut.project.rerun import again_with, with_run, without_run
+from rebut.project.rerun import again_with, of_range, with_run, without_run
 from rebut.project.workspace import only_secrets, unread
 from rebut.review import account
 from rebut.review.approvals import chains_from_base, has_passed, identities
@@ -116,7 +116,7 @@ def _other_gaps(context: ReviewContext, by_host: bool) -> list[Gap]:
     if context.target.unknown_base:
         return [Gap(context.target.unknown_base, [NAME_THE_BASE])]
     if not context.coverage:
-        steps = [Step("rebut review --range HEAD~1..HEAD", Message("verdict.step-last-commit"))]
+        steps = [Step(of_range(context.options.again, "HEAD~1..HEAD"), Message("verdict.step-last-commit"))]
         return [Gap(Message("verdict.nothing-to-review"), steps if context.target.live else [])]
     why = Message("verdict.step-waive")
     for entry in unread(context.coverage):
