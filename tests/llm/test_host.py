@@ -12,7 +12,7 @@ import pytest
 
 from cli import one_sentence
 from scripted import rules, says
-from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED
+from shop import BUG, BUGGY, FIX_LINE, FIXED
 
 HOST = ("--reviewer", "host", "--verifier", "host")
 
@@ -141,7 +141,7 @@ def test_advice_and_a_ruling_go_on_and_may_be_repeated(rebut):
     )
     command = ("rule", "F-001", "rejected", "--why", "It is a fee.", "--evidence", "app.py:2", "--verifier", "host")
     (retry,) = offered(answer(rebut, rebut(*command).out, rules("rejected", "no such line")))
-    ruled = answer(rebut, rebut(*retry).out, rules("rejected", BUG_LINE))
+    ruled = answer(rebut, rebut(*retry).out, rules("rejected", BUGGY.splitlines()[0]))
     assert "PASS" in ruled and rebut(*command).out == ruled
 
 
