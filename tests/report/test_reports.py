@@ -20,10 +20,10 @@ HOSTILE = (
 
 def test_the_text_report_comes_in_order(rebut, branch, model):
     branch.write({"app.py": BUGGY, "logo.png": b"\x89PNG\0"})
-    out = rebut("review").out
+    out = rebut("review", "--verbose").out
     words = ["BLOCK", "Must fix", "app.py:2", BUG_LINE, "Checked", "Not checked", "logo.png", "Next", "rebut review"]
     assert [out.index(word) for word in words] == sorted(out.index(word) for word in words)
-    assert rebut("show").out == out
+    assert rebut("show", "--verbose").out == out
     assert BUG["title"] in rebut("show", "F-001").out
 
 
@@ -31,7 +31,7 @@ def test_in_a_terminal_code_is_coloured_and_lines_fit(rebut, branch, model, monk
     branch.write({"app.py": BUGGY + "LONG = '" + "x" * 200 + "'\n"})
     model.review = says(BUG | {"description": "A long account. " * 30})
     monkeypatch.setenv("FORCE_COLOR", "1"), monkeypatch.setenv("COLUMNS", "80"), monkeypatch.setenv("TERM", "xterm")
-    out = rebut("review").out
+    out = rebut("review").out + rebut("show", "--verbose").out
     assert re.search(r"\x1b\[[\d;]+mreturn", out)
     assert max(map(len, re.sub(r"\x1b\[[\d;]*m", "", out).splitlines())) <= 80
 

@@ -139,7 +139,7 @@ def print_report(report: Report, style: ReportFormat, lang: Locale | None, *, ve
     else:
         from rebut.report.text import Printer
 
-        Printer(lang or report.lang, locate=picture_path).report(report)
+        Printer(lang or report.lang, locate=picture_path).report(report, verbose=verbose)
 
 
 def picture_path(picture: Picture) -> Path | None:

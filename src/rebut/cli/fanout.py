@@ -50,7 +50,10 @@ def fanout(
         print(to_json(plain(line)), flush=True)
 
     # On a terminal the lines themselves show progress, and a live display would draw over them.
-    with common.workspace() as ws, nullcontext(log_progress) if sys.stdout.isatty() else progress_display() as progress:
+    with (
+        common.workspace() as ws,
+        nullcontext(log_progress) if sys.stdout.isatty() else progress_display(log=True) as progress,
+    ):
         options.again = common.command_again(ws)
         views = fan_out(ws, options, role, items, terms, jobs, emit, progress)
     if failed:

@@ -27,6 +27,7 @@ def fix(
     no_sandbox: common.NoSandboxOption = False,
     retry: Annotated[bool, typer.Option("--retry", help="Ask again after refused or malformed answers.")] = False,
     style: common.FormatOption = "text",
+    verbose: common.VerboseOption = False,
     lang: common.LangOption = None,
     task: common.TaskOption = "",
     conversation: common.ConversationOption = "",
@@ -35,12 +36,12 @@ def fix(
     options = Options(reviewers=reviewer or [], allow=allow or [], retry=retry, test_command=test_command)
     options.verifier, options.run = verifier, RunOptions(python, mount or [], no_sandbox)
     options.task, options.conversation, options.lang = task, conversation, lang
-    with common.workspace() as ws, progress_display() as progress:
+    with common.workspace() as ws, progress_display(log=verbose) as progress:
         options.again, lang = common.command_again(ws), lang or ws.settings.lang
         repair = pipeline.fix(ws, options, ids or [], auto=auto, apply=apply, hint=hint, fixer=fixer, progress=progress)
     lang = lang or (repair.review.lang if repair.review else "en")
     if style == "json":
         common.print_json(repair_data(repair))
     elif not print_waiting([*repair.calls, *(repair.review.calls if repair.review else [])], lang):
-        print_repair(Printer(lang, locate=common.picture_path), repair)
+        print_repair(Printer(lang, locate=common.picture_path), repair, verbose=verbose)
     raise typer.Exit(repair.exit_code)

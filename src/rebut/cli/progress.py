@@ -1,4 +1,4 @@
-"""Progress on standard error: a live line for each reviewer in a terminal, else a line when each ends."""
+"""Progress on standard error: a live line for each reviewer in a terminal, else only notices."""
 
 import sys
 import threading
@@ -11,9 +11,10 @@ from rebut.messages import Text, labelled, say
 
 
 @contextmanager
-def progress_display(*, log: bool = True) -> Iterator[Callable[[Text, Text, bool], None]]:
+def progress_display(*, log: bool = False) -> Iterator[Callable[[Text, Text, bool], None]]:
+    """With `log`, where there is no terminal, a line says when each has ended."""
     if not sys.stderr.isatty():
-        yield log_progress
+        yield log_progress if log else _log_notices
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -40,3 +41,8 @@ def progress_display(*, log: bool = True) -> Iterator[Callable[[Text, Text, bool
 def log_progress(who: Text, state: Text, done: bool) -> None:
     if done:
         print_error(labelled(who, state))
+
+
+def _log_notices(who: Text, state: Text, done: bool) -> None:
+    """What rebut says in its own name, such as why it waits, is in no report."""
+    log_progress(who, state, done and who == "rebut")

@@ -234,6 +234,8 @@ class Ruled(NamedTuple):
         ruling, severity, escalated = self.ruling, self.ruling.severity or finding.severity, finding.escalated
         reason = self.facts and rulings.escalation(finding, ruling, self.facts, self.head)
         proven = finding.proven or bool(self.facts and rulings.accepted_proof(finding, ruling, self.facts, self.head))
+        if self.facts and (proof := rulings.of_new_code(finding, self.facts, self.head)):
+            finding = replace(finding, proof=replace(proof, of_new_code=True))
         if reason:
             severity, escalated = "P1", escalated if severity == "P1" else reason
         elif severity != finding.severity:

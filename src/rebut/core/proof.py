@@ -31,6 +31,8 @@ class Proof:
     latest_tree: str = ""
     judged: bool = False
     """A verifier has been shown the runs."""
+    of_new_code: bool = False
+    """It passes on the base, but the verifier found that what it tries did not work there."""
 
     @property
     def timed_out(self) -> bool:

@@ -127,6 +127,12 @@ def accepted_proof(finding: Finding, ruling: Ruling, facts: Facts, head: str) ->
     return proof if proof and proof.outcome == "reproduced" and accepted and upheld else None
 
 
+def of_new_code(finding: Finding, facts: Facts, head: str) -> Proof | None:
+    """The proof, if it passes on the base only because it found nothing to try there."""
+    proof = fresh_proof(finding, head)
+    return proof if proof and proof.base and proof.base.outcome == "passed" and facts.worked_on_base is False else None
+
+
 def _worked_on_base(finding: Finding, ruling: Ruling, facts: Facts, head: str) -> bool:
     """A proof that passes on the base answers this, unless the verifier saw that it found nothing to try there."""
     proof = fresh_proof(finding, head) if ruling.status == "deferred" else accepted_proof(finding, ruling, facts, head)

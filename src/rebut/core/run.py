@@ -1,5 +1,7 @@
 """What came of running something."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import field, replace
 from typing import Literal
 
@@ -47,6 +49,12 @@ class Run:
         return output if last.startswith(_NOTE) else self.output
 
     @property
+    def notes(self) -> list[str]:
+        """The sentences of rebut's note."""
+        note = self.output[len(self.printed) :].strip().removeprefix(_NOTE)
+        return re.split(r"(?<=\.) (?=[A-Z])", note) if note else []
+
+    @property
     def summary(self) -> Message:
         if self.outcome == "passed":
             return Message("run-outcome.passed")
@@ -60,3 +68,8 @@ class Run:
 def noted(run: Run, note: str) -> Run:
     """At the end of the output, so that whoever is shown any of that sees it."""
     return replace(run, output=f"{run.output}\n{_NOTE}{note}\n" if run.output else f"{_NOTE}{note}\n")
+
+
+def note_lines(notes: Sequence[str]) -> list[str]:
+    """For some of the `notes` of runs that are shown together."""
+    return [_NOTE + " ".join(dict.fromkeys(notes))] if notes else []

@@ -47,7 +47,7 @@ def inline(finding: Finding, lang: Locale, replacement: list[str] | None = None,
     shown = replace(finding, excerpt=None)
     if not finding.is_open:
         shown = replace(shown, proof=None, description="")
-    text = finding_markdown(shown, lang, claims)
+    text = finding_markdown(shown, lang, claims, fold=finding.is_open)
     if not _fits(text):
         # Without its code blocks it can be cut at any line.
         bare = replace(shown, proof=None, ruling=shown.ruling and replace(shown.ruling, evidence=[]))

@@ -1,7 +1,7 @@
 """The report as Markdown. Whatever came from a repository or a model is escaped, or fenced as code."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote as quote_url
@@ -13,7 +13,7 @@ from rebut.core.report import Report
 from rebut.core.run import Picture, Run
 from rebut.core.text import inert, one_line
 from rebut.messages import Locale, Message, Text, labelled, say
-from rebut.report import claims, history, outline
+from rebut.report import claims, history, outline, short
 from rebut.report.pictures import Locate, distinct, file_name, nowhere, without_mentions
 
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;", "://": ":&#8203;//"}
@@ -25,11 +25,11 @@ def markdown(report: Report, lang: Locale = "en", brief: Collection[str] = (), l
     rows = [_claim_line(row, lang, locate) for row in claims.rows(report)]
     blocks = [f"# {say(labelled('rebut', outline.headline(report)), lang)}"]
     blocks += [_bullets(rows)] if rows and report.verdict == "pass" else []
-    blocks.append(said(outline.subject(report)))
-    blocks += [
-        f"**{said(each)}**" if each == outline.LESS_INDEPENDENT else said(each) for each in outline.reasons(report)
-    ]
-    blocks += map(said, history.standing(report))
+    reasons = list(map(said, (*short.opening(report), *short.standing(report, verbose=True))))
+    if reasons and report.verdict == "block":
+        reasons[0] = f"**{reasons[0]}**"
+    blocks += [*reasons, said(outline.subject(report)), *map(said, outline.rules_used(report))]
+    blocks += [f"**{said(outline.LESS_INDEPENDENT)}**"] * report.less_independent
     for section in outline.sections(report):
         blocks += [f"## {said(section.title)}", *_section(section, report, lang, brief, locate)]
     if rows and report.verdict != "pass":
@@ -45,37 +45,42 @@ def markdown(report: Report, lang: Locale = "en", brief: Collection[str] = (), l
         **{title: list(map(said, items)) for title, items in history.lessons(report).items()},
         Message("heading.knowingly-left"): [f"{_title(f, lang)} · {said(why)}" for f, why in outline.left(report)],
         Message("heading.waived"): list(map(said, outline.waived(paths_waived))),
-        **{title: list(map(said, items)) for title, items in outline.scope(report).items()},
+        **{title: list(map(said, items)) for title, items in short.scope(report).items()},
         Message("heading.next"): [
             say(labelled(code(step.command), said(outline.purpose_of(step))), lang) for step in report.next
         ],
     }
     blocks += [f"## {said(title)}\n\n{_bullets(items)}" for title, items in lists.items() if items]
+    told = short.scope(report)
+    rest = {title: [said(i) for i in items if i not in told[title]] for title, items in outline.scope(report).items()}
+    rest_blocks = [f"**{said(title)}**\n\n{_bullets(items)}" for title, items in rest.items() if items]
+    blocks += _folded(Message("short.all-checked"), rest_blocks, lang)
     return "\n\n".join(blocks) + "\n"
 
 
 def _section(
     section: outline.Section, report: Report, lang: Locale, brief: Collection[str], locate: Locate
 ) -> list[str]:
-    """What has to be answered and takes only a line here is folded away whole: a reader may have no `rebut show`."""
+    """What takes only a line here is folded away whole: a reader may have no `rebut show`."""
     whole = partial(finding_markdown, lang=lang, known=report.claims, locate=locate)
     line = partial(_line, lang=lang, known=report.claims)
-    same = say(outline.as_label(Message("report.same-proof")), lang)
+    same, in_the_way = say(outline.as_label(Message("report.same-proof")), lang), short.in_the_way(report)
     blocks, lines, folded = [], [], []
-    for finding, in_full, alike in section.entries:
+    for finding, _, alike in section.entries:
         others = [f"- {line(other)}" for other in alike]
-        if (in_full or not finding.is_open) and finding.id not in brief:
-            blocks += [whole(finding), *([f"**{same}**", "\n".join(others)] if alike else [])]
+        if finding.id in in_the_way and finding.id not in brief:
+            blocks += [whole(finding, fold=True), *([f"**{same}**", "\n".join(others)] if alike else [])]
         else:
             lines.append("\n  ".join([line(finding), same, *others]) if alike else line(finding))
             folded.append(finding)
         folded += alike
     # Lines after a finding's heading would seem to be a part of it.
     blocks += [*["---"] * bool(blocks), _bullets(lines)] if lines else []
-    if hidden := [whole(finding) for finding in folded if section.is_weighty and finding.id not in brief]:
-        title = say(Message("report.in-full"), lang)
-        blocks += [f"<details><summary>{title}</summary>", *hidden, "</details>"]
-    return blocks
+    return blocks + _folded(Message("report.in-full"), [whole(f) for f in folded if f.id not in brief], lang)
+
+
+def _folded(title: Message, blocks: list[str], lang: Locale) -> list[str]:
+    return [f"<details><summary>{say(title, lang)}</summary>", *blocks, "</details>"] if blocks else []
 
 
 def _claim_line(row: claims.Row, lang: Locale, locate: Locate) -> str:
@@ -107,7 +112,8 @@ def _picture(picture: Picture, locate: Locate) -> str:
 
 
 def _line(finding: Finding, lang: Locale, known: Sequence[Claim]) -> str:
-    closing = [outline.standing(finding), *([finding.ruling.reason] if finding.ruling else [])]
+    # Why it was closed is all that a pull request says of it.
+    closing = [outline.standing(finding), *([finding.ruling.reason] if finding.ruling and not finding.is_open else [])]
     if broken := claims.broken_by(finding, known):
         closing.insert(1, labelled(Message("claims.breaks"), Message("report.list", items=broken)))
     said = escape(" · ".join(say(part, lang) for part in closing))
@@ -115,18 +121,29 @@ def _line(finding: Finding, lang: Locale, known: Sequence[Claim]) -> str:
 
 
 def finding_markdown(
-    finding: Finding, lang: Locale = "en", known: Sequence[Claim] = (), locate: Locate = nowhere
+    finding: Finding, lang: Locale = "en", known: Sequence[Claim] = (), locate: Locate = nowhere, *, fold: bool = False
 ) -> str:
+    """With `fold`, only what happens, the fix and a line of proof are in view."""
+
     def label(text: Text) -> str:
         return say(outline.as_label(text), lang)
 
-    blocks = [f"### {_title(finding, lang)}"]
+    def prose(text: Text) -> list[str]:
+        return [escape(paragraph) for paragraph in say(text, lang).split("\n\n") if paragraph.strip()]
+
+    def paragraphs(rows: Iterable[tuple[Message, Text]]) -> list[str]:
+        return [f"**{label(title)}** {_escaped(text, lang)}" for title, text in rows]
+
     place = f"{code(say(outline.place(finding), lang))} · " if finding.file else ""
-    blocks.append(place + _escaped(outline.standing(finding), lang))
+    account, leading = short.account(finding), short.details(finding, known)
+    first = [f"### {_title(finding, lang)}", place + _escaped(outline.standing(finding), lang)]
+    first += [*prose(account), *paragraphs(leading)]
+    blocks = []
     if finding.excerpt:
         blocks.append(fence("\n".join(finding.excerpt.lines), (paths.language(finding.file or "") or "").lower()))
-    blocks += [escape(paragraph) for paragraph in say(finding.description, lang).split("\n\n") if paragraph.strip()]
-    blocks += [f"**{label(title)}** {_escaped(text, lang)}" for title, text in outline.details(finding, known)]
+    blocks += prose(finding.description) if finding.description != account else []
+    details = outline.details(finding, known)
+    blocks += paragraphs(row for row in details if row not in leading and row != (outline.RULING, account))
     evidence, fixed = label(Message("finding.evidence")), label(Message("finding.whether-fixed"))
     for quote in finding.ruling.evidence if finding.ruling else []:
         blocks += [f"**{evidence}** {code(outline.place_of(quote))}", fence(quote.quote)]
@@ -137,7 +154,8 @@ def finding_markdown(
     if claim := claims.beside(finding, known, proof):
         blocks += [f"**{label(Message('claims.script-of', id=claim.id))}**", fence(claim.script, claim.language)]
         blocks += _runs(outline.runs_of_claim(claim), lang, locate)
-    return "\n\n".join([*blocks, f"**{fixed}** {_escaped(outline.whether_fixed(finding), lang)}"])
+    blocks.append(f"**{fixed}** {_escaped(outline.whether_fixed(finding), lang)}")
+    return "\n\n".join(first + (_folded(Message("short.details"), blocks, lang) if fold else blocks))
 
 
 def _escaped(text: Text, lang: Locale) -> str:

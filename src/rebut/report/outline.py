@@ -11,7 +11,7 @@ from rebut.core.routing import OUTCOMES
 from rebut.core.run import Run
 from rebut.core.verdict import Step
 from rebut.messages import Message, Text, sentences
-from rebut.report import level
+from rebut.report import level, rules
 from rebut.report.claims import broken_by
 
 LESS_INDEPENDENT = Message("report.less-independent")
@@ -32,8 +32,9 @@ CRITERION_STATUSES = {
     "unevidenced": Message("report.criterion-unevidenced"),
     "unmet": Message("report.criterion-unmet"),
 }
-RULING = Message("finding.ruling")
-_STATUSES = {
+RULING, AUTHOR_SAYS, ESCALATED = Message("finding.ruling"), Message("finding.author"), Message("finding.escalated")
+BREAKS, FIX, PROOF = Message("claims.breaks"), Message("finding.fix"), Message("finding.proof")
+STATUSES = {
     "unverified": Message("finding.unverified"),
     "confirmed": Message("finding.confirmed"),
     "partial": Message("finding.partial"),
@@ -143,6 +144,10 @@ def subject(report: Report) -> Message:
     return Message("report.subject", label=label, files=files, profile=report.profile, round=report.round)
 
 
+def rules_used(report: Report) -> list[Text]:
+    return rules.used(report.rules)
+
+
 def place(finding: Finding) -> Text:
     if not finding.file:
         return Message("finding.no-place")
@@ -184,7 +189,7 @@ def left(report: Report) -> list[tuple[Finding, Message]]:
 
 
 def _why_left(finding: Finding) -> Message:
-    status, ruling = _STATUSES[finding.status], finding.ruling
+    status, ruling = STATUSES[finding.status], finding.ruling
     if finding.is_open:
         return Message("finding.still-open", status=status)
     return Message("finding.left-because", status=status, who=ruling.by, reason=ruling.reason) if ruling else status
@@ -193,7 +198,7 @@ def _why_left(finding: Finding) -> Message:
 def status(finding: Finding) -> Message:
     """With who ruled on it, or how sure its reviewer was."""
     deferred, ruling = finding.status == "deferred", finding.ruling
-    said = Message("finding.set-aside") if deferred else _STATUSES[finding.status]
+    said = Message("finding.set-aside") if deferred else STATUSES[finding.status]
     if finding.proven and finding.upheld:
         said = Message("finding.proven", status=said)
     if ruling and finding.status != "fixed":
@@ -217,13 +222,14 @@ def details(finding: Finding, claims: Sequence[Claim] = ()) -> list[tuple[Messag
     ruling, broken = finding.ruling, broken_by(finding, claims)
     has_script = finding.proof and finding.proof.script
     rows = [
-        (Message("claims.breaks"), Message("report.list", items=broken)),
-        (Message("finding.author"), finding.answer.reason if finding.answer else ""),
+        (rules.LABEL, rules.broken(finding)),
+        (BREAKS, Message("report.list", items=broken)),
+        (AUTHOR_SAYS, finding.answer.reason if finding.answer else ""),
         (RULING, ruling.reason if ruling else ""),
-        (Message("finding.escalated"), _ESCALATIONS[finding.escalated] if finding.escalated else ""),
-        (Message("finding.fix"), (ruling and ruling.fix) or finding.suggestion),
+        (ESCALATED, _ESCALATIONS[finding.escalated] if finding.escalated else ""),
+        (FIX, (ruling and ruling.fix) or finding.suggestion),
         (Message("finding.note"), finding.note or ""),
-        (Message("finding.proof"), "" if broken and not has_script else _proof_summary(finding)),
+        (PROOF, "" if broken and not has_script else _proof_summary(finding)),
     ]
     return [(label, text) for label, text in rows if str(text).strip()]
 
@@ -232,12 +238,15 @@ def _proof_summary(finding: Finding) -> Text:
     if (proof := finding.proof) is None:
         return ""
     if proof.outcome != "reproduced":
-        return Message("finding.no-proof", reason=proof.reason)
+        # The rule that it quotes is its evidence.
+        return "" if finding.rule else Message("finding.no-proof", reason=proof.reason)
     if not proof.control:
         # An earlier round's claim: what it passed on is that round's tree.
         said = Message("report.sentence", text=proof.reason)
     elif proof.patched:
         said = Message("finding.passes-with-patch", reason=proof.reason)
+    elif proof.of_new_code:
+        said = Message("finding.nothing-before", reason=proof.reason)
     else:
         said = Message("finding.passes-before", reason=proof.reason)
     doubt = Message("finding.proof-refused") if proof.judged else Message("finding.proof-unjudged")
@@ -246,10 +255,11 @@ def _proof_summary(finding: Finding) -> Text:
 
 def runs_of(proof: Proof) -> list[tuple[Message, Run]]:
     """Each with a label that says where it ran and how it ended."""
-    # A script for new code fails on the base only for want of that code, which says nothing about the defect.
-    telling = not proof.patched or (proof.base and proof.head and fails_alike(proof.base, proof.head))
+    # How a script for new code ends on the base, where that code is lacking, says nothing about the defect.
+    alike = proof.base and proof.head and fails_alike(proof.base, proof.head)
+    telling = not proof.patched or alike or (proof.base and proof.base.pictures)
     runs = {
-        Message("finding.run-before"): proof.base if telling or (proof.base and proof.base.pictures) else None,
+        Message("finding.run-before"): proof.base if telling and not proof.of_new_code else None,
         Message("finding.run-with-change"): proof.head,
         Message("finding.run-with-patch"): proof.patched,
         Message("finding.run-on-latest"): proof.latest,
@@ -295,7 +305,7 @@ def not_checked(report: Report) -> list[Text]:
         else Message("report.not-read", reason=reason, files=paths)
         for (state, reason), paths in sorted(by_reason.items(), key=lambda group: tuple(map(str, group[0])))
     ]
-    return [*report.not_checked, *files]
+    return [*report.not_checked, *rules.cut(report.rules), *files]
 
 
 def _platform(report: Report) -> list[Text]:

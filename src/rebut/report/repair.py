@@ -8,7 +8,7 @@ from rebut.core.plain import plain
 from rebut.core.repair import Repair
 from rebut.core.text import inert, one_line
 from rebut.messages import Message
-from rebut.report import outline
+from rebut.report import outline, short
 from rebut.report.data import report_data
 from rebut.report.text import Printer
 
@@ -20,7 +20,7 @@ def repair_data(repair: Repair) -> dict[str, Any]:
     return {**plain(repair), "review": repair.review and report_data(repair.review)}
 
 
-def print_repair(printer: Printer, repair: Repair) -> None:
+def print_repair(printer: Printer, repair: Repair, *, verbose: bool = False) -> None:
     printer.banner(repair.status, ", ".join(repair.findings))
     for reason in repair.reasons:
         printer.line(Text(inert(printer.say(reason))))
@@ -34,14 +34,14 @@ def print_repair(printer: Printer, repair: Repair) -> None:
         printer.console.print(Text(f"  {one_line(repair.patch_file)}", "dim"), soft_wrap=True)
     if (fresh := repair.review) and repair.status != "waiting":
         printer.heading(Message("heading.fresh-review"))
-        printer.headline(fresh)
+        printer.headline(fresh, verbose=verbose)
         for finding in fresh.findings:
             if finding.is_open and finding.shelf == "shown":
                 printer.console.print()
-                (printer.finding if finding.reaches(fresh.fail_on) else printer.brief)(finding, fresh.claims)
+                (printer.finding if verbose or finding.reaches(fresh.fail_on) else printer.brief)(finding, fresh.claims)
     if repair.status != "waiting":
         printer.items(Message("heading.checked"), repair.checked)
-        lacking = [*repair.not_checked, *(outline.not_checked(fresh) if fresh else [])]
+        lacking = [*repair.not_checked, *((outline if verbose else short).not_checked(fresh) if fresh else [])]
         printer.items(Message("heading.not-checked"), list(dict.fromkeys(lacking)))
     printer.steps(repair.next)
 

@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text
 
 from rebut.core.claim import Claim
-from rebut.core.finding import Finding
+from rebut.core.finding import PROBE, Finding
 from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.run import Picture, Run
@@ -17,7 +17,7 @@ from rebut.core.text import inert, one_line
 from rebut.core.verdict import Step
 from rebut.messages import Locale, Message, labelled, say
 from rebut.messages import Text as Words
-from rebut.report import claims, history, level, outline
+from rebut.report import claims, history, level, outline, short
 from rebut.report.line_breaks import padded, wrap
 from rebut.report.pictures import Locate, distinct, file_name, nowhere, without_mentions
 
@@ -28,6 +28,7 @@ _STATES = {"shown": "green", "kept": "green", "broken": "red", "unshown": "yello
 _WIDEST, _DEEPEST, _WIDEST_CLAIM = 110, 16, 56
 _MARGIN = re.compile(r"^ *(?:[-*] |\d+\. )?")
 _SCRIPT_LINES, _OUTPUT_LINES = 20, 4
+_NEXT = Message("heading.next")
 
 
 class Printer:
@@ -38,38 +39,45 @@ class Printer:
     def say(self, text: Words) -> str:
         return say(text, self.lang)
 
-    def report(self, report: Report) -> None:
-        self.headline(report)
-        for section in outline.sections(report):
-            self.heading(section.title)
-            for index, entry in enumerate(section.entries):
-                if index and section.entries[index - 1].in_full | entry.in_full:
-                    self.console.print()
-                self._entry(entry, report.claims)
-        if report.verdict != "pass" and (rows := claims.rows(report)):
+    def report(self, report: Report, *, verbose: bool = False) -> None:
+        self.headline(report, verbose=verbose)
+        (self._all_findings if verbose else self._findings)(report)
+        rows = claims.rows(report) if verbose else short.claim_rows(report)
+        if rows and report.verdict != "pass":
             self.heading(Message("claims.heading"))
             self._claims(rows)
         criteria = [labelled(outline.CRITERION_STATUSES[c.status], f"{c.id} {c.criterion}") for c in report.criteria]
         self.items(Message("heading.criteria"), criteria)
         self.items(Message("heading.waived"), outline.waived(report.waivers))
-        self.rounds(report)
-        for title, items in outline.scope(report).items():
+        if verbose or report.breaker or report.warnings:
+            self.rounds(report)
+        for title, items in (outline if verbose else short).scope(report).items():
             self.items(title, items)
+        # A report that offers no command, as in the demo, is of a store that `rebut show` does not read.
+        if not verbose and any(f.is_open for f in report.findings) and (report.next or report.verdict == "pass"):
+            self.console.print()
+            self.sentence(Message("short.more", id=outline.sections(report)[0].findings[0].id), "dim")
         self.steps(report.next)
+        self.steps(short.other_choices(report), Message("short.or"))
 
-    def headline(self, report: Report) -> None:
+    def headline(self, report: Report, *, verbose: bool = False) -> None:
+        reasons = short.opening(report)
         if report.verdict == "pass":
-            self._passed(report)
+            self._passed(report, verbose)
         else:
-            self.banner(report.verdict, outline.subject(report))
-        for reason in (*outline.reasons(report), *history.standing(report)):
+            self.banner(report.verdict, reasons.pop(0) if reasons else "", "bold")
+        for reason in (*reasons, *short.standing(report, verbose=verbose)):
             self.sentence(reason)
+        for fact in (outline.subject(report), *outline.rules_used(report)):
+            self.sentence(fact, "dim")
+        if report.less_independent:
+            self.sentence(outline.LESS_INDEPENDENT if verbose else Message("short.less-independent"))
 
-    def banner(self, status: str, subject: Words) -> None:
+    def banner(self, status: str, subject: Words, style: str = "dim") -> None:
         """`status` is a review's verdict, or how a fix ended."""
         word, colour = self.say(outline.REPAIR_STATUSES[status]).upper(), _COLOURS[status]
         word, gap = (f" {word} ", " ") if self.console.is_terminal else (word, self.say(labelled("", "")))
-        self.line(Text.assemble((word, f"bold reverse {colour}"), gap, (one_line(self.say(subject)), "dim")))
+        self.line(Text.assemble((word, f"bold reverse {colour}"), gap, (one_line(self.say(subject)), style)))
 
     def standing(self, report: Report, steps: Sequence[Step], missing: Sequence[Words] = ()) -> None:
         self.headline(report)
@@ -97,8 +105,7 @@ class Printer:
         if description := self.say(finding.description).strip():
             self.line(Text(inert(description)), 4)
         for title, text in outline.details(finding, known):
-            label = self.say(outline.as_label(title))
-            self.line(Text.assemble((label, "bold"), " " * label.isascii(), inert(self.say(text).strip())), 4)
+            self._labelled(title, self.say(text))
         proof = finding.proof
         shown = proof if proof and proof.script and (whole or proof.outcome == "reproduced") else None
         if shown:
@@ -139,9 +146,9 @@ class Printer:
         for item in items:
             self.line(Text(f"- {one_line(self.say(item))}"), 2, hanging=2)
 
-    def steps(self, steps: Sequence[Step]) -> None:
+    def steps(self, steps: Sequence[Step], title: Words = _NEXT) -> None:
         if steps:
-            self.heading(Message("heading.next"))
+            self.heading(title)
         for step in steps:
             # Never broken, so that it can be copied.
             self.console.print(Text(f"  {one_line(step.command)}", "bold"), soft_wrap=True)
@@ -154,12 +161,62 @@ class Printer:
             row.rstrip()
             self.console.print(Text(" " * (indent + hanging * bool(index))) + row, soft_wrap=True)
 
-    def _passed(self, report: Report) -> None:
+    def _findings(self, report: Report) -> None:
+        """A paragraph for each that keeps the review from passing, and a line for each other."""
+        in_the_way = short.in_the_way(report)
+        for section in outline.sections(report):
+            self.heading(section.title)
+            for index, (finding, _, alike) in enumerate(section.entries):
+                if index and section.entries[index - 1].finding.id in in_the_way:
+                    self.console.print()
+                if finding.id in in_the_way:
+                    self._in_short(finding, report.claims)
+                else:
+                    self._in_a_line(finding, 2)
+                if alike:
+                    self.sentence(outline.as_label(Message("report.same-proof")), "bold", 4)
+                for other in alike:
+                    self._in_a_line(other, 6)
+
+    def _all_findings(self, report: Report) -> None:
+        for section in outline.sections(report):
+            self.heading(section.title)
+            for index, finding in enumerate(section.findings):
+                if index:
+                    self.console.print()
+                self.finding(finding, report.claims, whole=True)
+
+    def _in_a_line(self, finding: Finding, indent: int, style: str = "") -> None:
+        facts = [outline.place(finding)] * bool(finding.file) if finding.is_open else [outline.STATUSES[finding.status]]
+        after = "".join(f" ({one_line(self.say(fact))})" for fact in facts)
+        self.line(self._title(finding, style) + Text(after, "cyan" if style else "dim"), indent, hanging=9)
+
+    def _in_short(self, finding: Finding, known: Sequence[Claim]) -> None:
+        self._in_a_line(finding, 2, "bold")
+        # A probe's account is in rebut's own words, and already short.
+        by_probe, account = finding.askers == {PROBE}, self.say(short.account(finding)).strip()
+        if account := account if by_probe else short.shortened(account, short.ACCOUNT):
+            self.line(Text(inert(account)), 4)
+        for title, text in short.details(finding, known):
+            room = short.FIX if title == outline.FIX else short.REMARK
+            self._labelled(title, self.say(text) if by_probe else short.shortened(self.say(text), room))
+        proof = finding.proof if finding.proof and finding.proof.outcome == "reproduced" else None
+        shown = claims.beside(finding, known, proof) or proof
+        if shown and shown.head and shown.head.pictures:
+            self._picture(shown.head.pictures[-1], 4)
+
+    def _labelled(self, title: Words, text: str) -> None:
+        label = self.say(outline.as_label(title))
+        self.line(Text.assemble((label, "bold"), " " * label.isascii(), inert(text.strip())), 4)
+
+    def _picture(self, picture: Picture, indent: int) -> None:
+        self.console.print(Text(" " * indent + one_line(f"{picture.name}: {self._path(picture)}")), soft_wrap=True)
+
+    def _passed(self, report: Report, verbose: bool) -> None:
         word = self.say(level.named(self.say(outline.VERDICTS["pass"]).upper(), report))
         word, tally = f" {word} " if self.console.is_terminal else word, self.say(level.tally(report))
         self.line(Text.assemble((word, "bold reverse green"), f" · {tally}" if tally else ""))
-        self._claims(claims.rows(report))
-        self.sentence(outline.subject(report), "dim")
+        self._claims(claims.rows(report) if verbose else short.claim_rows(report))
 
     def _claims(self, rows: Sequence[claims.Row]) -> None:
         titles = [self._claim_title(row) for row in rows]
@@ -180,13 +237,6 @@ class Printer:
 
     def _path(self, picture: Picture) -> str:
         return str(self._locate(picture) or file_name(picture))
-
-    def _entry(self, entry: outline.Entry, known: Sequence[Claim]) -> None:
-        (self.finding if entry.in_full else self.brief)(entry.finding, known)
-        if entry.alike:
-            self.sentence(outline.as_label(Message("report.same-proof")), "bold", 4)
-        for finding in entry.alike:
-            self.brief(finding, known, 6)
 
     @property
     def _width(self) -> int:
@@ -215,7 +265,7 @@ class Printer:
             self.sentence(outline.before_output(label, run), "green" if run.outcome == "passed" else "red", 6)
             self._quoted(output if whole else output[-_OUTPUT_LINES:])
             for picture in distinct(run)[0 if whole else -1 :]:
-                self.console.print(Text(f"      {one_line(f'{picture.name}: {self._path(picture)}')}"), soft_wrap=True)
+                self._picture(picture, 6)
 
     def _quoted(self, lines: Sequence[str]) -> None:
         for line in lines:

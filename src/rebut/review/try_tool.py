@@ -1,7 +1,7 @@
 """The tool with which a reviewer runs a script. Its answer says at once what the run would count for."""
 
 from rebut.core.claim import Evidence, verdict_on
-from rebut.core.run import Picture
+from rebut.core.run import Picture, note_lines
 from rebut.git.change import Change
 from rebut.git.command import GitError
 from rebut.git.patch import patched
@@ -36,7 +36,8 @@ def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) 
                 raise ToolError(f"the patch does not apply: {ws.mask(error.detail)}") from None
             mended = runner.script(tree, language, tried.script, confirmed=False)
             pictures.update({each.id: each for each in mended.pictures})
-            lines += ["", f"With the patch it {mended.summary}", mended.output[-_PATCHED_CHARS:].rstrip()]
+            lines += ["", f"With the patch it {mended.summary}", mended.printed[-_PATCHED_CHARS:].rstrip()]
+            lines += note_lines([note for note in mended.notes if note not in evidence.head.notes])
         return "\n".join([*lines, "", f"{ws.scripts.add(tried)}: {_worth(evidence)}"])
 
     description = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from multiprocessing.pool import ThreadPool
 
 from rebut.core.errors import UserError
-from rebut.core.run import Run
+from rebut.core.run import Run, note_lines
 from rebut.core.secrets import MASK
 from rebut.git.target import Selector, read_policy, select
 from rebut.messages import Message, Text
@@ -45,15 +45,18 @@ class Comparison:
             lines.append(Message("try.masked"))
         # A diff could leave out a screenshot, or an error of the page that both sides have.
         if result == "differs" and base.exit_code == head.exit_code and not (base.pictures or head.pictures):
-            before, after = base.printed.splitlines(), head.printed.splitlines()
-            notes = dict.fromkeys(filter(None, (run.output[len(run.printed) :].strip() for run in (base, head))))
-            return [*lines, "", *difflib.unified_diff(before, after, "base", "head", lineterm=""), *notes]
+            diff = difflib.unified_diff(
+                base.printed.splitlines(), head.printed.splitlines(), "base", "head", lineterm=""
+            )
+            return [*lines, "", *diff, *note_lines([*base.notes, *head.notes])]
         sides = [(Message("try.base", summary=base.summary), base), (Message("try.head", summary=head.summary), head)]
         if (base.summary, base.output) == (head.summary, head.output):
             sides = [(Message("try.each-side", summary=head.summary), head)]
+        shared = [note for note in head.notes if note in base.notes]
         for heading, run in sides:
-            lines += ["", heading, *(f"    {line}" for line in run.output.splitlines())]
-        return lines
+            own = note_lines([note for note in run.notes if note not in shared])
+            lines += ["", heading, *(f"    {line}" for line in (*run.printed.splitlines(), *own))]
+        return [*lines, *[""] * bool(shared), *note_lines(shared)]
 
 
 def try_script(

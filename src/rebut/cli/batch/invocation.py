@@ -109,5 +109,5 @@ def _display() -> Iterator[Callable[[BatchState], None]]:
         line = Message("report.list", items=[*parts, spending(state)])
         progress(Message("batch-output.name", id=state.id), line, due and not sys.stderr.isatty())
 
-    with progress_display() as progress:
+    with progress_display(log=True) as progress:
         yield show

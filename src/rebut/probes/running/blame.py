@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from rebut.core import paths
 from rebut.git.tree import Tree
 from rebut.languages.registry import is_test
-from rebut.messages import Message, Text
+from rebut.messages import Message, Text, sentences
 from rebut.probes.running.results import START, WHOLE, Results, displayed
 from rebut.probes.running.trial import Trial
 
@@ -77,7 +78,15 @@ def _place(trial: Trial, results: Results, test: str, suspicion: list[float]) ->
             s: (suspicion[n], s.fresh, (s.path, s.line) in on_the_way, not hasattr(s.node, "body")) for n, s in ran
         }
         best = max(ranks, key=ranks.__getitem__)
-        why = Message("tests.likeliest-line")
+        passing = reduce(or_, (results.ran.get(each, 0) for each in results.passed_tests), 0)
+        own = [s for n, s in ran if not passing >> n & 1]
+        # Where it does not stand out from the others, the line is only a place for the finding.
+        stands_out = results.pytest_root is not None and len(ran) > 1 and own == [best]
+        why = (
+            sentences([Message("tests.likeliest-line"), Message("tests.no-passing-test")])
+            if stands_out
+            else Message("tests.runs-line")
+        )
         return Place(best.path, best.line, best.function, why)
     if len(sources) == 1 and (hunks := context.diff.hunks(sources[0])):
         line = hunks[0].new.start if hunks[0].new else max(1, hunks[0].new.start - 1)
