@@ -34,7 +34,7 @@ def test_gradle_from_the_wrappers_download(repo, rebut, home, monkeypatch):
     WITH_GRADLE._replace(files={}).start(repo, home, monkeypatch)
     monkeypatch.setenv("PATH", "/usr/local/bin:/usr/bin:/bin")
     WITH_GRADLE.sound.applied(repo.root)
-    result = rebut("review", "--run", "--profile", "probes")
+    result = rebut("review", "--run", "--profile", "probes", "--verbose")
     assert result.code == 0 and "3 passed, 0 failed" in result.out and "PASS, tested" in result.out, result
     assert sorted(path.name for path in (home / ".gradle").iterdir()) == ["gradle.properties", "wrapper"]
 

@@ -329,6 +329,9 @@ def test_a_model_cannot_speak_to_the_forge(title, text, quote):
     body = comments.inline(replace(found, ruling=ruling), "en")
     assert not re.search(r"(?m)^\s*/\w+(\s|$)", body)
     blocks = MarkdownIt().parse(body)
+    own = ("<details><summary>Details</summary>", "</details>")
+    assert [block.content.strip() for block in blocks if block.type == "html_block"] == list(own)
+    blocks = [block for block in blocks if block.type != "html_block"]
     parts = [*blocks, *(child for block in blocks for child in block.children or [])]
     assert not any(
         "html" in p.type or p.info == "suggestion" or (p.type == "text" and "@a" in p.content) for p in parts

@@ -45,7 +45,7 @@ def demonstrated(repo, rebut, model, monkeypatch):
     repo.git("checkout", "-q", "-b", "work")
     repo.write({"logs.py": CODE + EXPIRE})
     model.review = {"claims": CLAIMS} | says()
-    return rebut("review").out
+    return rebut("review", "--verbose").out
 
 
 @needs_sandbox
@@ -56,7 +56,8 @@ def test_a_pass_shows_its_claims_and_a_block_tells_a_broken_one_once(demonstrate
         "  ✓ Kept: C2 count counts",
         "  – C3 Not tried: the nightly job (needs a clock)",
     ]
-    assert rebut("status").out.splitlines()[:4] == demonstrated.splitlines()[:4]
+    for verb in ("show", "status"):
+        assert rebut(verb).out.splitlines()[:3] == [line for line in demonstrated.splitlines()[:4] if "Kept" not in line]
     assert rebut("show", "--lang", "zh").out.startswith("通过，已演示 · 1 项承诺已演示、1 项原有行为得以保持")
     for style in ("markdown", "html", "yaml", "sarif"):
         out = rebut("show", "--format", style).out
@@ -76,7 +77,7 @@ def test_a_pass_shows_its_claims_and_a_block_tells_a_broken_one_once(demonstrate
     assert "policy asks for the level demonstrated, which takes a run of this one" in rebut("gate").out
 
     repo.write({"logs.py": CODE + IDLE})
-    out = rebut("review", "--profile", "probes").out
+    out = rebut("review", "--profile", "probes", "--verbose").out
     assert out.startswith("BLOCK") and out.count("expire deletes old rows") == 1 and "Breaks: C1\n" in out
     assert "Proof: it passed in an earlier round, and now fails.\n" in out and "no particular place" not in out
 
@@ -139,10 +140,10 @@ def test_minor_findings_take_a_line_and_those_with_one_patch_are_a_group(rebut, 
         ws.reviews.save_round(current)
     out = rebut("show").out
     assert all(title in out for title in titles)
-    assert [f"{title}, on ordinary input" in out for title in titles] == [False, True, True, True, False, False]
+    assert not any(f"{title}, on ordinary input" in out for title in titles)
     assert re.search(r"same script or patch:\n +F-002 P2 Negative stock .*\n\nShould fix", out)
     folded = "".join(re.findall(r"(?s)<details>.*?</details>", rebut("show", "--format", "markdown").out))
-    assert [f"{title}, on ordinary input" in folded for title in titles] == [True, False, False, False, True, True]
+    assert all(f"{title}, on ordinary input" in folded for title in titles)
 
 
 def test_screenshots_open_and_a_claims_words_stay_text(rebut, branch, model):
@@ -168,7 +169,7 @@ def test_a_finding_without_a_proof_shows_the_runs_of_the_claim_that_it_breaks(re
         current.report.claims = [Claim("C1", "promise", "cheaper", "main", "broken", "", "python", "buy()", **runs)]
         ws.reviews.save_round(current)
     for style in ("text", "markdown", "html"):
-        out = rebut("show", "--format", style).out
+        out = rebut("show", "--format", style, "--verbose").out
         assert [out.count(words) for words in ("cheaper", "The script of C1", "it costs more")] == [1, 1, 1], style
 
 

@@ -112,7 +112,7 @@ def test_a_models_words_are_never_rewritten(rebut, branch, model):
     model.verify = rules("confirmed", reason="Its proof now passes.", fix="Mend the syntax.")
     rebut("review")
     for style in ("text", "markdown"):
-        out = rebut("show", "--lang", "zh", "--format", style).out
+        out = rebut("show", "--lang", "zh", "--format", style, "--verbose").out
         assert all(s in out for s in ("A new test fails", "Remove it.", "Its proof now passes.", "Mend the syntax."))
 
 
@@ -133,7 +133,7 @@ def test_errors_and_progress_are_chinese_and_data_stays_english(rebut, branch, m
     assert "name one with --pr" in rebut("review", "--post", "--lang", "en").err
     assert rebut("pending").out == "没有正在等待的请求。\n"
     for style in ("json", "yaml", "sarif"):
-        result = rebut("review", "--format", style)
+        result = rebut("review", "--format", style, "--verbose")
         assert "Must be fixed first: F-001." in result.out and "须先修复" not in result.out
         assert result.err and all("：" in line for line in result.err.splitlines())
 
@@ -221,7 +221,7 @@ def test_each_probe_that_runs(rebut, repo):
 def test_a_proof(rebut, branch, model):
     branch.write({"app.py": BUGGY.replace("=0", "=1")})
     model.prove = proves("import app\nassert app.total([1, 2]) == 3\n")
-    out = chinese(rebut, "review", "--run", code=1)
+    out = chinese(rebut, "review", "--run", "--verbose", code=1)
     assert "复现：脚本在改动后连续两次失败，在改动前则通过。" in out and "经运行证实" in out
     branch.write({"app.py": f"{BASE}X = 1\n"})
     chinese(rebut, "review", "--run", code=0)

@@ -11,7 +11,7 @@ from rebut.core.run import Run, noted
 from rebut.report.short import CUT, shortened
 from rebut.sandbox.trial import Comparison
 from scripted import finding, proves, rules, says, when_present
-from shop import BUG, BUGGY, FIXED
+from shop import BUG, BUGGY, FIX_LINE, FIXED
 
 WORDY = BUG | {"description": "The discount is added. " * 40 + "The last word."}
 
@@ -23,7 +23,7 @@ def test_a_block_leads_with_what_to_do_and_verbose_has_the_rest(rebut, branch, m
     assert short.out.startswith("BLOCK: Fix F-001, then review again.\n") and len(short.out.split()) < 150
     told = (CUT, "F-002 P2 Negative stock (stock.py:1)\n", "logo.png", "rebut show F-001", "rebut rule F-001", "waive")
     assert [words for words in told if words not in short.out] == []
-    for words in ("The last word.", "Negative stock, on ordinary input", "Ruling:", "Probes:", "--why)"):
+    for words in ("The last word.", "Negative stock, on ordinary input", "Ruling:", "Probes:"):
         assert words in long.out and words not in short.out
     assert not short.err and "probes:" in long.err
     assert "The last word." in rebut("show", "F-001").out
@@ -39,6 +39,14 @@ def test_a_later_round_counts_what_is_fixed_still_open_and_new(rebut, branch, mo
     model.review = when_present(BUG, stock, tax)
     assert "Since the last round" not in rebut("review").out
     branch.write({"app.py": FIXED, "tax.py": "TAX = 19\n"})
+    fixed, confirmed = rules("fixed", FIX_LINE), rules("confirmed")
+    model.verify = lambda request: {
+        "rulings": [
+            (fixed if each["id"] == "F-001" else confirmed)({"findings": [each]})["rulings"][0]
+            for each in request["findings"]
+        ],
+        "complete": True,
+    }
     out = rebut("review").out
     assert out.splitlines()[1] == "Since the last round: 1 fixed, 1 still open, 1 new."
     assert f"{BUG['title']} (fixed)" in out
@@ -48,7 +56,7 @@ def test_a_finding_that_holds_in_part_is_told_in_the_verifiers_words(rebut, bran
     branch.write({"app.py": BUGGY})
     model.review, model.verify = says(WORDY), rules("partial", BUG["quote"], reason="Only with a discount.")
     out = rebut("review").out
-    assert "Only with a discount." in out and "The discount is added" not in out
+    assert "Only with a discount." in out and "The discount is added." not in out
 
 
 @needs_sandbox

@@ -42,7 +42,7 @@ def test_a_confirmed_p2_blocks_if_it_breaks_what_worked_or_what_is_promised(
     assert [(found["severity"], found["escalated"]) for found in report["findings"]] == [(severity, why)]
     assert report["verdict"] == rebut.gate()["verdict"] == ("block" if why else "pass")
     for style in ("text", "markdown", "html"):
-        assert ("Raised to P1" in rebut("show", "--format", style).out) == bool(why)
+        assert ("Raised to P1" in rebut("show", "--format", style, "--verbose").out) == bool(why)
 
 
 def test_the_verifier_is_asked_for_those_facts(rebut, model, converted):

@@ -55,7 +55,7 @@ def test_a_script_that_fails_on_head_and_passes_on_base_proves_the_finding(rebut
     assert (proof["script"], proof["head"]["outcome"], proof["base"]["outcome"]) == (OLD_CALL, "failed", "passed")
     assert "AssertionError: wrong total" in model.asked("verify")[0]["prompt"]
     for style in ("text", "markdown"):
-        shown = rebut("show", "--format", style).out
+        shown = rebut("show", "--format", style, "--verbose").out
         assert all(text in shown for text in ("app.total([1, 2])", "AssertionError", "Before the change it passes"))
     assert rebut.review("--run")["findings"] == [found] and len(model.requests) == 3
 
@@ -88,7 +88,7 @@ def test_a_script_that_fails_only_once_is_no_proof(rebut, branch, model, tmp_pat
 
 
 def test_a_proof_for_new_code_is_shown_without_the_run_that_lacks_that_code(rebut, proven):
-    shown = rebut("show").out
+    shown = rebut("show", "--verbose").out
     assert "With the change it fails" in shown and "With the patch it passes" in shown
     assert proven["proof"]["base"]["outcome"] == "failed" and "Before the change" not in shown
 

@@ -34,7 +34,7 @@ CRITERION_STATUSES = {
 }
 RULING, AUTHOR_SAYS, ESCALATED = Message("finding.ruling"), Message("finding.author"), Message("finding.escalated")
 BREAKS, FIX, PROOF = Message("claims.breaks"), Message("finding.fix"), Message("finding.proof")
-STATUSES = {
+_STATUSES = {
     "unverified": Message("finding.unverified"),
     "confirmed": Message("finding.confirmed"),
     "partial": Message("finding.partial"),
@@ -189,7 +189,7 @@ def left(report: Report) -> list[tuple[Finding, Message]]:
 
 
 def _why_left(finding: Finding) -> Message:
-    status, ruling = STATUSES[finding.status], finding.ruling
+    status, ruling = _STATUSES[finding.status], finding.ruling
     if finding.is_open:
         return Message("finding.still-open", status=status)
     return Message("finding.left-because", status=status, who=ruling.by, reason=ruling.reason) if ruling else status
@@ -198,7 +198,7 @@ def _why_left(finding: Finding) -> Message:
 def status(finding: Finding) -> Message:
     """With who ruled on it, or how sure its reviewer was."""
     deferred, ruling = finding.status == "deferred", finding.ruling
-    said = Message("finding.set-aside") if deferred else STATUSES[finding.status]
+    said = Message("finding.set-aside") if deferred else _STATUSES[finding.status]
     if finding.proven and finding.upheld:
         said = Message("finding.proven", status=said)
     if ruling and finding.status != "fixed":

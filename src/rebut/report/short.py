@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from rebut.core.claim import Claim
 from rebut.core.finding import AUTHOR, PROBE, Finding
+from rebut.core.proof import Proof
 from rebut.core.report import Report
 from rebut.core.verdict import Step, blockers, doubts
 from rebut.messages import Message, Text
@@ -18,11 +19,11 @@ ACCOUNT, FIX, REMARK, REASON = (240, 420), (70, 400), (160, 300), (30, 160)
 """In cells: the length after which a text ends with its sentence, and the most that it may take."""
 
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\.\.)[.!?](?=\s)|[。！？]")
+_ERROR = re.compile(r"(?im)^[\w. ]{0,60}(?:error|exception|panic): \S.*")
 # They are true of nearly every review. What is not named here is shown.
 _STANDING = {
     "checked.no-criteria",
     "checked.no-intent",
-    "checked.no-probe",
     "checked.no-specialist",
     "extras.no-types",
     "history.both-approved",
@@ -85,6 +86,13 @@ def details(finding: Finding, known: Sequence[Claim]) -> list[tuple[Message, Tex
     return [(label, text) for label, text in rows.items() if label not in spare]
 
 
+def error_of(proof: Proof) -> str:
+    """The last error that its script met only with the change. A failed assertion says no more than that it failed."""
+    usual = proof.control.printed if proof.control else ""
+    errors = _ERROR.findall(proof.head.printed) if proof.head else []
+    return next((line for line in reversed(errors) if line not in usual and "assert" not in line.lower()), "")
+
+
 def claim_rows(report: Report) -> list[claims.Row]:
     """A pass lists its promises, and only counts what was kept. Any report lists what does not hold."""
     cut = [replace(c, reason=shortened(c.reason, REASON)) if isinstance(c.reason, str) else c for c in report.claims]
@@ -95,6 +103,8 @@ def claim_rows(report: Report) -> list[claims.Row]:
 def not_checked(report: Report) -> list[Text]:
     """Without the standing caveats, and without what the opening has said."""
     said = {"checked.nothing-ran"} if report.level == "read" and level.shortfall(report) else set()
+    # A language that no probe covers has been looked at, if a model has read it.
+    said |= {"checked.no-probe"} if report.reviewers else set()
     return [each for each in outline.not_checked(report) if _id(each) not in _STANDING | said]
 
 

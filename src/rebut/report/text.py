@@ -187,7 +187,7 @@ class Printer:
                 self.finding(finding, report.claims, whole=True)
 
     def _in_a_line(self, finding: Finding, indent: int, style: str = "") -> None:
-        facts = [outline.place(finding)] * bool(finding.file) if finding.is_open else [outline.STATUSES[finding.status]]
+        facts = [outline.place(finding)] * bool(finding.file) if finding.is_open else [outline.status(finding)]
         after = "".join(f" ({one_line(self.say(fact))})" for fact in facts)
         self.line(self._title(finding, style) + Text(after, "cyan" if style else "dim"), indent, hanging=9)
 
@@ -201,6 +201,8 @@ class Printer:
             room = short.FIX if title == outline.FIX else short.REMARK
             self._labelled(title, self.say(text) if by_probe else short.shortened(self.say(text), room))
         proof = finding.proof if finding.proof and finding.proof.outcome == "reproduced" else None
+        if proof and (error := short.error_of(proof)):
+            self._quoted([short.shortened(error, short.REASON)])
         shown = claims.beside(finding, known, proof) or proof
         if shown and shown.head and shown.head.pictures:
             self._picture(shown.head.pictures[-1], 4)
