@@ -64,7 +64,9 @@ def test_what_holds_for_a_whole_panel_is_said_once(rebut, branch, add):
     assert [line.split()[:4] for line in lines] == [
         ["spare", "(correctness,", "security)", w] for w in ("read", "stood")
     ]
-    assert all(words in rebut("show", "--lang", "zh", "--verbose").out for words in ("security）阅读了", "security）代替了"))
+    assert all(
+        words in rebut("show", "--lang", "zh", "--verbose").out for words in ("security）阅读了", "security）代替了")
+    )
 
 
 def test_with_no_fit_stand_in_it_stops_and_goes_on_after_a_top_up(rebut, add):

@@ -57,7 +57,9 @@ def test_a_pass_shows_its_claims_and_a_block_tells_a_broken_one_once(demonstrate
         "  – C3 Not tried: the nightly job (needs a clock)",
     ]
     for verb in ("show", "status"):
-        assert rebut(verb).out.splitlines()[:3] == [line for line in demonstrated.splitlines()[:4] if "Kept" not in line]
+        assert rebut(verb).out.splitlines()[:3] == [
+            line for line in demonstrated.splitlines()[:4] if "Kept" not in line
+        ]
     assert rebut("show", "--lang", "zh").out.startswith("通过，已演示 · 1 项承诺已演示、1 项原有行为得以保持")
     for style in ("markdown", "html", "yaml", "sarif"):
         out = rebut("show", "--format", style).out
