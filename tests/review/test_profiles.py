@@ -74,7 +74,7 @@ def test_a_failed_specialist_is_no_pass_and_only_the_rest_is_asked_again(rebut, 
         ("docs", {"AGENTS.md": "Be brief.\n"}, "quick", 1),
         ("bugfix", {"app.py": lines(100), "tests/data.py": lines(300)}, "bugfix", 2),
         ("bugfix", {"app.py": lines(101)}, "full", 7),
-        ("strict", {"app.py": lines(101)}, "strict", 1),
+        ("strict", {"app.py": lines(101)}, "strict", 2),
     ],
 )
 def test_a_claim_is_checked(rebut, branch, model, claim, files, profile, asked):
@@ -117,7 +117,9 @@ def test_follow_up_checks_are_bounded_and_ask_for_no_more(rebut, branch, model, 
     report = rebut.review("--profile", profile)
     asked = model.asked("review")
     assert (report["verdict"], len(asked)) == ("block", 1 + checks)
-    assert [sum(question in request["prompt"] for question in questions) for request in asked] == [0] + [1] * checks
+    assert [sum(question in request["prompt"] for question in questions) for request in asked] == [0, 1, 1] + [0] * (
+        checks - 2
+    )
     assert ["follow_ups" in request["schema"]["properties"] for request in asked] == [True] + [False] * checks
     assert any(questions[3] in line for line in report["not_checked"])
 

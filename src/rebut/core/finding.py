@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Literal
 
 from rebut.core.plain import digest
-from rebut.core.profiles import META_REVIEW, RED_TEAM
+from rebut.core.profiles import CHECK, META_REVIEW, RED_TEAM
 from rebut.core.proof import Proof
 from rebut.core.record import dataclass
 from rebut.core.signal import NEED_RUN, Severity
@@ -19,7 +19,7 @@ PROBE = "probe"
 AUTHOR = "author"
 PERSON = "person"
 IMPORT = "import"
-_INFORMED = (RED_TEAM, META_REVIEW, "verifier")
+_INFORMED = (RED_TEAM, META_REVIEW, CHECK, "verifier")
 
 STATUS_NAMES: dict[Status, Message] = {
     "unverified": Message("ruling.status-unverified"),

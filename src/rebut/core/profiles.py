@@ -7,6 +7,10 @@ from rebut.messages import Message, Text
 
 LEVELS = ("probes", "quick", "strict", "bugfix", "full")
 SMALL, TRIVIAL, LARGE = 100, 5, 200
+MOST_QUESTIONS = 2
+"""That a reviewer is told it may leave open. It is the same in all profiles, so that they share that request."""
+CHECK = "check"
+"""Stands for the role in the source of a follow-up check's finding."""
 SPECIALISTS = ("correctness", "security", "performance", "api-contract", "integration", "operations")
 RED_TEAM, META_REVIEW, CRITERIA_AUDIT = "red-team", "meta-review", "criteria-audit"
 
@@ -19,14 +23,23 @@ class Profile(NamedTuple):
     """These follow one by one, and see what has been found."""
     follow_ups: int = 0
     follow_ups_at_once: int = 1
+    plans_checks: bool = False
+    """Its follow-up checks are made whether or not the reviewer asks for any."""
     adds: Text = ""
     """What it costs beyond `quick`."""
 
 
 PROFILES = {
     "probes": Profile("probes"),
-    "quick": Profile("quick", ("general",), follow_ups=2),
-    "strict": Profile("strict", ("general",), (), 3, 2, Message("profile.strict-adds")),
+    "quick": Profile("quick", ("general",), follow_ups=MOST_QUESTIONS),
+    "strict": Profile(
+        "strict",
+        ("general",),
+        follow_ups=3,
+        follow_ups_at_once=2,
+        plans_checks=True,
+        adds=Message("profile.strict-adds"),
+    ),
     "bugfix": Profile("bugfix", SPECIALISTS[:2], adds=Message("profile.bugfix-adds")),
     "full": Profile(
         "full",

@@ -9,6 +9,7 @@ from rebut.core.change import Covered
 from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
+from rebut.core.follow_up import Check
 from rebut.core.pull import Platform
 from rebut.core.record import dataclass
 from rebut.core.verdict import Gap, Step, Verdict, decide
@@ -194,6 +195,7 @@ class Report:
     claims: list[Claim] = field(default_factory=list)
     tests_passed: int = 0
     rules: list[RuleUse] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
 
     def judged(self, gaps: Sequence[Gap]) -> "Report":
         """With the verdict that its findings and these gaps give. Nothing else sets one."""

@@ -127,11 +127,18 @@ class Claimed(Scripted):
     same_as: str | None = None
 
 
+class Settled(_Model):
+    answer: str = ""
+    settled: bool = True
+    run: str | None = None
+
+
 class ReviewReply(StageReply):
     closing: ClassVar[str] = "verdict"
-    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "criteria", "claims", "rule", "run", *_INLINE)
+    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "check", "criteria", "claims", "rule", "run", *_INLINE)
     findings: list[Raised]
     follow_ups: list[str] | None = None
+    check: Settled | None = None
     criteria: list[Criterion] | None = None
     claims: list[Claimed] | None = None
     verdict: Literal["approve", "needs_changes"]

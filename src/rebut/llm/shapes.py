@@ -239,10 +239,11 @@ BY_NAME: dict[str, Callable[[Any], Any]] = dict(
         ("quote", _quote),
         ("rule", _rule),
         ("follow_ups", _questions),
+        ("check", lambda value: value if isinstance(value, dict) else {"answer": value}),
         ("untried", lambda value: prose(value) if value else None),
         *_each("line finding", first_number),
         *_each("code test", _one_quote),
-        *_each("title description suggestion reason fix summary criterion kind run same_as id change", prose),
+        *_each("title description suggestion reason fix summary criterion kind run same_as id change answer", prose),
         *_each("findings rulings criteria claims proofs edits threads entries", listed),
         *_each(
             "language proof_holds worked_on_base break_asked_for promise_fails",

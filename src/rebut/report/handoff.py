@@ -61,6 +61,7 @@ def handoff(report: Report) -> dict[str, Any]:
             for f in (*blockers(report.findings, report.fail_on), *doubts(report.findings, report.fail_on))
         ],
         "claims": [claims.in_short(claim) for claim in report.claims],
+        **({"checks": [plain(check) for check in report.checks]} if report.checks else {}),
         "tests_passed": report.tests_passed,
         "waivers": [plain(waiver) for waiver in report.waivers],
         "warnings": report.warnings,

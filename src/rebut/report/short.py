@@ -31,6 +31,7 @@ _STANDING = {
     "mutants.further",
     "tests.unfinished-probes",
 }
+_TOLD = {"checked.other-profile", "follow-up.line"}
 
 
 def shortened(text: str, room: tuple[int, int]) -> str:
@@ -109,10 +110,10 @@ def not_checked(report: Report) -> list[Text]:
 
 
 def scope(report: Report) -> dict[Message, list[Text]]:
-    """Like `outline.scope`, but of what was checked only what went otherwise than the user asked."""
+    """Like `outline.scope`, but of what was checked only the follow-up checks, and what went otherwise than asked."""
     stood_in = outline.stood_in(report.fallbacks)
     return outline.scope(report) | {
-        Message("heading.checked"): [c for c in report.checked if c in stood_in or _id(c) == "checked.other-profile"],
+        Message("heading.checked"): [c for c in report.checked if c in stood_in or _id(c) in _TOLD],
         Message("heading.not-checked"): not_checked(report),
     }
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from rebut.core.profiles import CRITERIA_AUDIT
+from rebut.core.follow_up import Check
+from rebut.core.profiles import CRITERIA_AUDIT, MOST_QUESTIONS
 from rebut.git.change import Part
 from rebut.llm.fallback import Question
 from rebut.llm.reviewers import Reviewer
@@ -29,8 +30,7 @@ class Assignment(NamedTuple):
     reviewer: Reviewer
     materials: tuple[Material, ...] = ()
     label: Text = ""
-    about: list[str] | None = None
-    """For a follow-up check: the paths of the part that it came from."""
+    check: Check | None = None
 
 
 def questions_for(context: ReviewContext, brief: Brief, task: Assignment, reviewer: Reviewer) -> list[Question]:
@@ -47,14 +47,16 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
     if reviewer.role.id == CRITERIA_AUDIT:
         # A criterion is judged once, on the whole work. What does not fit is listed, and can be read.
         change, own, fields = context.change, context.change.split(room)[:1] or [Part()], ["criteria"]
-    elif task.about is not None:
-        own = [max(parts, key=lambda part: len(set(part.paths) & set(task.about or [])))]
+    elif check := task.check:
+        own, fields = [max(parts, key=lambda part: len(set(part.paths) & set(check.files)))], ["check"]
+        # Last in the prompt, so that it overrules the role's call to look at everything.
+        reviewer = reviewer._replace(role=replace(reviewer.role, text=f"{reviewer.role.text}\n\n{frame('check')}"))
     elif plan.profile.follow_ups:
-        fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(plan.profile.follow_ups)]
+        fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(MOST_QUESTIONS)]
     exercise: list[Material] = []
     if context.runner and context.exercises and context.models.can_try(reviewer):
         fields, remarks = [*fields, "run"], [*remarks, frame("try"), *context.runner.script_notes]
-        if task.about is None and reviewer.role.id == plan.profile.roles[0]:
+        if not task.check and reviewer.role.id == plan.profile.roles[0]:
             fields, remarks = [*fields, "claims"], [*remarks, frame("claims")]
             exercise = [Material("claims", _KNOWN_CLAIMS, "\n".join(map(summary, context.round.known_claims)))]
     questions = []

@@ -8,6 +8,7 @@ from rebut.core import lifecycle
 from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
+from rebut.core.follow_up import Check
 from rebut.core.report import RuleUse
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap
@@ -62,6 +63,7 @@ class Reading:
     raised: Sequence[Raised] = ()
     listed: Sequence[Listed] = ()
     """The claims, not yet run."""
+    checks: Sequence[Check] = ()
 
 
 @dataclass(frozen=True)

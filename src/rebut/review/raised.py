@@ -56,8 +56,8 @@ def handed_in(by: str, language: str, script: str, patch: str | None = None) -> 
     return Proof("none", Message("claim.handed-in"), by=by, language=language, script=script, patch=patch)
 
 
-def raised_in(work: Work, answer: Answer[replies.ReviewReply], criteria: str) -> list[Raised]:
-    source, call = f"{answer.provider.name}/{answer.role}", answer.calls[-1].id
+def raised_in(work: Work, answer: Answer[replies.ReviewReply], criteria: str, role: str = "") -> list[Raised]:
+    source, call = f"{answer.provider.name}/{role or answer.role}", answer.calls[-1].id
     if answer.value:
         raised = [claimed(work, each, source, f"{call}#{n}") for n, each in enumerate(answer.value.findings)]
         unmet = enumerate((entry for entry in audited(work, answer, criteria) if entry.status != "met"), len(raised))

@@ -20,10 +20,12 @@ from rebut.probes.running.scope import needs_run
 from rebut.probes.static import probe_context, signal_key
 from rebut.project.rerun import again_with, of_range, with_run, without_run
 from rebut.project.workspace import only_secrets, unread
+from rebut.report import follow_ups
 from rebut.review import account
 from rebut.review.approvals import chains_from_base, has_passed, identities
 from rebut.review.checkpoints import round_so_far
 from rebut.review.context import ReviewContext, StageResult
+from rebut.review.follow_ups import with_ids
 from rebut.review.outcome import settled
 
 
@@ -37,9 +39,12 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
     closers = {finding.ruling.by for finding in findings if finding.ruling and not finding.is_open}
     by_host = HOST in closers or any(call.provider == HOST for call in calls)
     by_author = any(map(models.is_authors, {*closers, *(call.provider for call in calls if call.outcome == "ok")}))
+    shown = [finding for finding in findings if finding.shelf != "archive"]
+    checks = with_ids(so_far.reading.checks, shown) if so_far.reading else []
     report = Report(
         *(SCHEMA, current.review, current.number, context.plan.name, "inconclusive", [], subject, coverage),
-        findings=[finding for finding in findings if finding.shelf != "archive"],
+        findings=shown,
+        checks=checks,
         calls=calls,
         usage=models.usage,
         fail_on=context.policy.gate.fail_on,
@@ -48,8 +53,8 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
         fallbacks=fallbacks,
         mode="dual" if len({reviewer.side for reviewer in reviewers}) > 1 else "single",
         criteria=list(so_far.reading.criteria) if so_far.reading else [],
-        checked=account.checked(context, so_far, fallbacks),
-        not_checked=account.not_checked(context, so_far),
+        checked=[*account.checked(context, so_far, fallbacks), *follow_ups.lines(checks, settled=True)],
+        not_checked=[*follow_ups.lines(checks, settled=False), *account.not_checked(context, so_far)],
         lang=current.lang,
         code_ran=bool(current.runs),
         claims=current.claims or [],

@@ -1,4 +1,4 @@
-"""The reviewers read at once, then follow up their open questions, then the later roles read."""
+"""The reviewers read at once, then the follow-up checks are made, then the later roles read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,8 @@ from typing import NamedTuple
 from rebut.config.provider import SMALLEST_PROMPT
 from rebut.core.criteria import Audited
 from rebut.core.finding import Finding
-from rebut.core.profiles import CRITERIA_AUDIT, RED_TEAM, needs_red_team
+from rebut.core.follow_up import Check
+from rebut.core.profiles import CHECK, CRITERIA_AUDIT, RED_TEAM, needs_red_team
 from rebut.core.report import RuleUse
 from rebut.core.text import one_line
 from rebut.core.verdict import Gap, Step
@@ -22,6 +23,7 @@ from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text, sentences
 from rebut.project.rerun import again_with
 from rebut.report.outline import said_of
+from rebut.review import follow_ups
 from rebut.review.assignments import Assignment, questions_for
 from rebut.review.brief import Brief
 from rebut.review.claims import listed_in
@@ -30,7 +32,6 @@ from rebut.review.raised import audited, raised_in
 from rebut.review.standards import summed_up
 from rebut.roles.prompts import Material
 
-_FOLLOW_UP = "A reviewer has read this change and left one question open. Settle it, and report only what that shows:"
 _FOUND = "What the panel has found so far:"
 
 
@@ -40,6 +41,7 @@ class _Reply(NamedTuple):
     part: Part
     answer: Answer[ReviewReply]
     rules: Sequence[RuleUse]
+    check: Check | None
 
     @property
     def name(self) -> str:
@@ -55,7 +57,7 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
     if not plan.reviewers:
         return StageResult()
     readings, brief = _ask(context, brief, [Assignment(reviewer) for reviewer in plan.reviewers])
-    checks, unasked = _follow_ups(context, readings)
+    checks, unasked = _follow_ups(context, brief, readings)
     checked, brief = _ask(context, brief, checks, plan.profile.follow_ups_at_once)
     replies = [*readings, *checked]
     for reviewers in plan.later:
@@ -73,13 +75,14 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
         raised=[each for reply in replies for each in _raised(context, reply)],
         listed=[each for reply in readings if reply.ok for each in listed_in(context, reply.answer)],
         criteria=criteria,
+        checks=_checks(context, checked),
         votes=_votes(context, result.reading, replies),
     )
     return result + account + StageResult(gaps=_unexplained(context, brief, replies), reading=reading)
 
 
 def _raised(context: ReviewContext, reply: _Reply) -> list[Raised]:
-    return raised_in(context, reply.answer, context.round.criteria)
+    return raised_in(context, reply.answer, context.round.criteria, CHECK if reply.check else "")
 
 
 def _ask(
@@ -90,11 +93,11 @@ def _ask(
         jobs = [Job(task.reviewer, partial(questions_for, context, brief, task)) for task in tasks]
         width = at_once * len({task.reviewer.side for task in tasks})
         answers = zip(tasks, context.models.ask(jobs, ReviewReply, width), strict=True)
-        asked = [(task.reviewer, question, answer) for task, given in answers for question, answer in given]
+        asked = [(task, question, answer) for task, given in answers for question, answer in given]
         refused = [len(question.request.prompt) for _, question, answer in asked if answer.outcome == "too_long"]
         smaller = min([*refused, brief.room or max(refused)]) // 2 if refused else 0
         if smaller < SMALLEST_PROMPT:
-            return [_Reply(reviewer, q.part or Part(), answer, q.rules) for reviewer, q, answer in asked], brief
+            return [_Reply(t.reviewer, q.part or Part(), answer, q.rules, t.check) for t, q, answer in asked], brief
         brief = replace(brief, room=smaller)
     return [], brief
 
@@ -104,21 +107,40 @@ def _failed_sides(replies: Sequence[_Reply]) -> set[str]:
     return {reply.reviewer.side for reply in replies if not reply.ok}
 
 
-def _follow_ups(context: ReviewContext, replies: Sequence[_Reply]) -> tuple[list[Assignment], list[Text]]:
-    """The checks to make, and a note for each question beyond the profile's limit."""
-    tasks, unasked, most = [], list[Text](), context.plan.profile.follow_ups
-    for reviewer in (each for each in context.plan.reviewers if most and each.side not in _failed_sides(replies)):
-        asked = {
-            context.ws.mask(text): reply.part.paths
-            for reply in replies
-            if reply.reviewer == reviewer and reply.answer.value
+def _follow_ups(context: ReviewContext, brief: Brief, replies: Sequence[_Reply]) -> tuple[list[Assignment], list[Text]]:
+    """The checks to make for each side, and a note for each question beyond the profile's limit."""
+    tasks, unasked = list[Assignment](), list[Text]()
+    sides = dict.fromkeys(reply.reviewer.side for reply in replies if context.plan.profile.follow_ups)
+    for side in (side for side in sides if side not in _failed_sides(replies)):
+        own = [reply for reply in replies if reply.reviewer.side == side and reply.reviewer.role.id != CRITERIA_AUDIT]
+        askers = {
+            context.ws.mask(text): reply
+            for reply in own
+            if reply.answer.value
             for text in filter(str.strip, reply.answer.value.follow_ups or [])
         }
-        for number, text in enumerate(list(asked)[:most], 1):
-            question = Material("question", _FOLLOW_UP, text)
-            tasks.append(Assignment(reviewer, (question,), Message("review.label-check", n=number), asked[text]))
-        unasked += [Message("checked.also-asked", who=reviewer.name, question=text) for text in list(asked)[most:]]
+        if not own:
+            continue
+        questions = [Check("question", text, reply.part.paths) for text, reply in askers.items()]
+        claims = [each.claim for reply in own for each in listed_in(context, reply.answer)]
+        reported = [finding for reply in own for finding, _ in _raised(context, reply)]
+        checks = follow_ups.checks_for(context, brief, questions, claims)
+        for check in checks:
+            reviewer, label = (
+                askers.pop(str(check.question), own[0]).reviewer,
+                Message("review.label-check", n=len(tasks) + 1),
+            )
+            tasks.append(Assignment(reviewer, follow_ups.materials(check, reported), label, check))
+        unasked += [Message("checked.also-asked", who=r.reviewer.name, question=text) for text, r in askers.items()]
     return tasks, unasked
+
+
+def _checks(context: ReviewContext, replies: Sequence[_Reply]) -> list[Check]:
+    return [
+        follow_ups.answered(context, reply.check, reply.answer, [finding for finding, _ in _raised(context, reply)])
+        for reply in replies
+        if reply.check
+    ]
 
 
 def _later(context: ReviewContext, brief: Brief, reviewer: Reviewer, replies: Sequence[_Reply]) -> Assignment | None:
@@ -174,7 +196,7 @@ def _unexplained(context: ReviewContext, brief: Brief, replies: Sequence[_Reply]
         return []
     gaps, empty = [], [reply for reply in replies if not _raised(context, reply)]
     for reply in empty:
-        told = reply.reviewer.role.id in context.plan.profile.later and len(empty) < len(replies)
+        told = (reply.check or reply.reviewer.role.id in context.plan.profile.later) and len(empty) < len(replies)
         if reply.answer.value and reply.answer.value.verdict != "approve" and not told:
             gaps.append(_invalid(context, reply, Message("verdict.no-finding-named", who=reply.name)))
     return gaps
