@@ -16,7 +16,7 @@ def instructions(request: dict[str, Any], answer_command: str) -> str:
         parts += [frame("host-tools"), f"    {command}"]
     parts += [frame("host-answer").replace("$COMMAND", answer_command)]
     parts += ["# Who you are", request["system"], "# Your task", request["prompt"]]
-    for name in ("findings", "schema"):
+    for name, indent in (("findings", 1), ("schema", None)):
         if request.get(name) is not None:
-            parts += [f"# The request's `{name}`", to_json(request[name], indent=1)]
+            parts += [f"# The request's `{name}`", to_json(request[name], indent=indent)]
     return "\n\n".join([*parts, "This is the end of the request. Hand in your reply as its start says.\n"])

@@ -82,7 +82,8 @@ class Runner:
         """For models: how to write the kinds of script that suit this change."""
         touched, side = {one.language for one in self.touched}, self.side(self.environments.trees.head)
         languages = (one for one in LANGUAGES.values() if one.name in touched or not one.manifest)
-        return [note for language in languages for script in language.scripts if (note := script.advice(side))]
+        notes = (script.advice(side) for language in languages for script in language.scripts)
+        return list(dict.fromkeys(filter(None, notes)))
 
     def side(self, tree: str) -> Side:
         return self.environments.side(tree)
