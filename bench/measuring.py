@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import socket
 import subprocess
@@ -23,11 +24,20 @@ REPLIES = {
 }
 
 
+def _blocking(findings, body):
+    """For rebut: raise these findings, and confirm each that a verifier is asked about."""
+    if not (ids := sorted(set(re.findall(rb"F-\d{3,}", body)) - {b"F-000"})) or b"rulings" not in body:
+        return json.dumps({"findings": findings, "verdict": "needs_changes"})
+    ruling = {"status": "confirmed", "reason": "It drops rows.", "fix": "Keep it."}
+    return json.dumps({"rulings": [ruling | {"id": id_.decode()} for id_ in ids], "complete": True})
+
+
 class _Answer(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.bodies.append(body)
-        message = {"role": "assistant", "content": REPLIES[self.path.split("/")[1]]}
+        said = _blocking(self.server.findings, body) if self.server.findings else REPLIES[self.path.split("/")[1]]
+        message = {"role": "assistant", "content": said}
         streamed = json.loads(body).get("stream")
         choice = {"index": 0, "delta" if streamed else "message": message, "finish_reason": "stop"}
         usage = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
@@ -48,7 +58,7 @@ class Endpoint(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Answer)
-        self.bodies = []
+        self.bodies, self.findings = [], []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def url(self, tool):

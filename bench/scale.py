@@ -1,6 +1,6 @@
 """The gate's cost in a large repository, and how a review grows with the changed lines and with the files.
 
-    python bench/scale.py ENV [gate] [lines] [files] [--runs 3]
+    python bench/scale.py ENV [gate] [findings] [lines] [files] [--runs 3]
 
 ENV is a virtual environment with an ordinary install of rebut. The changed code is the standard library's: the base
 lacks every third function of a module, and the change puts it back. The other files are small Python modules.
@@ -114,6 +114,45 @@ def first_carries(args, root, home):
     return {name: medians(times) for name, times in runs.items()}
 
 
+def open_findings(args, folder, endpoint):
+    """200 confirmed P1s, each in a file of its own. The usual time is that of a store without them."""
+    root, rebut = build(folder / "findings", 5_000, 200), args.env / "bin/rebut"
+    files = sorted(root.glob("app/part*/rows*[2-9].py"))[::15][:200]
+    old, new = {file: file.read_text(encoding="utf-8") for file in files}, {}
+    found, chance = [], random.Random(0)
+    words = sorted({word for word in Path(ast.__file__).read_text(encoding="utf-8").split() if word.isalpha()})
+    for n, file in enumerate(files):
+        quote, path = f"for row in rows[: limit - {n + 1}]:", file.relative_to(root).as_posix()
+        new[file] = old[file].replace("for row in rows[:limit]:", quote)
+        said = {"title": " ".join(chance.sample(words, 8)), "description": " ".join(chance.sample(words, 50))}
+        found.append(said | {"severity": "P1", "confidence": 9, "file": path, "quote": quote})
+    home, usual = rebut_home(folder, endpoint), rebut_home(folder, endpoint)
+    _write(new)
+    endpoint.findings = found
+    seconds([rebut, "review", "--no-run", "--allow", "main"], root, home, (1,))
+    endpoint.findings = []
+    trees = {
+        "on the tree that was blocked": new,
+        "after one is mended": new | {files[0]: old[files[0]]},
+        "after an edit in each file": {file: f"{text}END = 1\n" for file, text in new.items()},
+        "on work that has none of them": old,
+    }
+    for name, texts in trees.items():
+        _write(texts)
+        time.sleep(1.1)
+        git(root, "status")
+        turns = [[seconds([rebut, "gate"], root, env, (1, 3)) for env in (home, usual)] for _ in range(args.runs * 3)]
+        (wall, cpu), (usual_wall, usual_cpu) = (medians(runs) for runs in zip(*turns, strict=True))
+        ratios = f"{wall / usual_wall:.1f} and {cpu / usual_cpu:.1f} times the usual"
+        print(f"200 open findings, {name}: {wall * 1000:.0f} ms, CPU {cpu * 1000:.0f} ms; {ratios}")
+    print(f"Aim: three times. {load()}")
+
+
+def _write(texts):
+    for file, text in texts.items():
+        file.write_text(text, encoding="utf-8")
+
+
 def growth(args, folder, endpoint, *sizes):
     roots = [build(folder / f"{files}-{lines}", files, lines) for files, lines in sizes]
     command = [args.env / "bin/rebut", "review", "--allow", "main"]
@@ -132,13 +171,15 @@ def growth(args, folder, endpoint, *sizes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("env", type=lambda name: Path(name).resolve())
-    parser.add_argument("parts", nargs="*", default=["gate", "lines", "files"])
+    parser.add_argument("parts", nargs="*", default=["gate", "findings", "lines", "files"])
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         setting = arguments, Path(temporary), Endpoint()
         if "gate" in arguments.parts:
             gate(*setting)
+        if "findings" in arguments.parts:
+            open_findings(*setting)
         if "lines" in arguments.parts:
             growth(*setting, (500, 2_500), (500, 25_000))
         if "files" in arguments.parts:

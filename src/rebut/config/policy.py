@@ -1,6 +1,7 @@
 """A repository's `.rebut.toml`."""
 
 from dataclasses import field
+from functools import cached_property
 from typing import Literal
 
 from rebut.config.toml import parse
@@ -63,7 +64,7 @@ class Policy:
     gate: GatePolicy = field(default_factory=GatePolicy)
     run: RunPolicy = field(default_factory=RunPolicy)
 
-    @property
+    @cached_property
     def id(self) -> str:
         """A pass holds only under the policy that it was given under. Defaults are left out, so that a release
         which adds a key voids no stored pass."""

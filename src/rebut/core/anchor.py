@@ -30,6 +30,12 @@ def occurrences(lines: Sequence[str], quote: str) -> list[int]:
     return []
 
 
+def fragments(quote: str) -> set[str]:
+    """A file that holds the quote, however it is laid out, has one of these in its `unformatted` text."""
+    lines = quote.split("\n")
+    return {max((unformatted(re.sub(each, "", line)) for line in lines), key=len) for each in _DECORATIONS}
+
+
 def excerpt(lines: Sequence[str], line: int, reach: int = 3) -> Excerpt:
     start = max(1, line - reach)
     return Excerpt(start, [text[:400] for text in lines[start - 1 : line + reach]])

@@ -4,13 +4,15 @@ import dataclasses
 import hashlib
 import json
 from collections.abc import Callable
+from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin
+from typing import Any, Literal, TypeVar, Union, cast
 
 from rebut.messages import Message
 
 T = TypeVar("T")
 
+_SCALARS = frozenset({str, int, float, bool})
 _NAMES = {
     str: Message("misfit.text"),
     int: Message("misfit.whole-number"),
@@ -70,25 +72,40 @@ def _message(data: Any) -> Any:
 
 
 def _build(kind: Any, data: Any, where: str) -> Any:
-    origin, args = get_origin(kind), get_args(kind)
-    if kind is Any:
+    if kind is Any or (kind is type(data) and kind in _SCALARS):
         return data
-    if origin in (Union, UnionType):
+    origin, args = _parts(kind)
+    if origin is Union:
         if Message in args and isinstance(data, dict) and data.keys() == {"id", "args"}:
             return _message(data)
+        if data is None or (type(data) in args and type(data) in _SCALARS):
+            return data
         (only,) = (arg for arg in args if arg not in (NoneType, Message))
-        return None if data is None else _build(only, data, where)
+        return _build(only, data, where)
     if origin is Literal:
         if data not in args:
             raise MisfitError(Message("misfit.not-a-choice", key=where, choices=args, value=repr(data)))
         return data
-    if dataclasses.is_dataclass(kind):
-        return _record(kind, _checked(dict, data, where), where)
     if origin is list:
         return [_build(args[0], item, f"{where}[{n}]") for n, item in enumerate(_checked(list, data, where))]
     if origin is dict:
         return {key: _build(args[1], item, f"{where}.{key}") for key, item in _checked(dict, data, where).items()}
+    if dataclasses.is_dataclass(kind):
+        return _record(kind, _checked(dict, data, where), where)
     return _checked(kind, data, where)
+
+
+def _parts(kind: Any) -> tuple[Any, tuple[Any, ...]]:
+    """`get_origin` and `get_args`, which are too slow for each value of hundreds of findings."""
+    return Union if type(kind) is UnionType else getattr(kind, "__origin__", None), getattr(kind, "__args__", ())
+
+
+@cache
+def _fields(kind: Any) -> tuple[dict[str, Any], list[str]]:
+    """The type of each, and the names of those with no default."""
+    fields = dataclasses.fields(kind)
+    required = [field.name for field in fields if field.default is field.default_factory is dataclasses.MISSING]
+    return {field.name: field.type for field in fields}, required
 
 
 def _checked(kind: type, data: Any, where: str) -> Any:
@@ -98,12 +115,12 @@ def _checked(kind: type, data: Any, where: str) -> Any:
 
 
 def _record(kind: Any, data: dict[str, Any], where: str) -> Any:
-    fields = {field.name: field for field in dataclasses.fields(kind)}
+    fields, required = _fields(kind)
     prefix = f"{where}." if where else ""
     for name in data:
         if name not in fields:
             raise MisfitError(Message("misfit.unknown-key", key=prefix + name, known=list(fields)))
-    for name, field in fields.items():
-        if name not in data and field.default is field.default_factory is dataclasses.MISSING:
+    for name in required:
+        if name not in data:
             raise MisfitError(Message("misfit.missing", key=prefix + name))
-    return kind(**{name: _build(fields[name].type, value, prefix + name) for name, value in data.items()})
+    return kind(**{name: _build(fields[name], value, prefix + name) for name, value in data.items()})

@@ -62,7 +62,8 @@ def gate(
     if covered.gap:
         gaps.append(covered.gap if base_ref or rev else _with_parent(ws, policy, start, head, review, covered.gap))
     carried = any(approval.over for approval in covered.passes[-1:])
-    findings = _standing(ws, policy, head, carried_from=base if carried else None)
+    stored = ws.reviews.findings(REPOSITORY, policy.gate.fail_on)
+    findings = _standing(ws, policy, head, stored, carried_from=base if carried else None)
     if (gaps or findings) and (halted := halt_on(ws, "" if rev else thread_of(repo), head)) and halted.report:
         gaps = [Gap(reason_for(halted, halted.report), halted.report.next, waiting=True)]
     verdict, reasons = decide(findings, policy.gate.fail_on, gaps)
@@ -74,7 +75,7 @@ def gate(
     if verdict == "pass":
         return _passed(report, covered.passes, policy)
     if verdict != "waiting" and covered.gap:
-        report = _since_the_last_round(ws, policy, report, review.last_here)
+        report = _since_the_last_round(ws, policy, report, stored, review.last_here)
     open_ones = [*findings, *report.changed]
     command = review.command(target, run=any(each.needs_run for each in open_ones), verify=bool(open_ones))
     here = Step(command, Message("gate.step-review"))
@@ -87,13 +88,15 @@ def gate(
     )
 
 
-def _since_the_last_round(ws: Workspace, policy: Policy, report: GateReport, last: Round | None) -> GateReport:
+def _since_the_last_round(
+    ws: Workspace, policy: Policy, report: GateReport, stored: list[Finding], last: Round | None
+) -> GateReport:
     """The gate cannot tell whether an edit is the fix, whether or not the quoted line is still there."""
     head = report.target.head
     if not last or not last.report or last.scope != REPOSITORY or head in (last.head, report.target.base):
         return report
     here, listed = {each.id: each for each in report.findings}, {each.id for each in last.report.findings}
-    stored = [each for each in ws.reviews.findings(REPOSITORY, policy.gate.fail_on) if each.id in listed]
+    stored = [each for each in stored if each.id in listed]
     open_ones = [*blockers(stored, policy.gate.fail_on), *doubts(stored, policy.gate.fail_on)]
     changed = [here.get(each.id, each) for each in open_ones if head not in each.history.open_in]
     if last.shared != report.target.base:
@@ -111,7 +114,9 @@ def _since_the_last_round(ws: Workspace, policy: Policy, report: GateReport, las
 def carry_over_edits(ws: Workspace, policy: Policy, base: str, head: str, level: str) -> None:
     """Store the pass that the gate would carry to this tree, so that a review does not send those edits."""
     usable = _passes(ws, policy, level)[1]
-    if usable and head not in chains(base, usable) and not _standing(ws, policy, head, carried_from=base):
+    if not usable or head in chains(base, usable):
+        return
+    if not _standing(ws, policy, head, ws.reviews.findings(REPOSITORY, policy.gate.fail_on), carried_from=base):
         from rebut.gate.carry import Carrier
 
         carrier = Carrier(ws, policy, base, head)
@@ -146,7 +151,7 @@ def _freeze(repo: Repo, rev: str | None, frozen: Callable[[], Frozen] | None) ->
 
 
 def _without_base(ws: Workspace, head: str, reason: Text) -> GateReport:
-    findings = _standing(ws, Policy(), head)
+    findings = _standing(ws, Policy(), head, ws.reviews.findings(REPOSITORY, "P1"))
     gap = Gap(reason, [NAME_THE_BASE])
     return GateReport(SCHEMA, *decide(findings, "P1", [gap]), Subject("", head), findings=findings, next=gap.steps)
 
@@ -163,12 +168,15 @@ def _besides_the_work_tree(repo: Repo, base: str, left_out: list[Covered], revie
     return gaps + only_secrets(left_out)
 
 
-def _standing(ws: Workspace, policy: Policy, head: str, carried_from: str | None = None) -> list[Finding]:
+def _standing(
+    ws: Workspace, policy: Policy, head: str, stored: list[Finding], carried_from: str | None = None
+) -> list[Finding]:
     """Findings that keep the gate shut, whichever review raised them, while their code is in this tree."""
     fail_on = policy.gate.fail_on
-    stored = [f for f in ws.reviews.findings(REPOSITORY, fail_on) if f.is_open or f.status == "fixed"]
+    stored = [f for f in stored if f.is_open or f.status == "fixed"]
     there = _there(ws, policy, head, stored)
-    if carried_from and (unseen := [f for f in stored if f.is_open and f.id not in {each.id for each in there}]):
+    seen = {each.id for each in there}
+    if carried_from and (unseen := [f for f in stored if f.is_open and f.id not in seen]):
         from rebut.gate.carry import Carrier
 
         # A formatter can change the lines by which a finding is recognised, and it mends nothing.

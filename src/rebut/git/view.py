@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from rebut.core import paths, secrets
+from rebut.core import anchor, paths, secrets
 from rebut.git.partial import NotFetchedError
 from rebut.git.tree import Tree, split_lines
 
@@ -12,6 +12,7 @@ class View:
     def __init__(self, tree: Tree, excluded: Callable[[str], bool], known_secrets: Sequence[str] = ()) -> None:
         self.tree, self._excluded, self._known = tree, excluded, known_secrets
         self._lines: dict[str, list[str] | None] = {}
+        self._unformatted: dict[str, str] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -36,6 +37,11 @@ class View:
             text = self.text(path)
             self._lines[path] = None if text is None else split_lines(text)
         return self._lines[path]
+
+    def unformatted(self, path: str) -> str:
+        if path not in self._unformatted:
+            self._unformatted[path] = anchor.unformatted("".join(self.lines(path) or []))
+        return self._unformatted[path]
 
     def grep(self, pattern: str, *flags: str, under: str = "", most: int = 500) -> list[tuple[str, int, str]]:
         hits = []

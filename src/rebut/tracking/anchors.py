@@ -101,7 +101,7 @@ def fingerprint(finding: Finding, change: Change) -> list[Mark]:
 def _survives_formatting(mark: Mark, change: Change) -> bool:
     if not mark.added or mark.layout:
         return False
-    return unformatted(mark.text) not in _bare(change.base, change.diff.by_path[mark.file].old_path)
+    return unformatted(mark.text) not in change.base.unformatted(change.diff.by_path[mark.file].old_path)
 
 
 def holds(mark: Mark, view: View) -> bool:
@@ -111,12 +111,9 @@ def holds(mark: Mark, view: View) -> bool:
     # An added line is still there when a comment was put behind it.
     if not mark.added:
         return mark.text not in lines
-    exact = any(line.startswith(mark.text) for line in lines)
-    return exact or (mark.loose and unformatted(mark.text) in _bare(view, mark.file))
-
-
-def _bare(view: View, path: str) -> str:
-    return unformatted("".join(view.lines(path) or []))
+    if unformatted(mark.text) not in view.unformatted(mark.file):
+        return False
+    return mark.loose or any(line.startswith(mark.text) for line in lines)
 
 
 def _line_marks(file: FileChange, change: Change) -> list[Mark]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from rebut.core import lifecycle
-from rebut.core.anchor import excerpt, locate, locate_reformatted, occurrences, squeeze
+from rebut.core.anchor import excerpt, fragments, locate, locate_reformatted, occurrences, squeeze
 from rebut.core.change import FileChange
 from rebut.core.finding import Finding, Fix, Ruling
 from rebut.core.lifecycle import apply
@@ -76,7 +76,8 @@ def _relocated(repo: Repo, view: View, finding: Finding) -> tuple[Finding, bool]
     if place := _place_in(view, finding, path):
         return apply(finding, place), True
     if finding.is_open and finding.introduced and finding.severity == "P1":
-        for file in _changed_since(repo, view, finding)[:_MOST_FILES]:
+        files, wanted = _changed_since(repo, view, finding)[:_MOST_FILES], fragments(finding.quote)
+        for file in [file for file in files for part in wanted if part in view.unformatted(file.path)]:
             was_there = file.old and finding.quote.encode() in repo.objects.read(file.old.oid) if _plain(file) else True
             if not was_there and (place := _place_in(view, finding, file.path)):
                 return apply(finding, place, lifecycle.Renamed(file.path)), True
@@ -97,6 +98,8 @@ def _plain(file: FileChange) -> bool:
 
 
 def _place_in(view: View, finding: Finding, path: str) -> lifecycle.Relocated | None:
+    if not any(part in view.unformatted(path) for part in fragments(finding.quote)):
+        return None
     lines = view.lines(path) or []
     line = locate(lines, finding.quote, finding.line, finding.excerpt)
     line = line or locate_reformatted(lines, finding.quote, finding.line)
