@@ -1,7 +1,11 @@
 """Hand DBOS the items that the rules let run. It may be called by anyone, at any time, and again."""
 
+from bisect import bisect_right
+from itertools import islice
+
 from rebut.batch import rules
 from rebut.batch.board import Board
+from rebut.batch.records import Item
 
 
 def admit(board: Board) -> rules.Stage:
@@ -25,7 +29,12 @@ def admit(board: Board) -> rules.Stage:
         return stage
 
 
-def admit_next(board: Board, lane: int) -> None:
+def admit_next(board: Board, ended: Item) -> None:
+    """The open item that follows in its lane, without reading all the others. An earlier one is left to `admit`."""
+    lane, numbers = ended.lane, board.numbers_in(ended.lane)
     with board.database.lock(board.id):
-        if board.switches().opened:
-            board.enqueue(rules.ready(board.entries(lane)))
+        if board.switches().opened and not board.is_under_way(lane):
+            later = (
+                entry for n in numbers[bisect_right(numbers, ended.number) :] for entry in board.numbered(lane, [n])
+            )
+            board.enqueue(rules.ready(list(islice((entry for entry in later if entry.is_open), 1))))

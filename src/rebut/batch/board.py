@@ -23,6 +23,7 @@ _POLL_SECONDS = 0.1
 class Board:
     def __init__(self, database: BatchDatabase, batch: str) -> None:
         self.database, self.client, self.id, self.queue = database, database.client, batch, f"rebut-{batch}"
+        self._numbers: dict[int, list[int]] = {}
 
     def exists(self) -> bool:
         return self.database.exists() and bool(self._record(load_input=False))
@@ -60,6 +61,31 @@ class Board:
         prefix = f"{self.id}/" if lane is None else f"{self.id}/{lane}/"
         rows = self.client.list_workflows(**({"workflow_ids": [key]} if key else {"workflow_id_prefix": prefix}))
         return sorted(map(self._entry, rows), key=lambda entry: entry.item.number)
+
+    def numbers_in(self, lane: int) -> list[int]:
+        """Of its items, in order. They never change."""
+        if lane not in self._numbers:
+            prefix = f"{self.id}/{lane}/"
+            rows = self.client.list_workflows(workflow_id_prefix=prefix, load_input=False, load_output=False)
+            self._numbers[lane] = sorted(int(row.workflow_id.removeprefix(prefix)) for row in rows)
+        return self._numbers[lane]
+
+    def numbered(self, lane: int, numbers: Sequence[int]) -> list[Entry]:
+        keys = [f"{self.id}/{lane}/{number}" for number in numbers]
+        pages = (self.client.list_workflows(workflow_ids=keys[at : at + 500]) for at in range(0, len(keys), 500))
+        return sorted((self._entry(row) for rows in pages for row in rows), key=lambda entry: entry.item.number)
+
+    def is_under_way(self, lane: int) -> bool:
+        """Whether an item of the lane is on the queue, or running."""
+        rows = self.client.list_workflows(
+            queue_name=self.queue,
+            status=["ENQUEUED", "PENDING"],
+            workflow_id_prefix=f"{self.id}/{lane}/",
+            limit=1,
+            load_input=False,
+            load_output=False,
+        )
+        return bool(rows)
 
     def running(self) -> dict[str, str]:
         """The worker of each item that is under way."""

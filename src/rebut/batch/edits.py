@@ -1,10 +1,12 @@
 """An item that edits: the fixer works on what the items before it left, and the oracle judges."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from rebut.batch import rules
+from rebut.batch.board import Board
 from rebut.batch.causes import identity
 from rebut.batch.context import BatchContext, ItemContext
 from rebut.batch.logs import Failure
@@ -22,10 +24,38 @@ from rebut.roles.prompts import Material
 
 
 def combined(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
-    # Edits of different files share one call of git: without an oracle, each item builds on all before it.
+    return _applied(repo, tree, rules.standing_edits(entries)[0])
+
+
+class LaneTree:
+    """The tree that a lane's edits have made so far. A worker keeps it, so that it reads and applies each edit once.
+
+    An item that another worker retries meanwhile is missed. An edit that collides with it is then redone, as any is.
+    """
+
+    def __init__(self, board: Board, repo: Repo, lane: int) -> None:
+        self._board, self._repo, self._lane = board, repo, lane
+        self._begin()
+
+    def _begin(self) -> None:
+        self._tree, self._number, self._edits = self._board.spec.tree, 0, rules.Edits()
+
+    def before(self, number: int) -> str:
+        if number < self._number:
+            self._begin()
+        numbers = self._board.numbers_in(self._lane)
+        added = self._board.numbered(
+            self._lane, numbers[bisect_left(numbers, self._number) : bisect_left(numbers, number)]
+        )
+        self._tree, self._number = _applied(self._repo, self._tree, self._edits.add(added)), number
+        return self._tree
+
+
+def _applied(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
+    # Edits of different files share one call of git.
     layers: list[list[str]] = []
     touched: set[str] = set()
-    for result in (entry.result for entry in rules.standing_edits(entries)[0] if entry.result):
+    for result in (entry.result for entry in entries if entry.result):
         if not layers or touched & result.blobs.keys():
             layers.append([])
             touched = set()

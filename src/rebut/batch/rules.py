@@ -58,15 +58,26 @@ def ready(entries: Sequence[Entry]) -> list[Entry]:
 
 def standing_edits(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
     """Those that apply one after another, and those that began from a file which is no longer so."""
-    blobs: dict[str, str | None] = {}
-    kept: list[Entry] = []
-    clashing: list[Entry] = []
-    for entry in sorted(entries, key=lambda entry: (entry.turn, entry.item.number)):
-        if entry.result and entry.result.blobs:
-            fits = _fits(entry.result, blobs) and not any(_builds_on(entry, other) for other in clashing)
-            (kept if fits else clashing).append(entry)
-            blobs |= {path: after for path, (_, after) in entry.result.blobs.items() if fits}
-    return kept, clashing
+    edits = Edits()
+    return edits.add(entries), edits.clashing
+
+
+class Edits:
+    """Edits as they are laid on one another."""
+
+    def __init__(self) -> None:
+        self._blobs: dict[str, str | None] = {}
+        self.clashing: list[Entry] = []
+
+    def add(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Returns those that apply."""
+        kept: list[Entry] = []
+        for entry in sorted(entries, key=lambda entry: (entry.turn, entry.item.number)):
+            if entry.result and entry.result.blobs:
+                fits = _fits(entry.result, self._blobs) and not any(_builds_on(entry, other) for other in self.clashing)
+                (kept if fits else self.clashing).append(entry)
+                self._blobs |= {path: after for path, (_, after) in entry.result.blobs.items() if fits}
+        return kept
 
 
 def fingerprint(blobs: Mapping[str, Sequence[str | None]]) -> str:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
@@ -34,8 +35,9 @@ class Worker:
         """Why this worker can do no more."""
         self.awaited: set[str] = set()
         self._busy: set[str] = set()
-        self._ended: dict[str, int] = {}
-        """The lanes whose next item may follow, by the item that has ended."""
+        self._ended: dict[str, records.Item] = {}
+        """By key, the items that have ended, and that the next of their lane may follow."""
+        self._lane_tree = cache(partial(edits.LaneTree, board, batch.ws.repo))
         self._failures: list[Text] = []
         self._leaving, self._lock = threading.Event(), threading.Lock()
 
@@ -50,7 +52,7 @@ class Worker:
                 if time.monotonic() - watched > _IDLE:
                     watched = time.monotonic()
                     self._recover(set(running.values()))
-                if not running and not (board.has_queued() and board.is_open()):
+                if not running and not (board.has_queued() and board.is_open()) and not board.running():
                     stage = admit(board)
                     if until(stage) and not board.running():
                         return
@@ -100,7 +102,7 @@ class Worker:
             (entry,) = self.board.entries(key=key)
             if not self._may_start(entry):
                 return Result("put_off")
-            result, new = _run_item(self.batch, self.board, entry)
+            result, new = _run_item(self.batch, entry, self._tree_for)
             with self._lock:
                 self.own.spend += new
                 self.board.report(self.name, self.own)
@@ -113,6 +115,13 @@ class Worker:
             return Result("put_off")
         finally:
             self._busy.discard(key)
+
+    def _tree_for(self, entry: Entry) -> str:
+        spec, item = self.batch.spec, entry.item
+        # A thread's edit is reviewed on top of all the others, also when it is tried again after them.
+        if entry.turn or spec.kind == "comments":
+            return edits.combined(self.batch.ws.repo, spec.tree, self.board.entries())
+        return self._lane_tree(item.lane).before(item.number) if item.lane else spec.tree
 
     def _may_start(self, entry: Entry) -> bool:
         switches = self.board.switches()
@@ -136,7 +145,7 @@ class Worker:
         elif result.status == "waiting":
             self.awaited.add(entry.key)
         elif entry.item.lane:
-            self._ended[entry.key] = entry.item.lane
+            self._ended[entry.key] = entry.item
         self._failures = [*self._failures, result.reason][-_SAME_FAILURES:] if result.status == "failed" else []
         repeats = self._failures.count(result.reason) == _SAME_FAILURES
         if repeats:
@@ -152,24 +161,16 @@ def _number(key: str) -> int:
     return int(key.rpartition("/")[2])
 
 
-def _run_item(batch: BatchContext, board: Board, entry: Entry) -> tuple[Result, Spend]:
+def _run_item(batch: BatchContext, entry: Entry, tree_for: Callable[[Entry], str]) -> tuple[Result, Spend]:
     """The item's result, and what was newly spent on it."""
     began, kind = time.time(), batch.spec.kind
     if kind == "audit":
         result, context = audit.audit(batch, entry.item)
     else:
-        with batch.at(_tree_for(batch, board, entry)) as context:
+        with batch.at(tree_for(entry)) as context:
             result = _EDITS[kind](context, entry.item)
     calls = context.models.calls
     result.spend, new = batch.spent(calls, began, ended=result.status not in ("waiting", "put_off"))
     if result.status == "waiting":
         batch.ws.calls.set_awaited(entry.key, [call.id for call in calls if call.outcome == "waiting"])
     return result, new
-
-
-def _tree_for(batch: BatchContext, board: Board, entry: Entry) -> str:
-    item = entry.item
-    earlier = [other for other in board.entries(item.lane) if other.item.number < item.number] if item.lane else []
-    # A thread's edit is reviewed on top of all the others, also when it is tried again after them.
-    under = board.entries() if entry.turn or batch.spec.kind == "comments" else earlier
-    return edits.combined(batch.ws.repo, batch.spec.tree, under)
