@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from textwrap import indent
 from typing import Annotated
 
 import typer
@@ -11,11 +12,13 @@ from rebut.core.errors import UserError
 from rebut.core.finding import Finding
 from rebut.core.plain import plain
 from rebut.core.run import Picture
+from rebut.core.text import visible
 from rebut.messages import Locale, Message
 from rebut.report.data import finding_data
 from rebut.report.markdown import claim_markdown, fence, finding_markdown
 from rebut.report.pictures import Locate
 from rebut.report.regression import standalone
+from rebut.report.replies import readable
 from rebut.report.text import Printer
 from rebut.review.records import RawReply, claim_named, current_report, last_round, raw_replies, shown_round
 
@@ -24,7 +27,9 @@ def show(
     name: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="A finding (F-001), a claim (C1) or a review.")
     ] = None,
-    raw: Annotated[bool, typer.Option("--raw", help="The models' replies, as received.")] = False,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="The models' replies, unverified. JSON has the exact text.")
+    ] = False,
     proof: Annotated[bool, typer.Option("--proof", help="Its script, ready to keep as a test.")] = False,
     style: common.ReportFormatOption = "text",
     verbose: common.VerboseOption = False,
@@ -106,7 +111,8 @@ def _print_replies(replies: list[RawReply], style: common.ReportFormat) -> None:
         common.print_data([plain(reply) for reply in replies], style)
         return
     for reply in replies:
-        text = fence(reply.text) if style == "markdown" else reply.text.rstrip()
+        text = readable(reply.text)
+        text = fence(text) if style == "markdown" else indent(visible(text), "  ")
         common.say(f"{reply.provider}/{reply.role}, {reply.stage}, {reply.outcome} ({reply.id}):", text, "")
     if not replies:
         common.say(Message("report.no-replies"))

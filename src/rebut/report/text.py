@@ -190,6 +190,8 @@ class Printer:
         facts = [outline.place(finding)] * bool(finding.file) if finding.is_open else [outline.status(finding)]
         after = "".join(f" ({one_line(self.say(fact))})" for fact in facts)
         self.line(self._title(finding, style) + Text(after, "cyan" if style else "dim"), indent, hanging=9)
+        if finding.severity == "P1" and finding.status == "rejected" and finding.ruling:
+            self.sentence(short.shortened(self.say(finding.ruling.reason), short.ACCOUNT), "", indent + 2)
 
     def _in_short(self, finding: Finding, known: Sequence[Claim]) -> None:
         self._in_a_line(finding, 2, "bold")
