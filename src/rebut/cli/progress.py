@@ -14,7 +14,7 @@ from rebut.messages import Text, labelled, say
 def progress_display(*, log: bool = False) -> Iterator[Callable[[Text, Text, bool], None]]:
     """With `log`, where there is no terminal, a line says when each has ended."""
     if not sys.stderr.isatty():
-        yield log_progress if log else _log_notices
+        yield log_progress if log else log_notices
         return
     from rich.console import Console
     from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
@@ -43,6 +43,6 @@ def log_progress(who: Text, state: Text, done: bool) -> None:
         print_error(labelled(who, state))
 
 
-def _log_notices(who: Text, state: Text, done: bool) -> None:
+def log_notices(who: Text, state: Text, done: bool) -> None:
     """What rebut says in its own name, such as why it waits, is in no report."""
     log_progress(who, state, done and who == "rebut")

@@ -48,6 +48,12 @@ def _list(roster: Roster, style: common.Format) -> None:
     width = max(map(len, roster.ids))
     for name in roster.ids:
         role = roster[name]
-        traits = [role.tier, role.access, *role.paths, *in_locale([Message("role.yours")] * (name in roster.own))]
+        traits = [
+            role.tier,
+            role.access,
+            *(role.tools or ()),
+            *role.paths,
+            *in_locale([Message("role.yours")] * (name in roster.own)),
+        ]
         common.say(one_line(f"{name:<{width}}  {role.title} ({', '.join(traits)})"))
     common.say("", Message("role.folder", folder=roster.folder))

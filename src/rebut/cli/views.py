@@ -16,6 +16,7 @@ from rebut.core.verdict import EXIT_CODES
 from rebut.messages import Locale, Message, Text
 from rebut.project.workspace import Workspace
 from rebut.report.outline import LESS_INDEPENDENT
+from rebut.report.speeches import SpeechPrinter
 from rebut.report.text import Printer
 from rebut.review.options import Options
 
@@ -56,10 +57,11 @@ def consult_and_print(given: ViewOptions, role: str, finding: str | None, text: 
     finish(views, given.style, lang)
 
 
-def print_speech(speech: Speech, lang: Locale) -> None:
-    print_prose(
-        Message("cli.speech", round=speech.round, provider=speech.provider, role=speech.role), speech.text, lang
-    )
+class Terminal(SpeechPrinter):
+    """The audience of a discussion."""
+
+    def begin(self, speech: Speech) -> None:
+        self.printer.heading(Message("cli.speech", round=speech.round, provider=speech.provider, role=speech.role))
 
 
 def print_prose(title: Text, text: str, lang: Locale) -> None:

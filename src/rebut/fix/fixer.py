@@ -79,7 +79,7 @@ def edit(
 
 def _files(work: Work, fixer: Reviewer, paths: Sequence[str]) -> Material:
     room, text = fixer.provider.max_prompt_chars // _FILES_SHARE, ""
-    for path in paths if fixer.restricted.access == "packet" else ():
+    for path in () if fixer.reads_files else paths:
         lines = work.change.head.lines(path) or []
         whole = numbered(path, lines, range(1, len(lines) + 1)) if lines else ""
         text += whole if len(text) + len(whole) <= room else f"({path} is too long to be shown whole.)\n"

@@ -39,6 +39,7 @@ class Answer(Generic[R]):
 def with_tools(provider: Provider, request: Request, tools: Sequence[Tool]) -> Request:
     if provider.access != "tools" or reads_folders(provider):
         return request
+    tools = [tool for tool in tools if request.allows(tool.name)]
     specs = [{"name": tool.name, "description": tool.description, "parameters": tool.parameters} for tool in tools]
     return replace(request, tools=specs)
 
@@ -51,14 +52,16 @@ def ask(
     tools: Sequence[Tool] = (),
     tell: Callable[[Text], None] = lambda state: None,
     outage: Outage | None = None,
+    hear: Callable[[str], None] | None = None,
 ) -> Answer[R]:
     answer: Answer[R] = Answer(provider, request.role)
+    tools = [tool for tool in tools if request.allows(tool.name)]
 
     def converse(request: Request) -> tuple[str, bool]:
         """The final text, and whether the model tried to read and never could."""
         worked: list[bool] = []
         read = 0
-        window = Window(provider, lambda sent: recorder.call(provider, sent, answer.calls, outage), answer.calls)
+        window = Window(provider, lambda sent: recorder.call(provider, sent, answer.calls, outage, hear), answer.calls)
         while (reply := window.ask(request)).tool_calls:
             if not request.tools or len(request.turns) > MAX_TURNS + 1:
                 recorder.ws.calls.retire([answer.calls[-1].id])

@@ -30,7 +30,7 @@ from rebut.llm.options import ModelOptions
 from rebut.llm.parse import R
 from rebut.llm.recorder import Recorder, Toolbox
 from rebut.llm.replies import STAGES, Prose, schema_of
-from rebut.llm.request import Request
+from rebut.llm.request import FOLDER_TOOLS, Request
 from rebut.llm.reviewers import Reviewer
 from rebut.llm.tools import Tool, reading_tools
 from rebut.messages import Locale, Message, Text
@@ -58,7 +58,7 @@ class Sources(NamedTuple):
 
     @property
     def toolbox(self) -> Toolbox:
-        return Toolbox([tool for tool in self.more_tools if tool.for_programs], self.origin)
+        return Toolbox([tool for tool in self.more_tools if tool.for_programs], self.origin, reading_tools(self.change))
 
 
 def permit_for(ws: Workspace, options: ModelOptions) -> AbstractContextManager[Permit]:
@@ -112,7 +112,7 @@ class ModelClient:
         """Whether it has the tool that runs scripts, and so can name runs."""
         route = tool_route(reviewer.restricted)
         tools = self.tools if route == "calls" else self.sources.toolbox.tools if route else ()
-        return any(tool.name == "try" for tool in tools)
+        return reviewer.role.may_use("try") and any(tool.name == "try" for tool in tools)
 
     def reviewers(self, role: Role) -> list[Reviewer]:
         """Empty if no provider serves the role."""
@@ -137,8 +137,9 @@ class ModelClient:
     ) -> Question:
         """`label` follows the reviewer's name in the progress display. `fields` are optional fields of the reply."""
         provider, role, diff = reviewer.restricted, reviewer.role, self.sources.change.diff
-        reading = [] if provider.access == "packet" else [_FOLDERS if reads_folders(provider) else _TOOLS]
-        if (tools := self.sources.toolbox.tools) and tool_route(provider) == "command":
+        reads = reviewer.reads_files and role.may_use(*FOLDER_TOOLS)
+        reading = [_FOLDERS if reads_folders(provider) else _TOOLS] * reads
+        if (tools := self.sources.toolbox.within(role.tools)) and tool_route(provider) == "command":
             reading.append(f"{_COMMAND}\n{tool_command.usage(tools)}")
         elif tools and tool_route(provider) == "mcp":
             reading.append(f"The MCP server `{SERVER}` gives you {', '.join(f'`{tool.name}`' for tool in tools)}.")
@@ -148,7 +149,8 @@ class ModelClient:
         request = Request(
             stage, role.id, system, text, schema_of(stage, *fields), diff.base.id, diff.head.id, own=role.text
         )
-        request = replace(request, pictures=tuple(picture for each in materials for picture in each.pictures))
+        pictures = tuple(picture for each in materials for picture in each.pictures)
+        request = replace(request, pictures=pictures, allowed=role.tools)
         return Question(provider, request, Message("asking.who", reviewer=reviewer.name, label=label))
 
     def ask(self, jobs: Sequence[Job], kind: type[R], width: int = 0) -> list[list[tuple[Question, Answer[R]]]]:
@@ -204,7 +206,11 @@ class ModelClient:
             self._progress(question.label, state, done)
 
         tell(Message("asking.working"))
-        answer = ask(self.recorder, question.provider, question.request, kind, tools, tell, question.outage)
+        listener = question.listener
+        hear = listener.hear if listener else None
+        answer = ask(self.recorder, question.provider, question.request, kind, tools, tell, question.outage, hear)
+        if listener:
+            listener.end(answer.value.text if answer.outcome == "ok" and isinstance(answer.value, Prose) else None)
         passed_over = question.outage and answer.outcome != "ok"
         tell(Message("asking.passed-over") if passed_over else OUTCOMES[answer.outcome], True)
         if answer.outcome in ("malformed", "blind"):

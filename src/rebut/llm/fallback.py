@@ -20,7 +20,7 @@ from rebut.llm.ask import Answer
 from rebut.llm.consent import Permit
 from rebut.llm.options import ModelOptions
 from rebut.llm.parse import R
-from rebut.llm.request import Request
+from rebut.llm.request import Listener, Request
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Text
 
@@ -35,6 +35,7 @@ class Question:
     outage: Outage | None = None
     """If set, the provider is not called: only a stored answer is used."""
     rules: Sequence[RuleUse] = ()
+    listener: Listener | None = None
 
 
 class Job(NamedTuple):

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,10 +50,11 @@ def leave_request(ws: Workspace, request: str, document: bytes) -> None:
     write_whole(file, text.encode(errors="backslashreplace"))
 
 
-def leave_tools(ws: Workspace, request: str, origin: dict[str, Any]) -> None:
+def leave_tools(ws: Workspace, request: str, origin: dict[str, Any], allowed: Sequence[str] | None) -> None:
     """No process serves them while the host reads, so each call makes them anew from this."""
     where = {"root": str(ws.repo.root), "state": str(ws.repo.state), "places": places()}
-    write_whole(tools_file(ws, request), json.dumps({"request": request, "origin": origin} | where).encode())
+    bound = {"request": request, "origin": origin, "allowed": allowed}
+    write_whole(tools_file(ws, request), json.dumps(bound | where).encode())
 
 
 def places() -> dict[str, str]:

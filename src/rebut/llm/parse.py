@@ -86,9 +86,7 @@ def parse_reply(text: str, kind: type[R]) -> R:
 def parse_repaired(text: str, malformed: str, kind: type[R]) -> R:
     """A repair may not lose a finding: the model that makes it does not see the change."""
     reply = parse_reply(text, kind)
-    if "findings" in kind.model_fields and len(dict(reply)["findings"] or []) < _findings_in(
-        _after_thinking(malformed)
-    ):
+    if "findings" in kind.model_fields and len(dict(reply)["findings"] or []) < _findings_in(after_thinking(malformed)):
         raise Malformed(Message("reply.lost-findings"))
     return reply
 
@@ -127,7 +125,7 @@ def _unwrapped(found: dict[str, Any], kind: type[StageReply]) -> dict[str, Any]:
 
 
 def _prose(text: str, *, or_json: bool) -> str:
-    answer = _after_thinking(text).strip()
+    answer = after_thinking(text).strip()
     for form in (text.strip(), answer) if or_json else ():
         with suppress(ValueError):
             if isinstance(json_in(form), dict | list):
@@ -138,7 +136,7 @@ def _prose(text: str, *, or_json: bool) -> str:
     return body.strip()
 
 
-def _after_thinking(text: str) -> str:
+def after_thinking(text: str) -> str:
     if opening := re.match(rf"\s*({_OPENS})", text):
         return text.partition(_THINKING[opening[1]])[2]
     tag = next((match for match in _CODE_OR_TAG.finditer(text) if match.lastgroup), None)

@@ -19,7 +19,16 @@ from rebut.llm.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.llm.parse import CutOff, Malformed, parse_reply
 from rebut.llm.relay import Relay
 from rebut.llm.replies import STAGES
-from rebut.llm.request import Envelope, Failure, FailureKind, PicturesRefused, Reply, Request, SchemaRefused
+from rebut.llm.request import (
+    FOLDER_TOOLS,
+    Envelope,
+    Failure,
+    FailureKind,
+    PicturesRefused,
+    Reply,
+    Request,
+    SchemaRefused,
+)
 from rebut.llm.retries import Retries
 from rebut.llm.tool_command import tools_file
 from rebut.llm.tools import Tool
@@ -29,6 +38,8 @@ from rebut.store import folders
 from rebut.store.calls import Asked, Attempt
 
 _USUAL_OUTPUT_LIMIT = 8_192
+
+Hear = Callable[[str], None]
 
 
 class Waiting(Exception):
@@ -41,6 +52,14 @@ class Toolbox(NamedTuple):
     tools: Sequence[Tool] = ()
     origin: dict[str, Any] | None = None
     """What another process makes them from."""
+    reading: Sequence[Tool] = ()
+    """They stand in for the copies of the trees, for a role that may not do all that those allow."""
+
+    def within(self, allowed: Sequence[str] | None) -> list[Tool]:
+        if allowed is None:
+            return list(self.tools)
+        reading = () if set(FOLDER_TOOLS) <= set(allowed) else self.reading
+        return [tool for tool in (*reading, *self.tools) if tool.name in allowed]
 
 
 class Recorder:
@@ -57,7 +76,14 @@ class Recorder:
         self._sightless: set[str] = set()
         """Those that answered only once their pictures were left out."""
 
-    def call(self, provider: Provider, request: Request, log: list[Call], outage: Outage | None = None) -> Reply:
+    def call(
+        self,
+        provider: Provider,
+        request: Request,
+        log: list[Call],
+        outage: Outage | None = None,
+        hear: Hear | None = None,
+    ) -> Reply:
         """Adds one entry to `log`. Raises `Failure` or `Waiting` where there is no reply that ended properly.
 
         With an `outage` it only replays.
@@ -72,7 +98,7 @@ class Recorder:
         if provider.kind == HOST:
             envelope = self.envelope(provider, request, make_folders=True)
             if envelope.tools_file and self.toolbox.origin:
-                host.leave_tools(self.ws, entry.id, self.toolbox.origin)
+                host.leave_tools(self.ws, entry.id, self.toolbox.origin, request.allowed)
             going_on.leave_command(self.ws, entry.id, self.permit)
             host.leave_request(self.ws, entry.id, channel_of(provider).wire(envelope))
             entry.outcome = "waiting"
@@ -82,7 +108,7 @@ class Recorder:
                 entry.cached = True
                 raise Failure(cast(FailureKind, outage.kind), outage.detail, reset=outage.reset)
             with self._accounts.slot(provider) as slot:
-                return self._send(provider, request, slot)
+                return self._send(provider, request, slot, hear)
         except Failure as failure:
             entry.outcome, entry.detail, entry.reset = failure.kind, failure.detail, failure.reset
             raise
@@ -99,10 +125,12 @@ class Recorder:
 
     def envelope(self, provider: Provider, request: Request, *, make_folders: bool) -> Envelope:
         reads = reads_folders(provider) and provider.access == "tools"
-        has_tools = self.toolbox.tools and tool_route(provider) in ("command", "mcp")
-        name, copies = request.id_for(provider), self.copies(make_folders) if reads else {}
+        tools = self.toolbox.within(request.allowed)
+        has_tools = tools and tool_route(provider) in ("command", "mcp")
+        name = request.id_for(provider)
+        copies = self.copies(make_folders) if reads and request.allows(*FOLDER_TOOLS) else {}
         shown = pictures.files_for(self.ws, request) if provider.sees else {}
-        takes_pictures = has_tools and any(tool.name == "try" for tool in self.toolbox.tools)
+        takes_pictures = has_tools and any(tool.name == "try" for tool in tools)
         if reads and provider.sees and (shown or takes_pictures):
             copies = copies | {pictures.FOLDER: str(pictures.folder_of(self.ws, name))}
             if make_folders:
@@ -119,7 +147,7 @@ class Recorder:
             tools_file=tools_file(self.ws, name) if has_tools else None,
         )
 
-    def _send(self, provider: Provider, request: Request, slot: Slot) -> Reply:
+    def _send(self, provider: Provider, request: Request, slot: Slot, hear: Hear | None) -> Reply:
         limit, cut = provider.max_output_tokens, None
         retries = Retries(provider, self._keys, slot, self._sleep)
         sightless, refused = provider.name in self._sightless, self._refused.get(provider.name, frozenset())
@@ -132,7 +160,7 @@ class Recorder:
             slot.begin_attempt()
             try:
                 envelope = replace(envelope, constrained=constrained, refused=refused, key=key, max_output_tokens=limit)
-                reply = self._attempt(envelope)
+                reply = self._attempt(self._overheard(envelope, hear))
             except Failure as failure:
                 if form := next((form for form in failure.forms if _uses(envelope, form)), None):
                     refused |= {form}
@@ -158,6 +186,12 @@ class Recorder:
                 if sightless:
                     self._sightless.add(provider.name)
                 return reply
+
+    def _overheard(self, envelope: Envelope, hear: Hear | None) -> Envelope:
+        if not hear:
+            return envelope
+        hear("")
+        return replace(envelope, hear=lambda text: hear(without_keys(text, self._secrets)))
 
     def _key_for(self, envelope: Envelope, tried: list[str]) -> str:
         try:
@@ -191,7 +225,7 @@ class Recorder:
         send = channel_of(envelope.provider).send
         if not envelope.tools_file:
             return send(envelope)
-        relay = Relay(self.ws, pictures.placing(self.ws, envelope.id, self.toolbox.tools))
+        relay = Relay(self.ws, pictures.placing(self.ws, envelope.id, self.toolbox.within(envelope.request.allowed)))
         with relay.serving(envelope.tools_file):
             return send(replace(envelope, tool_seconds=lambda: relay.seconds() * (self.budget.seconds_left() > 0)))
 

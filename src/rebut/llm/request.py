@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from rebut.config.provider import Provider
 from rebut.core.plain import digest, plain
@@ -11,6 +11,8 @@ from rebut.core.run import Picture
 from rebut.messages import Text
 
 MAX_REPLY_CHARS = 4_000_000
+FOLDER_TOOLS = ("read", "grep", "list")
+"""What a program can do with the copies of the trees. Without leave for all of it, it is given no copies."""
 
 FailureKind = Literal[
     "not_allowed",
@@ -75,6 +77,11 @@ class Request:
     """The end of the prompt, which only this role gets."""
     pictures: tuple[Picture, ...] = ()
     """Those of its own evidence and runs. A repository or a script can mention any other, and that is only text."""
+    allowed: Sequence[str] | None = None
+    """The tools that its role lists, if it does."""
+
+    def allows(self, *tools: str) -> bool:
+        return self.allowed is None or set(tools) <= set(self.allowed)
 
     @property
     def mentioned(self) -> list[Picture]:
@@ -96,6 +103,16 @@ class Request:
         """What `command` and `host` reviewers read."""
         fields = ("stage", "role", "system", "prompt", "schema", *(["findings"] if self.findings is not None else []))
         return {name: getattr(self, name) for name in fields}
+
+
+class Listener(Protocol):
+    """Follows one question's prose while it arrives."""
+
+    def hear(self, text: str) -> None:
+        """All that the attempt has sent so far, unmasked but for the user's keys. Each attempt begins with none."""
+
+    def end(self, answer: str | None) -> None:
+        """None if no answer came whole."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +140,8 @@ class Envelope:
     """For a program that is given rebut's tools: the file that binds them to this request."""
     tool_seconds: Callable[[], float] = lambda: 0.0
     """How long it has waited for them so far, which does not count against its time limit."""
+    hear: Callable[[str], None] | None = None
+    """A channel that streams gives it the reply's text so far, whenever more has come."""
 
     @property
     def schema(self) -> dict[str, Any] | None:

@@ -8,8 +8,10 @@ from rebut.config.provider import Provider
 from rebut.config.settings import Settings
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
+from rebut.llm.channels.registry import tool_route
 from rebut.llm.consent import Permit
 from rebut.llm.options import ModelOptions
+from rebut.llm.request import FOLDER_TOOLS
 from rebut.messages import Message
 from rebut.roles.role import Role
 
@@ -29,7 +31,15 @@ class Reviewer(NamedTuple):
     @property
     def restricted(self) -> Provider:
         """Its provider, with only the access that the role allows too."""
-        return replace(self.provider, access="packet") if self.role.access == "packet" else self.provider
+        # A program that cannot be given rebut's tools has the copies of the trees, or nothing.
+        needs = () if tool_route(self.provider) else FOLDER_TOOLS
+        has_tools = self.role.may_use(*needs) and self.role.tools != []
+        return self.provider if has_tools else replace(self.provider, access="packet")
+
+    @property
+    def reads_files(self) -> bool:
+        """If not, its request has to hold the code that it needs."""
+        return self.restricted.access != "packet" and self.role.may_use("read")
 
     @property
     def name(self) -> str:

@@ -33,11 +33,12 @@ class Discuss(_View):
     name, positional = "discuss", ("question",)
     question: str
     rounds: int = Field(discussion.MOST_ROUNDS, description="At most this many, up to 3.")
+    focus: list[str] = Field([], description="What to look at; NAME=TEXT is for one speaker.")
 
     def call(self, context: ToolContext) -> Outcome:
-        views = discussion.discuss(
-            context.ws, self.options_for(context), self.question, self.rounds, context.progress, lambda _: None
-        )
+        options = self.options_for(context)
+        options.focus = self.focus
+        views = discussion.discuss(context.ws, options, self.question, self.rounds, context.progress)
         return Outcome(plain(views), views.calls)
 
 

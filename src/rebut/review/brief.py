@@ -94,7 +94,7 @@ class Brief:
         if change.base is not self.work.change.base:
             caption = "What has changed since this work was last reviewed:"
         materials = [Material("files", "Also changed:", self._others(part)), Material("diff", caption, part.text)]
-        if reviewer.restricted.access == "packet":
+        if not reviewer.reads_files:
             around = surroundings(change, part.paths, min(room - len(part.text), max(4_000, len(part.text) // 3)))
             materials.append(Material("context", "Code around it, as it now is:", around))
         return materials

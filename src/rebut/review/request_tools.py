@@ -65,4 +65,4 @@ def _rebuilt(ws: Workspace, bound: dict[str, Any]) -> list[Tool]:
     work = work_from(ws, build(Origin, bound["origin"]))
     if work.cannot_run:
         raise UserError(Message("try.not-run", why=work.cannot_run))
-    return placing(ws, bound["request"], work.sources.more_tools)
+    return placing(ws, bound["request"], work.sources.toolbox.within(bound.get("allowed")))

@@ -15,6 +15,7 @@ from rebut.core.profiles import PROFILES
 from rebut.messages import Message, Text
 
 _BUILT_IN = resources.files("rebut.roles") / "builtin"
+TOOLS = ("diff", "read", "grep", "list", "find_references", "log", "blame", "dependency", "try")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Role:
     profiles: list[str] | None = None
     text: str = ""
     source: str = ""
+    tools: list[str] | None = None
+    """The only ones that it may use. None is all that its access, its provider and its caller give."""
+
+    def may_use(self, *tools: str) -> bool:
+        return self.access != "packet" and (self.tools is None or set(tools) <= set(self.tools))
 
     @property
     def joins(self) -> list[str]:
@@ -49,6 +55,9 @@ def parse_role(source: str, name: Text) -> Role:
     if unknown := [profile for profile in role.joins if profile not in PROFILES or not PROFILES[profile].roles]:
         cause = Message("role.bad-profile", name=name, profile=unknown[0])
         raise UserError(problem(cause, Message("role.correct-profiles")))
+    if unknown := [tool for tool in role.tools or () if tool not in TOOLS]:
+        cause = Message("role.bad-tool", name=name, tool=unknown[0])
+        raise UserError(problem(cause, Message("role.correct-tools", tools=", ".join(TOOLS))))
     return role
 
 

@@ -130,6 +130,8 @@ def _checked_frames(response: httpx2.Response, envelope: Envelope, reply: Reply)
             raise _for_pictures(envelope, failure, body) or failure
         yield frame
         _require_bounded(reply)
+        if envelope.hear:
+            envelope.hear(reply.text)
 
 
 def _refused(response: httpx2.Response, envelope: Envelope) -> Failure:

@@ -16,7 +16,7 @@ def wire(envelope: Envelope) -> bytes:
 
 def send(envelope: Envelope) -> Reply:
     env = process.environment_of(envelope, envelope.provider.api_key_env)
-    ended = process.run(envelope, [], wire(envelope), envelope.settings_folder, env)
+    ended = process.run(envelope, [], wire(envelope), envelope.settings_folder, env, envelope.hear)
     reply = Reply(process.bounded(ended.out))
     if ended.code:
         raise exited(ended, reply)

@@ -54,8 +54,15 @@ def timed_out(envelope: Envelope) -> Failure:
     return Failure("timeout", Message("channel.timed-out", seconds=envelope.provider.timeout))
 
 
-def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, env: Mapping[str, str]) -> Ended:
-    """`arguments` follow the provider's `command`."""
+def run(
+    envelope: Envelope,
+    arguments: Sequence[str],
+    stdin: bytes,
+    cwd: Path,
+    env: Mapping[str, str],
+    hear: Callable[[str], None] | None = None,
+) -> Ended:
+    """`arguments` follow the provider's `command`. `hear` is given its output so far, whenever more has come."""
     words, pipe = [program_of(envelope), *envelope.provider.command[1:], *arguments], subprocess.PIPE
     if words[0].lower().endswith(_SHIMS) and (sign := re.search(r"[&|<>^%\n]", " ".join(words[1:]))):
         raise Failure("error", Message("channel.unsafe-shim", sign=repr(sign[0])))
@@ -69,7 +76,7 @@ def run(envelope: Envelope, arguments: Sequence[str], stdin: bytes, cwd: Path, e
     # Not `communicate`, which waits for the pipes: a child of the program may hold them long after it has ended.
     out, err = bytearray(), bytearray()
     _in_thread(_write, process.stdin, stdin)
-    readers = [_in_thread(_read, process.stdout, out), _in_thread(_read, process.stderr, err)]
+    readers = [_in_thread(_read, process.stdout, out, hear), _in_thread(_read, process.stderr, err)]
     try:
         _wait(process, envelope)
         _await(readers)
@@ -109,10 +116,12 @@ def _write(pipe: IO[bytes], data: bytes) -> None:
             left = left[pipe.write(left) :]
 
 
-def _read(pipe: IO[bytes], into: bytearray) -> None:
+def _read(pipe: IO[bytes], into: bytearray, hear: Callable[[str], None] | None = None) -> None:
     with pipe:
         while data := pipe.read(2**16):
             into += data
+            if hear and len(into) <= MAX_REPLY_CHARS:
+                hear(into.decode("utf-8-sig", errors="replace"))
 
 
 def _await(readers: list[threading.Thread]) -> None:
