@@ -28,7 +28,7 @@ def migration(count):
     """The seconds by the clock, and of CPU time in rebut and its children."""
 
     def fix(request):
-        return edits((re.search(r"<<file \w+>>\n(.+)", request["prompt"])[1], "old(x)", "new(x)"))
+        return edits((re.search(r"<<file \w+>>\n(.+)", request["prompt"])[1], "old(x)", "abs(x)"))
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
@@ -37,13 +37,13 @@ def migration(count):
         repo.commit({f"pkg{n // 50}/m{n}.py": f"def f(x):\n    return old(x) + {n}\n" for n in range(count)})
         model.fix = fix
         configure({"main": model.settings("openai")})
-        words = "batch", "files", "--migrate", "Call new.", "--yes", "--allow", "main", "--format", "json"
+        words = "batch", "files", "--migrate", "Call abs.", "--yes", "--allow", "main", "--format", "json"
         began, before = time.monotonic(), os.times()
         out, err = Rebut(repo.root).start(*words).communicate()
         seconds, after = time.monotonic() - began, os.times()
         model.close()
         state = json.loads(out)
-        assert state["done"] == len(model.requests) == Path(state["patch"]).read_text().count("new(x)") == count, err
+        assert state["done"] == len(model.requests) == Path(state["patch"]).read_text().count("abs(x)") == count, err
     return seconds, after.children_user + after.children_system - before.children_user - before.children_system
 
 

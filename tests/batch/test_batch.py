@@ -383,3 +383,23 @@ def test_a_file_that_was_not_read_by_all_is_not_verified(rebut, files, model, ad
     model.review, other.review = when_present(finding("return old(x) + 3", "m3.py")), Stream(status=500)
     batch(rebut, "files", "m3.py", "--yes", "--reviewer", "main", "--reviewer", "other", code=1)
     assert model.asked("review") and not model.asked("verify")
+
+
+def test_a_lane_reads_and_applies_each_edit_a_fixed_number_of_times(rebut, repo, add_model, monkeypatch):
+    from rebut.batch import edits as batch_edits
+
+    repo.commit({f"m{n}.py": "x = old()\n" for n in range(6)} | {"LOG": "end\n"})
+    applied, apply = [], batch_edits._applied
+    monkeypatch.setattr(batch_edits, "_applied", lambda *given: applied.extend(given[2]) or apply(*given))
+
+    def fix(request):
+        name = re.search(r"<<file \w+>>\n(.+)", request["prompt"])[1]
+        return edits((name, "old", "int"), ("LOG", "end", f"{name}\nend"))
+
+    add_model("main", "openai").fix = fix
+    name = batch(rebut, "files", "--migrate", "Call int.", code=4)["id"]
+    batch(rebut, "narrow", name, "2", "4", "5", "6", code=0), applied.clear()
+    assert batch(rebut, "accept", "--apply", code=3)["done"] == 5
+    assert (repo.root / "LOG").read_text().split() == ["m0.py", "m1.py", "m3.py", "m4.py", "m5.py", "end"]
+    # By the worker, and then for the patch.
+    assert [entry.item.number for entry in applied] == [1, 2, 4, 5, 1, 2, 4, 5, 6]

@@ -184,7 +184,16 @@ async def test_no_tool_does_what_is_for_a_person_even_when_unattended(buggy, add
     async with inside(buggy) as agent:
         tools = (await agent.client.list_tools()).tools
         names = {name for tool in tools for name in (tool.name, *tool.input_schema["properties"])}
-        assert len(tools) == 11 and not names & {"allow", "waive", "decide", "no_sandbox", "mount", "python"}
+        assert len(tools) == 13 and not names & {
+            "allow",
+            "waive",
+            "decide",
+            "no_sandbox",
+            "mount",
+            "python",
+            "yes",
+            "database",
+        }
         assert "no argument `allow`" in await agent.refused("review", allow=["main"])
         assert "no argument `no_sandbox`" in await agent.refused("try", script="1", no_sandbox=True)
         assert "`status` does not fit" in await agent.refused("rule", id="F-001", status="waived", why="Fine")

@@ -20,11 +20,15 @@ def test_it_is_short_and_says_when_it_applies_in_both_languages():
 
 def test_every_command_and_option_in_it_exists():
     verbs = typer.main.get_command(build_app([])).commands
+    verbs = verbs | {f"batch {name}": command for name, command in verbs["batch"].commands.items()}
     options = {verb: {n for p in command.params for n in p.opts + p.secondary_opts} for verb, command in verbs.items()}
     spans = [shlex.split(span) for span in re.findall(r"`((?:rebut |--)[^`]+)`", SKILL)]
-    assert len(spans) > 20
+    assert len(spans) > 20 and all(words in SKILL for words in ("rebut batch files", "--rounds", "rebut revoke"))
     for words in spans:
-        known = options[words[1] if words[0] == "rebut" else "review"]
+        if words[0] == "rebut":
+            known = options[" ".join(words[1 : 3 if words[1] == "batch" else 2])]
+        else:
+            known = options["review"] | options["batch files"]
         assert {word for word in words if word.startswith("--")} <= known, words
     assert set(re.findall(r"--profile (\w+)", SKILL)) <= set(PROFILES)
 

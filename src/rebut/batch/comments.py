@@ -26,10 +26,10 @@ _AROUND = 20
 _RISKY_WORDS = ("secur", "inject", "leak", "crash", "data loss", "race", "bug", "wrong", "break", "p1")
 
 
-def from_comments(ws: Workspace, ref: str, oracle: str) -> Source:
+def from_comments(ws: Workspace, ref: str, oracle: str, *, anywhere: bool = True) -> Source:
     from rebut.pulls.opened import pull_with_threads
 
-    opened, threads = pull_with_threads(ws, ref)
+    opened, threads = pull_with_threads(ws, ref, anywhere=anywhere)
     view = ws.view(opened.target.head, own_policy(ws))
     threads = [each for each in threads if each.comments and not each.resolved and not is_closed(each.comments[0])]
     hidden = [thread for thread in threads if thread.file and not view.shows(thread.file)]

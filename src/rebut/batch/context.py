@@ -27,6 +27,12 @@ _SETUP_FAILURES = ("not_allowed", "cap", "quota", "auth", "unknown_model", "miss
 """Failures of this worker's set-up. The item is put off, and does not count as failed."""
 
 
+class NotAllowedError(UserError):
+    def __init__(self, text: Message, provider: str) -> None:
+        super().__init__(text)
+        self.provider = provider
+
+
 @dataclass
 class BatchContext:
     ws: Workspace
@@ -53,9 +59,8 @@ class BatchContext:
         for provider in (each.provider for role in roles for each in self.models.require(role)):
             if obstacle := self.models.recorder.obstacle(provider):
                 remedy = self.permit.remedy(provider) if obstacle.kind == "not_allowed" else Message("batch.set-it")
-                raise UserError(
-                    Message("batch.nothing-sent", provider=provider.name, detail=obstacle.detail, remedy=remedy)
-                )
+                text = Message("batch.nothing-sent", provider=provider.name, detail=obstacle.detail, remedy=remedy)
+                raise NotAllowedError(text, provider.name) if obstacle.kind == "not_allowed" else UserError(text)
         return sandbox_for(self.ws, self.run).isolation.name if self.spec.oracle else ""
 
     def for_item(self, work: Work) -> "ItemContext":

@@ -77,6 +77,20 @@ def from_failures(ws: Workspace, tree: str, log: Document | None, command: str, 
     return Source(Spec("failures", label, tree, oracle=command, unread=left_out), items)
 
 
+def spec_for_files(
+    ws: Workspace, tree: str, migrate: str | None, oracle: str, focus: str, role: str | None, *, verify: bool
+) -> Spec:
+    """An audit, or with `migrate` a migration."""
+    if migrate is None and oracle:
+        raise UserError(Message("batch-output.audit-options"))
+    if migrate is not None and (not migrate.strip() or focus or role or not verify):
+        raise UserError(Message("batch-output.migration-options"))
+    spec = Spec("migration" if migrate else "audit", "", tree, migrate or focus, oracle, verify=verify)
+    if (reader := ws.roster[role or spec.role]).access == "edit":
+        raise UserError(Message("batch-output.auditor-edits", role=reader.id))
+    return replace(spec, role=reader.id)
+
+
 def from_files(ws: Workspace, spec: Spec, patterns: Sequence[str], containing: str | None) -> Source:
     """With no pattern, every source file."""
     repo, tree = ws.repo, ws.repo.tree(spec.tree)

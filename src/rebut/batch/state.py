@@ -178,7 +178,7 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
         text = sentences([Message("batch-state.samples-succeeded"), *price])
         return decision("cost", text, step("accept", "", Message("batch-state.runs-rest"), person=True))
     if state.stage == "budget_spent":
-        enough = max(state.tokens + math.ceil(projected.tokens * 1.2), 2 * (state.budget or 0) * (not projected.tokens))
+        enough = budget_for(state, projected)
         text = sentences([Message("batch-state.budget-spent", tokens=state.budget or 0), *price])
         return decision("budget", text, step("budget", str(enough), Message("batch-state.raises-budget"), person=True))
     if state.stage == "sample_failed":
@@ -194,6 +194,11 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
         Step("rebut pending", Message("unanswered.lists-requests"), "host"),
         step("resume", "", Message("unanswered.goes-on")),
     )
+
+
+def budget_for(state: BatchState, projected: Spend) -> int:
+    """The total that is offered once the budget is spent."""
+    return max(state.tokens + math.ceil(projected.tokens * 1.2), 2 * (state.budget or 0) * (not projected.tokens))
 
 
 def money(cost: float) -> str:

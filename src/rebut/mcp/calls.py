@@ -61,8 +61,9 @@ class Caller:
                 return final
             if not tool.slow:
                 return await to_thread.run_sync(self._quick, tool, origin)
-            key, files, lang = await to_thread.run_sync(self._inputs, tool, origin)
-            job = self.jobs.join(key, tool.name, partial(self._work, tool, origin, files))
+            now = (asking and asking.outcome.then) or tool
+            key, files, lang = await to_thread.run_sync(self._inputs, now, origin)
+            job = self.jobs.join(key, now.name, partial(self._work, now, origin, files))
             outcome = await follow(job, partial(tell, lang))
             asked = asking.asked if asking else set()
             found = (

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from rebut.batch import control
+from rebut.batch.notes import Note, notes
+from rebut.batch.state import BatchState, budget_for
 from rebut.config.provider import Provider
 from rebut.core.report import Report
 from rebut.core.text import one_line
@@ -36,8 +39,9 @@ class Question:
 def questions_on(connection: Connection, origin: Origin, outcome: Outcome, lang: Locale) -> list[Question]:
     if outcome.halted:
         return [_breaker(connection, outcome.halted, lang)]
-    if not (names := dict.fromkeys(call.provider for call in outcome.calls if call.outcome == "not_allowed")):
-        return []
+    refused = [call.provider for call in outcome.calls if call.outcome == "not_allowed"]
+    if not (names := dict.fromkeys([*outcome.unallowed, *refused])):
+        return _costs(connection, outcome.batch, lang) if outcome.batch else []
     with Workspace(connection.folder) as ws:
         return [_consent(connection, origin, ws.settings.provider(name), str(ws.repo.root), lang) for name in names]
 
@@ -61,6 +65,34 @@ def _consent(connection: Connection, origin: Origin, provider: Provider, project
     # A field, and off at first: a client may accept a form that has none without showing it.
     allow = {"type": "boolean", "title": say(Message("question.allow", name=provider.name), lang), "default": False}
     return Question(f"allow {provider.name}", _message(lines, lang), {"allow": allow}, take)
+
+
+def _costs(connection: Connection, state: BatchState, lang: Locale) -> list[Question]:
+    if not (decision := next((each for each in state.decisions if each.kind in ("cost", "budget")), None)):
+        return []
+    budget = budget_for(state, decision.projected) if decision.kind == "budget" else None
+
+    def take(answer: dict[str, Any]) -> bool:
+        if answer.get("accept") is not True:
+            return False
+        with Workspace(connection.folder, person=True) as ws:
+            if notes(ws).get(state.id, Note()) != note:
+                # The yes was to the cost of those who were named.
+                return False
+            if budget:
+                control.raise_budget(ws, state.id, budget)
+            else:
+                control.accept(ws, state.id)
+        return True
+
+    with Workspace(connection.folder) as ws:
+        note = notes(ws).get(state.id, Note())
+    title = Message("question.raise-budget", tokens=budget) if budget else Message("question.run-the-rest")
+    lines: list[Text] = [labelled(Message("batch-output.name", id=state.id), state.label), decision.question]
+    lines += [Message("question.asks", names=note.reviewers)] * bool(note.reviewers)
+    accept = {"type": "boolean", "title": say(title, lang), "default": False}
+    about = f"{decision.kind} {state.id} {budget}"
+    return [Question(about, _message([*lines, decision.gives_up], lang), {"accept": accept}, take)]
 
 
 def _breaker(connection: Connection, report: Report, lang: Locale) -> Question:

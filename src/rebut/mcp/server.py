@@ -16,17 +16,33 @@ from rebut.core.errors import explained
 from rebut.core.text import one_line, to_json
 from rebut.git import scratch
 from rebut.mcp.answer import Answer
+from rebut.mcp.batch import Batch
 from rebut.mcp.calls import Caller, Context
 from rebut.mcp.records import Gate, Pending, Show, Status, Use
 from rebut.mcp.request_server import on_standard_streams
 from rebut.mcp.review import Review, Rule, Try
+from rebut.mcp.revoke import Revoke
 from rebut.mcp.tool import Outcome, Tool
 from rebut.mcp.views import Delegate, Discuss
 from rebut.project.jobs import end_programs
 from rebut.sandbox.options import RunOptions
 from rebut.setup.connection import Connection
 
-_ALL: tuple[type[Tool], ...] = Review, Status, Show, Pending, Use, Answer, Rule, Try, Gate, Discuss, Delegate
+_ALL: tuple[type[Tool], ...] = (
+    Review,
+    Status,
+    Show,
+    Pending,
+    Use,
+    Answer,
+    Rule,
+    Try,
+    Gate,
+    Discuss,
+    Delegate,
+    Batch,
+    Revoke,
+)
 TOOLS = {tool.name: tool for tool in _ALL}
 _INSTRUCTIONS = (
     "rebut reviews changes, plans and documents independently. Never call an outside model unless the user asked for "

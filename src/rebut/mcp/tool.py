@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from rebut.batch.state import BatchState
 from rebut.core.errors import UserError
 from rebut.core.progress import Progress
 from rebut.core.report import Call, Report
@@ -46,6 +47,12 @@ class Outcome:
     """What the command prints with `--format json`."""
     calls: list[Call] = field(default_factory=list)
     halted: Report | None = None
+    unallowed: list[str] = field(default_factory=list)
+    """Providers that lack consent, and that no call was put to."""
+    batch: BatchState | None = None
+    """One that may wait for the user to accept a cost."""
+    then: "Tool | None" = None
+    """The call that goes on once the user has said yes, if not the same one."""
 
 
 class Tool(BaseModel):
@@ -84,13 +91,16 @@ class Tool(BaseModel):
         given = Document(None, (stdin or "").encode(errors="replace"))
         return {name: given if name == "-" else inputs.project_file(ws, name) for name in names}
 
-    def options(self, context: ToolContext, **chosen: Any) -> Options:
+    def consented(self, context: ToolContext, **chosen: Any) -> Options:
+        """With all that the user's consent is bound to."""
         # Not the agent's own variables: in a server they go on naming the conversation that started it.
         conversation = os.environ.get("REBUT_CONVERSATION") or context.origin.conversation
         task = os.environ.get("REBUT_TASK", "")
+        return Options(**chosen, task=task, conversation=conversation, connection=context.origin.run)
+
+    def options(self, context: ToolContext, **chosen: Any) -> Options:
         given = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"stdin"})
         words = [self.name, *(given.pop(name) for name in self.positional), *words_for(given | self.implied(context))]
         call = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"retry"})
         context.ws.invocation = Invocation(words, list(context.files.values()), context.expected, call)
-        again = rerun_command(context.ws, words)
-        return Options(**chosen, task=task, conversation=conversation, connection=context.origin.run, again=again)
+        return self.consented(context, **chosen, again=rerun_command(context.ws, words))

@@ -35,9 +35,9 @@ class Opened:
     """The commit that a merge queue made of it, if that is what is reviewed."""
 
 
-def pull_with_threads(ws: Workspace, ref: str) -> tuple[Opened, list[Thread]]:
+def pull_with_threads(ws: Workspace, ref: str, *, anywhere: bool = True) -> tuple[Opened, list[Thread]]:
     """`ref` is a number or a URL. What the threads say is other people's text, and not masked."""
-    opened = open_pull(ws, ref)
+    opened = open_pull(ws, ref, anywhere=anywhere)
     return opened, threads_of(ws, opened)
 
 

@@ -9,19 +9,19 @@ from rebut.cli import common
 from rebut.cli.batch import options
 from rebut.cli.batch.invocation import Invocation, work_and_print
 from rebut.core.errors import UserError
-from rebut.core.plain import plain
 from rebut.core.text import one_line
 from rebut.messages import Message
 
 
 def list_(database: options.Database = None, style: common.FormatOption = "text") -> None:
     """List this project's batches, or all in a database."""
+    from rebut.batch.data import listing
     from rebut.cli.batch.output import stage_of, tally
 
     with common.workspace() as ws:
         states = control.list_batches(ws, database=database)
     if style == "json":
-        common.print_json([{key: value for key, value in plain(s).items() if key != "items"} for s in states])
+        common.print_json(listing(states))
     else:
         rows = [
             Message("batch-output.row", id=s.id, label=s.label, stage=stage_of(s), tally=tally(s)).altered(one_line)

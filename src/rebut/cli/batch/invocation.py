@@ -4,14 +4,13 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import typer
 
 from rebut.batch import control
-from rebut.batch.notes import Note, notes
+from rebut.batch.notes import Note, amended, notes
 from rebut.batch.records import Plan
 from rebut.batch.state import BatchState, state_of
 from rebut.cli import common
@@ -44,15 +43,7 @@ class Invocation:
         import rebut.batch.library  # noqa: F401
 
     def note(self, ws: Workspace, earlier: Note) -> Note:
-        """Paths are kept whole, as the next command may be given in another folder."""
-        for name in self.options.reviewers:
-            ws.settings.provider(name)
-        python = self.run.python
-        python = str(ws.repo.cwd / python) if python and (ws.repo.cwd / python).exists() else python
-        mounts = [str(ws.repo.cwd / Path(path).expanduser()) for path in self.run.mounts]
-        given = {"reviewers": self.options.reviewers, "python": python, "mounts": mounts}
-        changes: dict[str, Any] = {name: value for name, value in given.items() if value}
-        return replace(earlier, **changes)
+        return amended(ws, earlier, self.options.reviewers, self.run)
 
 
 def begin(ws: Workspace, source: "Source", plan: Plan, invocation: Invocation) -> None:

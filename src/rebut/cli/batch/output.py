@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+from rebut.batch.data import outcome_data
 from rebut.batch.state import BatchState, ItemState, duration, money
 from rebut.cli import common
-from rebut.core.plain import plain
 from rebut.core.text import one_line
 from rebut.core.verdict import Step
 from rebut.messages import Locale, Message, Text, labelled
-from rebut.report.data import finding_data
 from rebut.report.text import Printer
 
 if TYPE_CHECKING:
@@ -62,9 +61,7 @@ def spending(state: BatchState) -> Message:
 def print_outcome(outcome: "Outcome", style: common.Format, lang: Locale) -> None:
     state = outcome.state
     if style == "json":
-        names = ("verdict", "patch", "passes", "applied", "checked", "not_checked", "trouble")
-        findings = [finding_data(finding) for finding in outcome.findings]
-        common.print_json(plain(state) | {name: getattr(outcome, name) for name in names} | {"findings": findings})
+        common.print_json(outcome_data(outcome))
         return
     printer = Printer(lang)
     headline: list[Text] = [

@@ -4,7 +4,6 @@ from typing import Annotated
 
 import typer
 
-from rebut.batch.records import Spec
 from rebut.cli import common
 from rebut.cli.batch import options
 from rebut.cli.batch.invocation import begin
@@ -60,18 +59,13 @@ def files(
     given: options.StartOptions,
 ) -> None:
     """Audit files, or with --migrate change each. In a migration's oracle, `{file}` stands for the item's path."""
-    from rebut.batch.sources import from_files, tree_for
+    from rebut.batch.sources import from_files, spec_for_files, tree_for
 
-    if migrate is None and (oracle or given.apply):
+    if migrate is None and given.apply:
         raise UserError(Message("batch-output.audit-options"))
-    if migrate is not None and (not migrate.strip() or focus or role or no_verify):
-        raise UserError(Message("batch-output.migration-options"))
     invocation = given.invocation()
     with common.workspace() as ws:
         tree = tree_for(ws, shared=bool(given.database))
-        spec = Spec("migration" if migrate else "audit", "", tree, migrate or focus, oracle, verify=not no_verify)
-        if (reader := ws.roster[role or spec.role]).access == "edit":
-            raise UserError(Message("batch-output.auditor-edits", role=reader.id))
-        spec.role = reader.id
+        spec = spec_for_files(ws, tree, migrate, oracle, focus, role, verify=not no_verify)
         source = from_files(ws, spec, patterns or [], containing)
         begin(ws, source, given.plan(), invocation)
