@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from cli import one_sentence
-from scripted import rules, says
+from scripted import DESIGN, rules, says
 from shop import BUG, BUGGY, FIX_LINE, FIXED
 
 HOST = ("--reviewer", "host", "--verifier", "host")
@@ -80,7 +80,7 @@ def test_of_answers_that_come_at_once_one_goes_on(rebut):
 def test_a_plan_on_standard_input_goes_on_and_the_same_reply_tells_the_result_again(rebut):
     waiting = rebut("review", *HOST, "--plan", "-", stdin="Add a café.\r\n".encode()).out
     for _ in range(2):
-        said = json.loads(answer(rebut, waiting, says(), "--format", "json"))
+        said = json.loads(answer(rebut, waiting, {"design": DESIGN} | says(), "--format", "json"))
         assert (said["stored"], said["pending"], said["exit_code"], said["result"]["verdict"]) == (True, 0, 0, "pass")
 
 

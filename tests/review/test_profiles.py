@@ -30,7 +30,7 @@ def test_full_asks_six_at_once_and_then_the_meta_review(rebut, branch, model):
     model.review = review
     result = rebut("review", "--profile", "full", "--format", "json")
     assert (result.code, set(roles(model)[:6]), roles(model)[6:]) == (0, set(SPECIALISTS), ["meta-review"])
-    assert "full adds six specialists" in result.err
+    assert "full takes 7 to 8 requests (six specialists" in result.err
     assert any("--criteria" in line for line in result.json["not_checked"])
 
 

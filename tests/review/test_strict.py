@@ -59,7 +59,8 @@ def test_after_quick_only_the_checks_are_paid_for_and_a_fix_gets_one(rebut, bran
     model.requests.clear()
     said = " ".join(rebut("review", *STRICT).out.split())
     assert "Check 1 by main (a page changed): Does the page of form.html" in said and "→ Found F-002." in said
-    assert not model.requests
+    sarif = rebut("review", *STRICT, "--format", "sarif").json
+    assert sarif["runs"][0]["properties"]["checks"] == report["checks"] and not model.requests
 
     branch.write({"app.py": FIXED, "form.html": "<form><button>Pay</button></form>\n"})
     model.review = says()

@@ -31,6 +31,14 @@ def says(*findings, verdict=None):
     return {"findings": list(findings), "verdict": verdict or ("needs_changes" if findings else "approve")}
 
 
+DESIGN = {
+    "alternative": "Append events to a log file and rebuild the state from it",
+    "difference": "Nothing is updated in place",
+    "cost": "Two days, and a slower start",
+    "prototype": {"result": "There was nothing to run."},
+}
+
+
 def when_present(*findings):
     """A reviewer that reports each finding whose quote the diff adds."""
     added = lambda f, r: re.search(rf"^\+.*{re.escape(f['quote'])}", r["prompt"], re.MULTILINE)  # noqa: E731
@@ -110,6 +118,8 @@ class Model:
         if isinstance(reply, list):
             reply = reply.pop(0) if len(reply) > 1 else reply[0]
         reply = reply(request) if callable(reply) else reply
+        if isinstance(reply, dict) and '"design": {' in request["prompt"]:
+            reply = {"design": DESIGN} | reply
         return reply if isinstance(reply, Stream) else Stream(reply if isinstance(reply, str) else json.dumps(reply))
 
     def close(self):

@@ -30,6 +30,12 @@ def progress_display(*, log: bool = False) -> Iterator[Callable[[Text, Text, boo
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as display:
 
         def update(who: Text, state: Text, done: bool) -> None:
+            if done and who == "rebut":
+                # A row of the display would be cut at the terminal's edge, overwritten by the next notice, and erased.
+                display.console.print(
+                    one_line(say(labelled(who, state), locale)), markup=False, highlight=False, emoji=False
+                )
+                return
             with lock:
                 if who not in tasks:
                     tasks[who] = display.add_task(one_line(say(who, locale)), total=1, state="")

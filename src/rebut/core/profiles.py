@@ -12,7 +12,7 @@ MOST_QUESTIONS = 2
 CHECK = "check"
 """Stands for the role in the source of a follow-up check's finding."""
 SPECIALISTS = ("correctness", "security", "performance", "api-contract", "integration", "operations")
-RED_TEAM, META_REVIEW, CRITERIA_AUDIT = "red-team", "meta-review", "criteria-audit"
+RED_TEAM, META_REVIEW, CRITERIA_AUDIT, DESIGN = "red-team", "meta-review", "criteria-audit", "design"
 
 
 class Profile(NamedTuple):
@@ -25,8 +25,8 @@ class Profile(NamedTuple):
     follow_ups_at_once: int = 1
     plans_checks: bool = False
     """Its follow-up checks are made whether or not the reviewer asks for any."""
-    adds: Text = ""
-    """What it costs beyond `quick`."""
+    asks: Text = ""
+    """Whom it asks, if that costs more than `quick`."""
 
 
 PROFILES = {
@@ -38,14 +38,14 @@ PROFILES = {
         follow_ups=3,
         follow_ups_at_once=2,
         plans_checks=True,
-        adds=Message("profile.strict-adds"),
+        asks=Message("profile.strict-asks"),
     ),
-    "bugfix": Profile("bugfix", SPECIALISTS[:2], adds=Message("profile.bugfix-adds")),
+    "bugfix": Profile("bugfix", SPECIALISTS[:2], asks=Message("profile.bugfix-asks")),
     "full": Profile(
         "full",
         SPECIALISTS,
         (RED_TEAM, META_REVIEW),
-        adds=Message("profile.full-adds", lines=LARGE),
+        asks=Message("profile.full-asks", lines=LARGE),
     ),
     "trivial": Profile("quick"),
     "docs": Profile("quick"),

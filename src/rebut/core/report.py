@@ -8,6 +8,7 @@ from rebut.core.approval import Assurance
 from rebut.core.change import Covered
 from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
+from rebut.core.design import Design
 from rebut.core.finding import Finding
 from rebut.core.follow_up import Check
 from rebut.core.pull import Platform
@@ -196,6 +197,8 @@ class Report:
     tests_passed: int = 0
     rules: list[RuleUse] = field(default_factory=list)
     checks: list[Check] = field(default_factory=list)
+    designs: list[Design] = field(default_factory=list)
+    """Of a plan, one from each reviewer."""
 
     def judged(self, gaps: Sequence[Gap]) -> "Report":
         """With the verdict that its findings and these gaps give. Nothing else sets one."""

@@ -133,12 +133,36 @@ class Settled(_Model):
     run: str | None = None
 
 
+class Prototype(_Model):
+    result: str = ""
+    run: str | None = None
+
+
+class Designed(_Model):
+    """What it lacks is judged against the plan, and asked for with the plan at hand."""
+
+    alternative: str = ""
+    difference: str = ""
+    cost: str = ""
+    prototype: Prototype | None = None
+
+
 class ReviewReply(StageReply):
     closing: ClassVar[str] = "verdict"
-    on_request: ClassVar[tuple[str, ...]] = ("follow_ups", "check", "criteria", "claims", "rule", "run", *_INLINE)
+    on_request: ClassVar[tuple[str, ...]] = (
+        "follow_ups",
+        "check",
+        "design",
+        "criteria",
+        "claims",
+        "rule",
+        "run",
+        *_INLINE,
+    )
     findings: list[Raised]
     follow_ups: list[str] | None = None
     check: Settled | None = None
+    design: Designed | None = None
     criteria: list[Criterion] | None = None
     claims: list[Claimed] | None = None
     verdict: Literal["approve", "needs_changes"]

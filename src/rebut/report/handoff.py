@@ -62,6 +62,7 @@ def handoff(report: Report) -> dict[str, Any]:
         ],
         "claims": [claims.in_short(claim) for claim in report.claims],
         **({"checks": [plain(check) for check in report.checks]} if report.checks else {}),
+        **({"designs": [plain(design) for design in report.designs]} if report.designs else {}),
         "tests_passed": report.tests_passed,
         "waivers": [plain(waiver) for waiver in report.waivers],
         "warnings": report.warnings,

@@ -286,12 +286,29 @@ def before_output(label: Text, run: Run) -> Message:
 
 
 def scope(report: Report) -> dict[Message, list[Text]]:
-    """By heading: what was checked, what was not, and what the forge says."""
+    """By heading: a plan's alternative, what was checked, what was not, and what the forge says."""
     return {
+        Message("design.heading"): designs(report),
         Message("heading.checked"): report.checked,
         Message("heading.not-checked"): not_checked(report),
         Message("heading.platform"): _platform(report),
     }
+
+
+def designs(report: Report) -> list[Text]:
+    lines: list[Text] = []
+    for each in report.designs:
+        prototypes = {
+            "passed": Message("design.prototype-passed", text=each.prototype_note),
+            "failed": Message("design.prototype-failed", text=each.prototype_note),
+        }
+        lines += [
+            Message("design.alternative", who=each.by, text=each.alternative),
+            Message("design.difference", text=each.difference),
+            Message("design.cost", text=each.cost),
+            prototypes.get(each.prototype or "", Message("design.no-prototype", text=each.prototype_note)),
+        ]
+    return lines
 
 
 def not_checked(report: Report) -> list[Text]:

@@ -41,6 +41,8 @@ def sarif(report: Report) -> dict[str, Any]:
         "summary": str(outline.headline(report)),
         "shortfall": next(map(str, level.shortfall(report)), None),
         "claims": [claims.in_short(claim) for claim in report.claims],
+        "checks": list(map(plain, report.checks)),
+        "designs": list(map(plain, report.designs)),
         "testsPassed": report.tests_passed,
     }
     run = {
@@ -49,7 +51,11 @@ def sarif(report: Report) -> dict[str, Any]:
         "results": [_result(report, finding, marks[finding.id]) for finding in sorted(shown, key=Finding.order)],
         "properties": facts
         | shown_by_runs
-        | {"projectRules": plain(report.rules), "lessIndependent": report.less_independent, "setAside": set_aside},
+        | {
+            "projectRules": list(map(plain, report.rules)),
+            "lessIndependent": report.less_independent,
+            "setAside": set_aside,
+        },
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 

@@ -48,7 +48,7 @@ def checked(context: ReviewContext, so_far: StageResult, fallbacks: list[Fallbac
 
 def not_checked(context: ReviewContext, so_far: StageResult) -> list[Text]:
     plan, current, kind, said = context.plan, context.round, context.target.kind, list(so_far.not_checked)
-    if context.cannot_run:
+    if context.cannot_run and not context.prototyper:
         said.append(Message("checked.nothing-ran", why=context.cannot_run))
     if _alters_run(context):
         said.append(Message("settings.run-not-used", file=POLICY_FILE))

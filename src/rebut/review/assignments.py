@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rebut.core.follow_up import Check
-from rebut.core.profiles import CRITERIA_AUDIT, MOST_QUESTIONS
+from rebut.core.profiles import CRITERIA_AUDIT, DESIGN, MOST_QUESTIONS
 from rebut.git.change import Part
 from rebut.llm.fallback import Question
 from rebut.llm.reviewers import Reviewer
@@ -31,6 +31,12 @@ class Assignment(NamedTuple):
     materials: tuple[Material, ...] = ()
     label: Text = ""
     check: Check | None = None
+    is_repair: bool = False
+    """It asks only for what a design review lacked."""
+
+
+def owes_design(context: ReviewContext, reviewer: Reviewer) -> bool:
+    return context.target.kind == "plan" and reviewer.role.id == DESIGN
 
 
 def questions_for(context: ReviewContext, brief: Brief, task: Assignment, reviewer: Reviewer) -> list[Question]:
@@ -51,8 +57,14 @@ def questions_for(context: ReviewContext, brief: Brief, task: Assignment, review
         own, fields = [max(parts, key=lambda part: len(set(part.paths) & set(check.files)))], ["check"]
         # Last in the prompt, so that it overrules the role's call to look at everything.
         reviewer = reviewer._replace(role=replace(reviewer.role, text=f"{reviewer.role.text}\n\n{frame('check')}"))
+    elif task.is_repair:
+        own = parts[:1]
     elif plan.profile.follow_ups:
         fields, remarks = ["follow_ups"], [_MAY_FOLLOW_UP.format(MOST_QUESTIONS)]
+    if owes_design(context, reviewer) and not task.check:
+        fields, remarks = [*fields, "design"], [*remarks, frame("design")]
+    if context.prototyper and context.models.can_try(reviewer):
+        fields, remarks = [*fields, "run"], [*remarks, *context.prototyper.script_notes]
     exercise: list[Material] = []
     if context.runner and context.exercises and context.models.can_try(reviewer):
         fields, remarks = [*fields, "run"], [*remarks, frame("try"), *context.runner.script_notes]

@@ -7,6 +7,7 @@ from typing import Any
 from rebut.core import lifecycle
 from rebut.core.claim import Claim
 from rebut.core.criteria import Audited
+from rebut.core.design import Design
 from rebut.core.finding import Finding
 from rebut.core.follow_up import Check
 from rebut.core.report import RuleUse
@@ -64,6 +65,7 @@ class Reading:
     listed: Sequence[Listed] = ()
     """The claims, not yet run."""
     checks: Sequence[Check] = ()
+    designs: Sequence[Design] = ()
 
 
 @dataclass(frozen=True)

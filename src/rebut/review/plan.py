@@ -7,7 +7,7 @@ from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
-from rebut.core.profiles import CRITERIA_AUDIT, PROFILES, Profile, Size, checked_claim
+from rebut.core.profiles import CRITERIA_AUDIT, DESIGN, PROFILES, Profile, Size, checked_claim
 from rebut.core.rounds import Round
 from rebut.gate.check import carry_over_edits
 from rebut.gate.harmless import Edits
@@ -22,7 +22,7 @@ from rebut.review.approvals import identities, latest_read
 from rebut.review.options import Options
 from rebut.review.work import Work
 
-_DOCUMENT_ROLES = {"plan": "design", "content": "content"}
+_DOCUMENT_ROLES = {"plan": DESIGN, "content": "content"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ def plan_review(work: Work, options: Options, current: Round, models: ModelClien
         name, overruled = "quick", Message("profile.always-read")
     profile = PROFILES[name]
     if profile.roles and target.kind in _DOCUMENT_ROLES:
-        profile = profile._replace(roles=(_DOCUMENT_ROLES[target.kind],), later=(), adds="")
+        profile = profile._replace(
+            roles=(_DOCUMENT_ROLES[target.kind],), later=(), asks=profile.asks if profile.plans_checks else ""
+        )
     first = _roles(work, name, profile, [*options.roles, *[CRITERIA_AUDIT] * bool(current.criteria)])
     by_role = {role: models.reviewers(work.ws.roster[role]) for role in (*first, *profile.later)}
     plan = Plan(name, profile, size, target.base, work.change, overruled=overruled, starts=current.starts)

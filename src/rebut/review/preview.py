@@ -9,6 +9,7 @@ from rebut.llm.pictures import encoded
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
 from rebut.review.assignments import Assignment, questions_for
+from rebut.review.cost import cost_notice
 from rebut.review.options import Options
 from rebut.review.pipeline import prepared
 
@@ -50,8 +51,8 @@ def preview(ws: Workspace, options: Options) -> Preview:
                 text, pictures[name] = text.replace(encoded(file), f"<base64 of {name}>"), str(file)
             outgoing.append(Outgoing(*named, len(body), stored, obstacles, text))
         spare = {p.name: p.where for each in plan.reviewers for p in models.router.stand_ins(each, {})}
-        verifier = context.verifier(so_far)
-    notes: list[Text] = [] if outgoing else [Message("preview.nothing")]
+        verifier, cost = context.verifier(so_far), cost_notice(context, brief)
+    notes: list[Text] = [cost or Message("preview.nothing")]
     if outgoing and any(each.provider.access == "tools" for each in plan.reviewers):
         notes.append(Message("preview.may-read"))
     if pictures:

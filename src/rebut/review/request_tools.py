@@ -63,6 +63,6 @@ def _rebuilt(ws: Workspace, bound: dict[str, Any]) -> list[Tool]:
     if bound["request"] not in {asked.id for asked in ws.calls.awaited()}:
         raise UserError(Message("tool.not-waiting"))
     work = work_from(ws, build(Origin, bound["origin"]))
-    if work.cannot_run:
+    if work.cannot_run and not work.prototyper:
         raise UserError(Message("try.not-run", why=work.cannot_run))
     return placing(ws, bound["request"], work.sources.toolbox.within(bound.get("allowed")))

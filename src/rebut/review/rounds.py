@@ -39,8 +39,6 @@ def open_context(ws: Workspace, options: Options, target: Target, permit: Permit
     context = ReviewContext(
         **vars(work), options=options, round=replace(current, starts=plan.starts), plan=plan, models=models
     )
-    if plan.profile.adds:
-        progress("rebut", Message("profile.adds", name=plan.name, what=plan.profile.adds), True)
     asked = [*plan.reviewers, context.verifier(StageResult())]
     for notice in dict.fromkeys(each.provider.notice for each in asked if each and each.provider.notice):
         progress("rebut", notice, True)

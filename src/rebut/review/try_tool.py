@@ -16,7 +16,7 @@ from rebut.store.scripts import Tried
 _PATCHED_CHARS = 1_500
 
 
-def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) -> Tool:
+def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool, proves: bool = True) -> Tool:
     examiner = Examiner(runner, change.diff)
     pictures: dict[str, Picture] = {}
 
@@ -38,7 +38,7 @@ def try_tool(ws: Workspace, runner: Runner, change: Change, *, sandboxed: bool) 
             pictures.update({each.id: each for each in mended.pictures})
             lines += ["", f"With the patch it {mended.summary}", mended.printed[-_PATCHED_CHARS:].rstrip()]
             lines += note_lines([note for note in mended.notes if note not in evidence.head.notes])
-        return "\n".join([*lines, "", f"{ws.scripts.add(tried)}: {_worth(evidence)}"])
+        return "\n".join([*lines, "", f"{ws.scripts.add(tried)}: {_worth(evidence) if proves else 'it is recorded.'}"])
 
     description = (
         "Run a script on base and on head, from the project's root, with no network. "

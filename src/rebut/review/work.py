@@ -59,6 +59,8 @@ class Work:
     """Why there is no runner, where one was asked for."""
     test_command: str | None = None
     run_options: RunOptions | None = None
+    prototyper: "Runner | None" = None
+    """For a plan, which has no `runner`: it runs only what a reviewer tries."""
 
     @property
     def shared(self) -> View:
@@ -77,10 +79,10 @@ class Work:
         from rebut.review.package_folders import PackageFolders
 
         ws, target, tools = self.ws, self.target, []
-        if self.runner:
+        if runner := self.runner or self.prototyper:
             from rebut.review.try_tool import try_tool
 
-            tools.append(try_tool(ws, self.runner, self.change, sandboxed=self.origin.runs))
+            tools.append(try_tool(ws, runner, self.change, sandboxed=self.origin.runs, proves=bool(self.runner)))
         if target.kind == "change":
             tools += history_tools(ws.repo, self.change.base, target.base_commit)
         if target.kind != "content":
@@ -90,9 +92,10 @@ class Work:
     @property
     def origin(self) -> Origin:
         target, run, cwd = self.target, self.run_options or RunOptions(), self.ws.repo.cwd
-        python = str(self.runner.machine.python) if self.runner and run.python else None
+        runner = self.runner or self.prototyper
+        python = str(runner.machine.python) if runner and run.python else None
         mounts = [str(cwd / Path(name).expanduser()) for name in run.mounts]
-        runs = bool(self.runner) and not run.no_sandbox
+        runs = bool(runner) and not run.no_sandbox
         trees = target.base, target.head, target.shared
         return Origin(target.kind, *trees, target.scope, runs, python, mounts, target.base_commit)
 
@@ -131,6 +134,8 @@ def load_work(
         return work
     runner = runner_for(ws, policy, run, target, tell=lambda text: progress(Message("sandbox.progress"), text, False))
     obstacle = runner.unavailable if target.kind in ("change", "code") else Message("checked.not-code")
+    if target.kind == "plan" and not runner.unavailable:
+        work = replace(work, prototyper=runner, run_options=run)
     return replace(work, cannot_run=obstacle) if obstacle else replace(work, runner=runner, run_options=run)
 
 

@@ -45,6 +45,7 @@ def conclude(context: ReviewContext, so_far: StageResult) -> Round:
         *(SCHEMA, current.review, current.number, context.plan.name, "inconclusive", [], subject, coverage),
         findings=shown,
         checks=checks,
+        designs=list(so_far.reading.designs) if so_far.reading else [],
         calls=calls,
         usage=models.usage,
         fail_on=context.policy.gate.fail_on,

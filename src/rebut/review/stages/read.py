@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rebut.config.provider import SMALLEST_PROMPT
 from rebut.core.criteria import Audited
+from rebut.core.design import Design
 from rebut.core.finding import Finding
 from rebut.core.follow_up import Check
 from rebut.core.profiles import CHECK, CRITERIA_AUDIT, RED_TEAM, needs_red_team
@@ -24,10 +25,12 @@ from rebut.messages import Message, Text, sentences
 from rebut.project.rerun import again_with
 from rebut.report.outline import said_of
 from rebut.review import follow_ups
-from rebut.review.assignments import Assignment, questions_for
+from rebut.review.assignments import Assignment, owes_design, questions_for
 from rebut.review.brief import Brief
 from rebut.review.claims import listed_in
 from rebut.review.context import Reading, ReviewContext, StageResult
+from rebut.review.cost import cost_notice
+from rebut.review.design import design_in, repair_for
 from rebut.review.raised import audited, raised_in
 from rebut.review.standards import summed_up
 from rebut.roles.prompts import Material
@@ -56,10 +59,13 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
     plan, brief = context.plan, context.brief(so_far)
     if not plan.reviewers:
         return StageResult()
+    if plan.profile.asks and (notice := cost_notice(context, brief)):
+        context.progress("rebut", notice, True)
     readings, brief = _ask(context, brief, [Assignment(reviewer) for reviewer in plan.reviewers])
     checks, unasked = _follow_ups(context, brief, readings)
     checked, brief = _ask(context, brief, checks, plan.profile.follow_ups_at_once)
-    replies = [*readings, *checked]
+    repairs, brief = _ask(context, brief, _design_repairs(context, [*readings, *checked]))
+    replies = [*readings, *checked, *repairs]
     for reviewers in plan.later:
         tasks = [task for reviewer in reviewers if (task := _later(context, brief, reviewer, replies))]
         later, brief = _ask(context, brief, tasks)
@@ -69,16 +75,24 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
     if result.waiting:
         return result
     assert result.reading
-    account, criteria = _account(context, readings, replies)
+    account, criteria = _account(context, readings, [*readings, *checked])
+    designs, lacking = _designs(context, replies)
     reading = replace(
         result.reading,
         raised=[each for reply in replies for each in _raised(context, reply)],
         listed=[each for reply in readings if reply.ok for each in listed_in(context, reply.answer)],
         criteria=criteria,
+        designs=designs,
         checks=_checks(context, checked),
         votes=_votes(context, result.reading, replies),
     )
-    return result + account + StageResult(gaps=_unexplained(context, brief, replies), reading=reading)
+    return (
+        result
+        + account
+        + StageResult(
+            gaps=[*lacking, *_unexplained(context, brief, [r for r in replies if r not in repairs])], reading=reading
+        )
+    )
 
 
 def _raised(context: ReviewContext, reply: _Reply) -> list[Raised]:
@@ -141,6 +155,28 @@ def _checks(context: ReviewContext, replies: Sequence[_Reply]) -> list[Check]:
         for reply in replies
         if reply.check
     ]
+
+
+def _designs_given(context: ReviewContext, replies: Sequence[_Reply]) -> list[tuple[_Reply, Design | Message]]:
+    """For each design reviewer who finished: its last reply, and its design or what that lacks."""
+    owing = (r for r in context.plan.reviewers if owes_design(context, r) and r.side not in _failed_sides(replies))
+    groups = ([reply for reply in replies if reply.reviewer == each and not reply.check] for each in owing)
+    return [(own[-1], design_in(context, [reply.answer for reply in own])) for own in groups if own]
+
+
+def _design_repairs(context: ReviewContext, replies: Sequence[_Reply]) -> list[Assignment]:
+    return [
+        Assignment(reply.reviewer, (repair_for(given),), Message("design.label"), is_repair=True)
+        for reply, given in _designs_given(context, replies)
+        if isinstance(given, Message)
+    ]
+
+
+def _designs(context: ReviewContext, replies: Sequence[_Reply]) -> tuple[list[Design], list[Gap]]:
+    given = _designs_given(context, replies)
+    faults = [(reply, fault) for reply, fault in given if isinstance(fault, Message)]
+    gaps = [_invalid(context, r, Message("design.incomplete", who=r.name, fault=fault)) for r, fault in faults]
+    return [design for _, design in given if isinstance(design, Design)], gaps
 
 
 def _later(context: ReviewContext, brief: Brief, reviewer: Reviewer, replies: Sequence[_Reply]) -> Assignment | None:
