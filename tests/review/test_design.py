@@ -42,7 +42,7 @@ def test_every_format_shows_it_and_a_claimed_prototype_does_not_count(rebut, bra
     branch.write({"plan.md": PLAN})
     model.review = designs(prototype={"result": "I built it.", "run": "run-12345678"})
     assert [design["prototype"] for design in rebut.review(*REVIEW)["designs"]] == [None]
-    for style in ("text", "markdown", "yaml", "sarif"):
+    for style in ("text", "markdown", "yaml", "sarif", "html"):
         said = " ".join(rebut("review", *REVIEW, "--format", style).out.split())
         assert DESIGN["alternative"] in said and DESIGN["cost"] in said
         assert re.search(r'No prototype was tried|prototype"?: null', said)
@@ -60,6 +60,7 @@ def test_a_prototype_that_rebut_ran_counts(rebut, branch, add_model):
     add_model("main", "openai").review = review
     said = rebut("review", *REVIEW, "--run")
     assert said.code == 0 and "A prototype was tried, and its script failed" in said.out
+    assert "Only read: a plan has nothing to run but a prototype." in said.out
 
 
 @given(st.sampled_from([PLAN.split(), list("订单保存在内存里每小时写入磁盘")]).flatmap(st.permutations))

@@ -58,6 +58,8 @@ def _why_only_read(report: Report) -> Message:
             return Message("level.could-not-run", why=said.args["why"])
     if not report.code_ran:
         return Message("level.nothing-ran")
+    if report.target.kind == "plan":
+        return Message("level.only-a-plan")
     return Message("level.both", first=Message("level.not-covered"), second=_why_not_demonstrated(report))
 
 
