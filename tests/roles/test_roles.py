@@ -28,6 +28,8 @@ def test_the_roster_lists_built_in_roles_and_the_users_own(rebut):
     [
         ("Look.", "front matter"),
         (SQL.replace("title: SQL", "title: [a"), "not valid"),
+        (SQL.replace("title: SQL", 'title: "\\UFFFFFFFF"'), "not valid"),
+        (SQL.replace("title: SQL", "title: SQL\n2026-13-45: on"), "2026-13-45"),
         (SQL.replace("sql-safety", "../Sql"), "kebab-case"),
         (SQL.replace("title: SQL", "title: SQL\naccess: edit"), "edit"),
         (SQL.replace("title: SQL", "title: SQL\nprofiles: [ful]"), "ful"),
@@ -39,6 +41,14 @@ def test_a_bad_role_never_replaces_a_good_one(rebut, text, word):
     before = rebut("roles", "--format", "json").json
     one_sentence(add(rebut, text), word)
     assert rebut("roles", "--format", "json").json == before
+
+
+@pytest.mark.parametrize("word", ["2026-01-01", "2026-13-45", "1.10", "010", "0x_", "no", "1:30", "=", "!!int x"])
+def test_front_matter_is_read_as_the_text_that_was_typed(rebut, word):
+    said = add(rebut, f"---\nid: 404\ntitle: {word}\ntier: {word}\npaths:\n- {word}\nprofiles:\n---\nLook.\n").out
+    role, typed = rebut("roles", "show", "404", "--format", "json").json, word.removeprefix("!!int ")
+    assert (role["title"], role["tier"], role["paths"]) == (typed, typed, [typed])
+    assert f"profile full, if a changed file matches {typed}." in said
 
 
 def test_a_role_joins_full_by_its_paths_and_any_review_by_name(rebut, branch, model):

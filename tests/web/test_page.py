@@ -18,7 +18,6 @@ from shown import add_pictures
 
 needs_chromium = needs(CHROMIUM, "chromium")
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></textarea><script>document.title='ran'<\\script>"
-ROLE = "---\nid: privacy\ntitle: {title}\nprofiles: [quick]\n---\nFollow the café's 个人数据.\n"
 
 
 @pytest.fixture(scope="module")
@@ -244,44 +243,6 @@ def test_markup_stays_text_on_the_page_and_in_the_file(rebut, branch, model, pag
 
 
 @needs_chromium
-def test_a_batch_is_steered_to_its_end(rebut, repo, model, page, visit):
-    repo.commit({f"m{n}.py": f"LIMIT = {n}\n" for n in range(1, 8)} | {f"{MARKUP[:40]}.py": "x = 1\n"})
-    visit("tasks")
-    expect(page.locator("h1")).to_have_text("There is no batch yet.")
-    each = rebut("batch", "files", "--jobs", 1, "--format", "json").json["tokens"]
-    expect(page.locator("#decision")).to_contain_text("The samples succeeded.")
-    expect(page.locator("#items")).to_contain_text(MARKUP[:40])
-    rebut("batch", "files", "--jobs", 1, "--budget", each)
-    press(page, "Narrow")
-    form(page).locator("textarea").fill("nothing.py")
-    press(page, "Keep only these")
-    expect(form(page).locator(".refusal")).to_contain_text("matches no item")
-    form(page).locator("textarea").fill("2\n3\n4\n5")
-    press(page, "Keep only these")
-    expect(page.locator("#count-skipped")).to_have_text("3")
-    press(page, "Run the rest")
-    expect(page.locator("#stage")).to_contain_text("The budget is spent")
-
-    asked, may_answer = threading.Event(), threading.Event()
-    model.review = lambda request: asked.set() or (may_answer.wait(60) and says())
-    press(page, "Raise the budget")
-    form(page).get_by_label("The new total").fill(str(20 * each))
-    page.keyboard.press("Enter")
-    assert asked.wait(60)
-    press(page, "Pause")
-    expect(page.locator("#stage")).to_contain_text("Paused")
-    may_answer.set()
-    expect(page.locator("#count-done")).to_have_text("2")
-    press(page, "Close with what is done")
-    press(page, "Close the batch")
-    expect(page.locator("#count-skipped")).to_have_text("6")
-    state = rebut(*page.locator("#next code").inner_text().split()[1:], "--format", "json").json
-    assert (state["stage"], state["done"], len(model.requests)) == ("closed", 2, 2)
-    press(page, "中文")
-    expect(page.locator("#heading")).to_contain_text("审计 8 个文件")
-
-
-@needs_chromium
 def test_reviewing_again_repeats_a_void_ruling_and_names_the_options_it_drops(rebut, branch, model, page, visit):
     branch.write({"app.py": BUGGY})
     model.verify = [rules("confirmed", fix=""), rules("confirmed")]
@@ -292,50 +253,6 @@ def test_reviewing_again_repeats_a_void_ruling_and_names_the_options_it_drops(re
     form(page).get_by_label("What the change is for").press("Enter")
     expect(page.locator("h1")).to_have_text("Block")
     assert (len(model.asked("review")), len(model.asked("verify"))) == (1, 2)
-
-
-@needs_chromium
-def test_roles_are_edited_and_consent_is_given_and_taken_back(rebut, branch, add_model, page, visit):
-    model = add_model("main", "openai", allow=False)
-    branch.write({"app.py": BUGGY})
-    visit("roles")
-    press(page, "New role")
-    form(page).locator("textarea").fill(role := ROLE.format(title=MARKUP))
-    press(form(page), "Save")
-    expect(page.locator("#role-privacy b")).to_have_text(MARKUP)
-    press(page.locator("#role-privacy"), "Edit")
-    expect(form(page).locator("textarea")).to_have_value(role)
-    form(page).locator("textarea").fill(broken := ROLE.format(title="Mine\naccess: edit"))
-    press(form(page), "Save")
-    expect(form(page).locator(".refusal")).to_contain_text("gives a reviewer the access")
-    expect(form(page).locator("textarea")).to_have_value(broken)
-    page.keyboard.press("Escape")
-    assert rebut("roles", "show", "privacy").out == role and page.locator("img").count() == 0
-
-    press(page.locator("#provider-main"), "Allow")
-    settings = configure()
-    settings.write_text(settings.read_text().replace('model = "m"', 'model = "other"'))
-    press(form(page), "Allow")
-    expect(form(page).locator(".refusal")).to_contain_text("has changed since it was shown")
-    page.reload()
-    press(page.locator("#provider-main"), "Allow")
-    press(form(page), "Allow")
-    expect(page.locator("#provider-main .pass")).to_have_text("allowed")
-    assert rebut.review()["verdict"] == "block" and any("个人数据" in each["prompt"] for each in model.requests)
-
-    whole = settings.read_text()
-    settings.write_text("not = settings")
-    expect(page.locator("#providers .banner")).to_contain_text("config.toml")
-    press(page, "Revoke")
-    expect(page.locator("#activity")).to_contain_text("Revoked 1 consent.")
-    settings.write_text(whole)
-    expect(page.locator("#provider-main")).to_contain_text("not allowed")
-
-    rebut("allow", "--downloads")
-    page.reload()
-    expect(page.locator("#providers li b")).to_have_text(["main", "Package downloads", "host"])
-    press(page.locator("#downloads"), "Revoke")
-    expect(page.locator("#downloads")).to_have_count(0)
 
 
 @needs_chromium

@@ -44,6 +44,10 @@ class Board:
     def spec(self) -> Spec:
         return self._read(Spec, _argument(self._record(load_input=True)[0]))
 
+    @property
+    def created(self) -> float:
+        return float(self._record(load_input=False)[0].created_at or 0) / 1000
+
     def switches(self) -> Switches:
         saved = self._record(load_input=False)[0].attributes or {}
         workers = {key.removeprefix(_WORKER): value for key, value in saved.items() if key.startswith(_WORKER)}

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
+from rebut.batch import rules
 from rebut.batch.notes import ID, Note, folder_of, notes, remember
-from rebut.batch.records import Entry
+from rebut.batch.records import Entry, Switches
+from rebut.batch.selection import selected
 from rebut.batch.state import BatchState, state_of
-from rebut.core import paths
 from rebut.core.errors import UserError
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace
@@ -54,9 +55,11 @@ def pause(ws: Workspace, batch: str | None, *, database: str | None = None) -> B
 def resume(ws: Workspace, batch: str | None, *, retry: bool = False, database: str | None = None) -> BatchState:
     """With `retry`, failed and blocked items are run once more."""
     with _changing(ws, batch, database) as board:
-        board.switch(paused="")
+        board.switch(paused="", stopped="")
         entries = board.entries()
-        unsolved = [entry for entry in entries if retry and entry.status in ("failed", "blocked") and not entry.dropped]
+        unsolved = rules.to_retry(board.switches(), entries) if retry else []
+        for entry in unsolved:
+            board.mark(entry, dropped=False)
         if any(entry.turn for entry in entries):
             # A redone edit lies on top of all the others, so nothing can go under it any more.
             board.put_last(unsolved, entries)
@@ -66,18 +69,15 @@ def resume(ws: Workspace, batch: str | None, *, retry: bool = False, database: s
 
 
 def narrow(ws: Workspace, batch: str | None, keep: Sequence[str], *, database: str | None = None) -> BatchState:
-    """Of the items that are left, keep those with these numbers, or with a file that matches as in `.gitignore`."""
-    matches = paths.matcher(keep)
-
-    def kept(entry: Entry) -> bool:
-        return str(entry.item.number) in keep or any(map(matches, entry.item.files))
-
+    """Of the items that are left, keep those named by numbers, ranges, or patterns as in `.gitignore`."""
     with _changing(ws, batch, database) as board:
-        if not any(entry.is_open and kept(entry) for entry in board.entries()):
+        entries = board.entries()
+        kept = selected([entry.item for entry in entries], keep)
+        if not any(entry.status not in ("done", "skipped") and entry.item.number in kept for entry in entries):
             raise UserError(Message("batch.no-item-matches"))
         board.set_flow(0, None)
         # A failed sample that is dropped makes way for another. An item under way is finished, unless its worker dies.
-        dropped = [e for e in board.entries() if not kept(e) and e.status != "done"]
+        dropped = [e for e in board.entries() if e.item.number not in kept and e.status != "done"]
         for entry in dropped:
             board.mark(entry, dropped=True)
         board.hold([entry for entry in dropped if entry.place == "queued"])
@@ -92,6 +92,7 @@ def raise_budget(ws: Workspace, batch: str | None, tokens: int, *, database: str
         require_payer(ws, note, Message("batch.raise-budget"))
         if (budget := board.switches().budget) is not None and tokens <= budget:
             raise UserError(Message("batch.budget-not-larger", budget=budget))
+        require_above_spent(board.switches(), tokens)
         board.switch(budget=tokens, host_only=note.is_free)
     return batch_state(ws, board.id, database=database)
 
@@ -111,6 +112,11 @@ def close(ws: Workspace, batch: str | None, *, database: str | None = None) -> B
         board.switch(closed=True)
         _forget_requests(ws, board.entries())
     return batch_state(ws, board.id, database=database)
+
+
+def require_above_spent(switches: Switches, budget: int) -> None:
+    if budget <= (spent := switches.spend.tokens):
+        raise UserError(Message("batch.budget-already-spent", spent=spent))
 
 
 def require_payer(ws: Workspace, note: Note, what: Text) -> None:

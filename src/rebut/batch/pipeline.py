@@ -14,7 +14,7 @@ from rebut.batch.context import BatchContext
 from rebut.batch.database import connected
 from rebut.batch.notes import Note, folder_of
 from rebut.batch.oracle import FILE, Oracle, why_not_better
-from rebut.batch.records import Item, Plan, Spec, Switches
+from rebut.batch.records import Entry, Item, Plan, Spec, Switches, Trial
 from rebut.batch.sources import Source, own_policy, sandbox_for
 from rebut.batch.state import BatchState, state_of
 from rebut.batch.worker import Worker
@@ -42,6 +42,8 @@ class Outcome:
     unread: bool = False
     unverified: bool = False
     """A finding would block if it were confirmed."""
+    tree: str | None = None
+    """With all the edits; None where there are none."""
     patch: str | None = None
     passes: bool | None = None
     """Whether the command passes with all the edits together; None where that was not tried."""
@@ -96,6 +98,8 @@ def begin(ws: Workspace, source: Source, plan: Plan, note: Note, address: str | 
         budget = board.switches().budget
         if raised := bool(plan.budget and budget and plan.budget > budget):
             control.require_payer(ws, note, Message("batch.raise-budget"))
+        if plan.budget and (raised or budget is None):
+            control.require_above_spent(board.switches(), plan.budget)
         limits = {"budget": plan.budget and max(plan.budget, budget or 0), "jobs": plan.jobs, "rate": plan.rate}
         agreed = {"accepted": plan.accepted, "host_only": note.is_free and (plan.accepted or raised)}
         board.switch(**{key: value for key, value in (limits | agreed).items() if value})
@@ -113,6 +117,17 @@ def work(ws: Workspace, board: Board, note: Note, options: Options, show: Show, 
     """Until nothing more can run; with `stay`, until the batch has ended. Returns what stopped this worker early."""
     if stay and HOST in note.reviewers:
         raise UserError(Message("batch.worker-for-host"))
+    try:
+        trouble = _work(ws, board, note, options, show, stay=stay)
+    except UserError as error:
+        board.switch(stopped=ws.mask(error.text))
+        raise
+    if trouble:
+        board.switch(stopped=trouble[0])
+    return trouble
+
+
+def _work(ws: Workspace, board: Board, note: Note, options: Options, show: Show, *, stay: bool) -> list[Text]:
     _require_tree(ws, board)
     with board.database.lock(board.id):
         waiting = [entry for entry in board.entries() if entry.status == "waiting" and not stay]
@@ -130,16 +145,38 @@ def work(ws: Workspace, board: Board, note: Note, options: Options, show: Show, 
         options, reviewers=note.reviewers, verify=board.spec.verify, verifier=HOST if note.is_free else None
     )
     with permit_for(ws, options) as permit:
-        worker = Worker(board, BatchContext(ws, board.spec, options, RunOptions(note.python, note.mounts), permit))
-        worker.awaited = awaited
-        worker.work(over, _throttled(lambda: show(state_of(board))))
-    admit(board)
-    return [worker.trouble] if worker.trouble else []
+        context = BatchContext(ws, board.spec, options, RunOptions(note.python, note.mounts), permit)
+        while True:
+            worker = Worker(board, context)
+            worker.awaited = awaited
+            worker.work(over, _throttled(lambda: show(state_of(board))))
+            # Whoever resumed the batch while this worker was leaving has counted on it.
+            if over(admit(board)) or worker.trouble:
+                return [worker.trouble] if worker.trouble else []
 
 
 def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -> Outcome:
-    entries, spec = board.entries(), board.spec
-    outcome = Outcome(state_of(board, entries))
+    """Once the batch has ended, this runs the oracle on all the edits together."""
+    state, spec = state_of(board, entries := board.entries()), board.spec
+    outcome = _outcome(ws, board, state, entries, lambda tree: _try(ws, board, note, state, tree))
+    if outcome.tree:
+        outcome.patch = str(write_patch(ws, spec.tree, outcome.tree))
+        if applying:
+            _apply(ws, spec, outcome.tree, outcome, reviewed=rules.is_reviewed(entries))
+    return outcome
+
+
+def stored_outcome(ws: Workspace, board: Board) -> Outcome:
+    """It runs nothing, and writes no patch."""
+    entries, trial = board.entries(), board.switches().trial
+    state = state_of(board, entries)
+    return _outcome(ws, board, state, entries, lambda tree: trial if trial and trial.tree == tree else None)
+
+
+def _outcome(
+    ws: Workspace, board: Board, state: BatchState, entries: list[Entry], trial_of: Callable[[str], Trial | None]
+) -> Outcome:
+    outcome, spec = Outcome(state), board.spec
     outcome.not_checked = [Message("batch.unread", what=what) for what in spec.unread]
     outcome.not_checked += [Message("batch.left-out", reason=each.reason, n=each.files) for each in spec.passed_over]
     outcome.unread = bool(spec.unread)
@@ -155,19 +192,18 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
     _require_tree(ws, board)
     if (tree := edits.combined(ws.repo, spec.tree, entries)) == spec.tree:
         return outcome
-    outcome.patch, ended = str(write_patch(ws, spec.tree, tree)), outcome.state.has_ended
-    if reviewed := rules.is_reviewed(entries):
+    outcome.tree = tree
+    if rules.is_reviewed(entries):
         outcome.checked.append(Message("batch.edits-reviewed"))
+    if FILE in spec.oracle:
+        outcome.checked.append(Message("batch.each-file-passed"))
     if not spec.oracle:
         outcome.not_checked.append(Message("batch.no-oracle"))
-    elif FILE in spec.oracle:
-        outcome.checked.append(Message("batch.each-file-passed"))
-        if ended:
-            _try_shared_files(ws, note, spec, tree, outcome)
-    elif ended:
-        _try_together(_oracle(ws, note, spec), spec, tree, outcome)
-    if applying:
-        _apply(ws, spec, tree, outcome, reviewed=reviewed)
+    elif state.has_ended and (trial := trial_of(tree)):
+        outcome.passes, outcome.harmful = trial.passes, trial.harmful
+        outcome.checked += trial.checked
+    else:
+        outcome.not_checked.append(Message("batch.untried-together"))
     if spec.kind != "comments":
         outcome.not_checked.append(Message("batch.edits-unreviewed"))
     return outcome
@@ -175,11 +211,11 @@ def gather(ws: Workspace, board: Board, note: Note, *, applying: bool = False) -
 
 def _apply(ws: Workspace, spec: Spec, tree: str, outcome: Outcome, *, reviewed: bool) -> None:
     if not outcome.state.has_ended:
-        outcome.not_checked.append(Message("batch.unapplied-not-ended"))
+        outcome.not_checked.insert(0, Message("batch.unapplied-not-ended"))
     elif outcome.harmful:
-        outcome.not_checked.append(Message("batch.unapplied-harmful"))
+        outcome.not_checked.insert(0, Message("batch.unapplied-harmful"))
     elif spec.kind == "comments" and not reviewed:
-        outcome.not_checked.append(Message("batch.unapplied-unreviewed"))
+        outcome.not_checked.insert(0, Message("batch.unapplied-unreviewed"))
     elif spec.kind == "comments" and not _is_checked_out(ws, spec.tree):
         outcome.trouble.append(Message("batch.unapplied-other-branch", branch=ws.repo.branch or "HEAD"))
     else:
@@ -199,32 +235,42 @@ def _is_checked_out(ws: Workspace, tree: str) -> bool:
     return tree in (ws.repo.git.maybe("rev-list", "--format=%T", f"-{_LATER_COMMITS}", "HEAD", "--") or "").split()
 
 
-def _try_together(oracle: Oracle, spec: Spec, tree: str, outcome: Outcome) -> None:
+def _try(ws: Workspace, board: Board, note: Note, state: BatchState, tree: str) -> Trial:
+    spec, trial = board.spec, Trial(tree)
+    if FILE in spec.oracle:
+        _try_shared_files(ws, note, spec, state, trial)
+    else:
+        _try_together(_oracle(ws, note, spec), spec, state, trial)
+    board.switch(trial=trial)
+    return trial
+
+
+def _try_together(oracle: Oracle, spec: Spec, state: BatchState, trial: Trial) -> None:
     """Edits of different files are judged apart, and can still undo each other."""
-    reading = oracle.read(tree)
-    outcome.passes = reading.passed
-    outcome.checked.append(Message("batch.together", summary=reading.run.summary))
+    reading = oracle.read(trial.tree)
+    trial.passes = reading.passed
+    trial.checked.append(Message("batch.together", summary=reading.run.summary))
     if reading.passed:
         return
-    mended = {member for item in outcome.state.items if item.status == "done" for member in item.members}
+    mended = {member for item in state.items if item.status == "done" for member in item.members}
     is_mended = (lambda failure: identity(failure) in mended) if spec.kind == "failures" else None
     if fault := why_not_better(oracle.read(spec.tree), reading, is_mended):
-        outcome.harmful = True
-        outcome.checked.append(Message("batch.together-worse", fault=fault.reason))
+        trial.harmful = True
+        trial.checked.append(Message("batch.together-worse", fault=fault.reason))
     else:
-        outcome.checked.append(Message("batch.no-new-failure", n=len(reading.failures)))
+        trial.checked.append(Message("batch.no-new-failure", n=len(reading.failures)))
 
 
-def _try_shared_files(ws: Workspace, note: Note, spec: Spec, tree: str, outcome: Outcome) -> None:
+def _try_shared_files(ws: Workspace, note: Note, spec: Spec, state: BatchState, trial: Trial) -> None:
     """An edit may touch another item's file, for which the command was not run after it."""
-    items = outcome.state.items
+    items = state.items
     strayed = {path for item in items for path in item.edited if path not in item.files[:1]}
     if not (files := sorted(strayed & {path for item in items if item.status == "done" for path in item.files[:1]})):
         return
     oracle = _oracle(ws, note, spec)
-    if failing := [path for path in files if not oracle.read(tree, path).passed]:
-        outcome.passes, outcome.harmful = False, True
-        outcome.checked.append(Message("batch.together-fails-for", paths=failing))
+    if failing := [path for path in files if not oracle.read(trial.tree, path).passed]:
+        trial.passes, trial.harmful = False, True
+        trial.checked.append(Message("batch.together-fails-for", paths=failing))
 
 
 def _require_tree(ws: Workspace, board: Board) -> None:

@@ -59,11 +59,14 @@ class Spend:
     """Some provider gave no counts, so these are taken from the length of the text."""
     cost: float | None = None
     seconds: float = 0
+    partly_priced: bool = False
+    """The cost leaves out tokens whose price is not known."""
 
     def __add__(self, other: "Spend") -> "Spend":
         cost = None if self.cost is other.cost is None else round((self.cost or 0) + (other.cost or 0), 9)
         seconds = round(self.seconds + other.seconds, 3)
-        return Spend(self.tokens + other.tokens, self.estimated or other.estimated, cost, seconds)
+        partly = cost is not None and any(s.partly_priced or (s.tokens and s.cost is None) for s in (self, other))
+        return Spend(self.tokens + other.tokens, self.estimated or other.estimated, cost, seconds, partly)
 
 
 @dataclass
@@ -130,6 +133,16 @@ class Worker:
 
 
 @dataclass
+class Trial:
+    """What the oracle made of all the edits together."""
+
+    tree: str
+    passes: bool | None = None
+    harmful: bool = False
+    checked: list[Text] = field(default_factory=list)
+
+
+@dataclass
 class Switches:
     """What people and workers change while it runs."""
 
@@ -143,6 +156,9 @@ class Switches:
     """The samples have succeeded, and the rest has been accepted."""
     paused: Text = ""
     """Why it is paused; empty if it is not."""
+    stopped: Text = ""
+    """Why the last worker could not go on, such as a cap or a spent quota."""
+    trial: Trial | None = None
     closed: bool = False
     each: int = 0
     """The tokens that an item is expected to take."""

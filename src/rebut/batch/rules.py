@@ -110,6 +110,13 @@ def to_redo(entries: Sequence[Entry]) -> list[Entry]:
     return due[:1] + [entry for entry in due[1:] if _builds_on(entry, due[0])]
 
 
+def to_retry(switches: Switches, entries: Sequence[Entry]) -> list[Entry]:
+    """The failed and blocked items. A sample that was narrowed away does not come back while its successor is due."""
+    unsolved = [entry for entry in entries if entry.status in ("failed", "blocked")]
+    sampling = not switches.opened and any(entry.is_open for entry in entries)
+    return (sampling and [entry for entry in unsolved if not entry.dropped]) or unsolved
+
+
 def usual_spend(entries: Sequence[Entry]) -> Spend:
     spends = [entry.result.spend for entry in entries if entry.result and entry.status in ("done", "blocked")]
     return scaled(sum(spends, Spend()), 1 / max(1, len(spends)))
@@ -117,7 +124,9 @@ def usual_spend(entries: Sequence[Entry]) -> Spend:
 
 def scaled(spend: Spend, factor: float) -> Spend:
     cost = None if spend.cost is None else round(spend.cost * factor, 6)
-    return Spend(round(spend.tokens * factor), spend.estimated, cost, round(spend.seconds * factor, 3))
+    return Spend(
+        round(spend.tokens * factor), spend.estimated, cost, round(spend.seconds * factor, 3), spend.partly_priced
+    )
 
 
 def stage_of(spec: Spec, switches: Switches, entries: Sequence[Entry]) -> Stage:

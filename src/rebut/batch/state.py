@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Literal
 
 from rebut.batch import rules
@@ -59,6 +60,12 @@ class BatchState:
     database: str | None
     """Without its password; None for the project's own SQLite file."""
     schema: int = SCHEMA
+    created: str = ""
+    """In ISO 8601."""
+    instruction: str = ""
+    """An audit's focus, or the change that a migration makes."""
+    stopped: Text = ""
+    """Why the last worker could not go on, for as long as nothing else keeps the batch from running."""
     total: int = 0
     done: int = 0
     blocked: int = 0
@@ -67,9 +74,11 @@ class BatchState:
     running: int = 0
     left: int = 0
     """Not yet ended, those that are running included."""
+    retryable: int = 0
     tokens: int = 0
     estimated: bool = False
     cost: float | None = None
+    partly_priced: bool = False
     budget: int | None = None
     seconds: float = 0
     """Of all items, added up."""
@@ -111,7 +120,10 @@ def state_of(board: "Board", entries: Sequence[Entry] | None = None) -> BatchSta
     state.tokens, state.estimated, state.cost, state.seconds = spend.tokens, spend.estimated, spend.cost, spend.seconds
     state.budget, state.rate, state.oracle = switches.budget, switches.rate, spec.oracle
     state.concurrency = min(switches.jobs, len({entry.item.lane or -entry.item.number for entry in entries}))
-    state.workers = len(alive)
+    state.workers, state.partly_priced = len(alive), spend.partly_priced
+    state.created = datetime.fromtimestamp(board.created, UTC).isoformat(timespec="milliseconds")
+    state.instruction, state.retryable = spec.instruction, len(rules.to_retry(switches, entries))
+    state.stopped = switches.stopped if state.is_idle else ""
     state.sandbox = _sandbox(switches, needed=bool(spec.oracle))
     state.decisions = _decisions(state, switches, entries)
     return state
@@ -164,7 +176,11 @@ def _decisions(state: BatchState, switches: Switches, entries: Sequence[Entry]) 
         step("close", "", Message("batch-state.closes")),
     ]
     price = [Message("batch-state.projection", tokens=projected.tokens, time=duration(projected.seconds))]
-    price += [Message("batch-state.cost", cost=money(projected.cost))] if projected.cost else []
+    price += (
+        [Message("batch-state.cost", cost=money(projected.cost, partly=projected.partly_priced))]
+        if projected.cost
+        else []
+    )
 
     def decision(
         kind: Literal["cost", "budget", "sample", "host", "paused"], text: Text, *steps: Step
@@ -201,8 +217,9 @@ def budget_for(state: BatchState, projected: Spend) -> int:
     return max(state.tokens + math.ceil(projected.tokens * 1.2), 2 * (state.budget or 0) * (not projected.tokens))
 
 
-def money(cost: float) -> str:
-    return f"{cost:.2f}" if cost >= 0.01 else f"{cost:.4f}"
+def money(cost: float, *, partly: bool) -> Text:
+    amount = f"{cost:.2f}" if cost >= 0.01 else f"{cost:.4f}" if cost >= 0.0001 else "< 0.0001"
+    return Message("batch-state.partly-priced", cost=amount) if partly else amount
 
 
 def duration(seconds: float) -> Message:

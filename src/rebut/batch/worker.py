@@ -45,6 +45,7 @@ class Worker:
         board, watched = self.board, time.monotonic()
         with board.database.lock(f"worker {self.name}"), self._listening():
             board.report(self.name, self.own)
+            board.switch(stopped="")
             while not (self.trouble and not self._busy):
                 running = board.running()
                 for key in [key for key in list(self._ended) if key not in running]:

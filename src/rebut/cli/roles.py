@@ -7,8 +7,9 @@ from rebut.cli.locale import in_locale
 from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.text import one_line
-from rebut.messages import Message
+from rebut.messages import Message, Text, sentences
 from rebut.project.workspace import load_roster
+from rebut.roles.role import when_asked
 from rebut.roles.roster import Roster
 
 Action = Literal["list", "show", "add", "remove"]
@@ -26,6 +27,7 @@ def roles(
         return
     if not name:
         raise UserError(Message("role.needs-file") if action == "add" else Message("role.needs-id", action=action))
+    earlier = set(roster.own)
     role = roster.save(common.text_from(name), name) if action == "add" else roster[name]
     if action == "remove":
         roster.remove(name)
@@ -33,12 +35,12 @@ def roles(
         common.print_json(plain(role))
     elif action == "show":
         common.say(role.source.rstrip())
+    elif action == "remove":
+        common.say(Message("role.removed", id=role.id))
     else:
-        common.say(
-            Message("role.saved", id=role.id, file=roster.files[role.id])
-            if action == "add"
-            else Message("role.removed", id=role.id)
-        )
+        said: list[Text] = [Message("role.saved", id=role.id, file=roster.files[role.id])]
+        said += [Message("role.replaced")] * (role.id in earlier)
+        common.say(sentences([*said, when_asked(role)]))
 
 
 def _list(roster: Roster, style: common.Format) -> None:

@@ -27,7 +27,7 @@ class Line(NamedTuple):
 
 def lines_around(ws: Workspace, current: Round, findings: Sequence[Finding]) -> dict[str, list[Line]]:
     """By id, and masked. Where the diff does not show a place, or git no longer has it, the finding's own excerpt."""
-    found = {finding.id: _excerpt(finding) for finding in findings}
+    found = {finding.id: own_lines(finding) for finding in findings}
     with suppress(UserError):
         policy = policy_for(ws, current.shared, current.scope)
         diff = ws.repo.diff(current.base, current.head).only({finding.file for finding in findings})
@@ -41,7 +41,7 @@ def lines_around(ws: Workspace, current: Round, findings: Sequence[Finding]) -> 
     return found
 
 
-def _excerpt(finding: Finding) -> list[Line]:
+def own_lines(finding: Finding) -> list[Line]:
     if not finding.file or not finding.line or not finding.excerpt:
         return []
     numbered, on_base = enumerate(finding.excerpt.lines, finding.excerpt.start), finding.side == "base"

@@ -10,12 +10,13 @@ import yaml
 
 from rebut.core.errors import UserError, problem
 from rebut.core.nesting import TooDeepError, shallow
-from rebut.core.plain import MisfitError, build
+from rebut.core.plain import build, digest
 from rebut.core.profiles import PROFILES
-from rebut.messages import Message, Text
+from rebut.messages import Message, Text, sentences
 
 _BUILT_IN = resources.files("rebut.roles") / "builtin"
 TOOLS = ("diff", "read", "grep", "list", "find_references", "log", "blame", "dependency", "try")
+JOINABLE = [name for name, profile in PROFILES.items() if profile.roles]
 
 
 @dataclass(frozen=True)
@@ -39,26 +40,56 @@ class Role:
         """The profiles whose reviews it takes part in unasked, where a changed file matches its paths."""
         return ["full"] * bool(self.paths) if self.profiles is None else self.profiles
 
+    @property
+    def version(self) -> str:
+        return digest(self.source)
+
 
 def parse_role(source: str, name: Text) -> Role:
-    match = re.match(r"---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", source.replace("\r\n", "\n"), re.DOTALL)
+    match = re.match(r"\s*---[ \t]*\n(.*?)\n---[ \t]*\n(.*)", source.replace("\r\n", "\n"), re.DOTALL)
     if not match or not match[2].strip():
         raise UserError(problem(Message("role.no-front-matter", name=name), Message("role.correct")))
     try:
-        front = shallow(lambda: yaml.safe_load(match[1]))
-        role = build(Role, {**(front if isinstance(front, dict) else {}), "text": match[2].strip(), "source": source})
-    except (yaml.YAMLError, MisfitError, TooDeepError) as error:
+        role = build(Role, {**_front_matter(match[1]), "text": match[2].strip(), "source": source})
+    except (yaml.YAMLError, ValueError, OverflowError, TooDeepError) as error:
         cause = Message("role.bad-front-matter", name=name, error=" ".join(str(error).split()))
         raise UserError(problem(cause, Message("role.correct"))) from None
     if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", role.id):
         raise UserError(problem(Message("role.bad-id", name=name), Message("role.correct")))
-    if unknown := [profile for profile in role.joins if profile not in PROFILES or not PROFILES[profile].roles]:
+    if unknown := [profile for profile in role.joins if profile not in JOINABLE]:
         cause = Message("role.bad-profile", name=name, profile=unknown[0])
         raise UserError(problem(cause, Message("role.correct-profiles")))
     if unknown := [tool for tool in role.tools or () if tool not in TOOLS]:
         cause = Message("role.bad-tool", name=name, tool=unknown[0])
         raise UserError(problem(cause, Message("role.correct-tools", tools=", ".join(TOOLS))))
     return role
+
+
+def _front_matter(text: str) -> dict[str, object]:
+    """Every value is text, also where YAML would see a date, a number or a boolean. An empty one is left out."""
+    front = shallow(lambda: yaml.load(text, yaml.BaseLoader))
+    given = front.items() if isinstance(front, dict) else ()
+    return {key: value for key, value in given if key in ("id", "title") or value not in ("", "~", "null")}
+
+
+def role_source(name: str, title: str, text: str, profiles: list[str], paths: list[str]) -> str:
+    front = {"id": name, "title": title, "profiles": profiles} | ({"paths": paths} if paths else {})
+    written = yaml.safe_dump(front, sort_keys=False, allow_unicode=True, default_flow_style=None, width=1 << 30)
+    return f"---\n{written}---\n{text.strip()}\n"
+
+
+def when_asked(role: Role) -> Text:
+    """Empty for a role that only serves another job, such as the fixer."""
+    always = [name for name, profile in PROFILES.items() if role.id in (*profile.roles, *profile.later)]
+    joined = [name for name in PROFILES if name in role.joins and name not in always]
+    everywhere, matching = (always, joined) if role.paths else ([*always, *joined], [])
+    said = [Message("role.asked-by", profiles=everywhere)] if everywhere else []
+    said += [Message("role.asked-for-paths", profiles=matching, paths=role.paths)] if matching else []
+    if role.id in built_in_ids() or role.access == "edit":
+        return sentences(said)
+    if not said:
+        return Message("role.asked-if-named", id=role.id)
+    return sentences([*said, *[Message("role.not-by-default")] * ("quick" not in joined)])
 
 
 @cache

@@ -40,6 +40,20 @@ class Roster:
         self.own[role.id], self.files[role.id] = role, file
         return role
 
+    def create(self, source: str, name: Text) -> Role:
+        """Unlike `save`, it replaces no role."""
+        if (taken := parse_role(source, name).id) in self.ids:
+            raise UserError(Message("role.id-taken", id=taken))
+        return self.save(source, name)
+
+    def edit(self, edited: str, version: str, source: str, name: Text) -> Role:
+        """`version` is that of the text on which the edit began. With another id, it makes a new role."""
+        if parse_role(source, name).id != edited or edited not in self.ids:
+            return self.create(source, name)
+        if self[edited].version != version:
+            raise UserError(Message("role.changed-meanwhile", id=edited))
+        return self.save(source, name)
+
     def remove(self, name: str) -> None:
         if self[name] is not self.own.get(name):
             raise UserError(Message("role.built-in", name=name))

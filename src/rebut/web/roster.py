@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from rebut.core.errors import UserError, explained
-from rebut.messages import Message
+from rebut.messages import Message, sentences
+from rebut.roles.role import JOINABLE, Role, role_source, when_asked
 from rebut.setup import consent, providers
 from rebut.store.consents import DOWNLOADS
 from rebut.web.context import Notice, PageRequest, View
@@ -15,7 +16,7 @@ def roles(request: PageRequest) -> View:
     ws = request.ws
     given = ws.consents.given()
     values: dict[str, Any] = {"consents": [one for one in given if one != DOWNLOADS], "downloads": DOWNLOADS in given}
-    values |= {"today": ws.calls.today(), "troubles": {}}
+    values |= {"today": ws.calls.today(), "troubles": {}, "when_asked": when_asked, "profiles": JOINABLE}
     parts: dict[str, Callable[[], object]] = {
         "providers": lambda: providers.standings(ws),
         "settings": lambda: ws.settings,
@@ -30,8 +31,21 @@ def roles(request: PageRequest) -> View:
 
 
 def save(request: PageRequest) -> Notice:
-    role = request.ws.roster.save(request.text("source"), Message("page-roles.this-role"))
-    return Notice(Message("page-roles.saved", id=role.id))
+    edited, version, source = map(request.text, ("edited", "version", "source"))
+    return _saved(request.ws.roster.edit(edited, version, source, Message("page-roles.this-role")))
+
+
+def create(request: PageRequest) -> Notice:
+    name, title, text = (request.text(field).strip() for field in ("role", "title", "text"))
+    if not text:
+        raise UserError(Message("page-roles.needs-text"))
+    paths = [line.strip() for line in request.text("paths").split("\n") if line.strip()]
+    source = role_source(name, title or name, text, request.fields.getlist("profile"), paths)
+    return _saved(request.ws.roster.create(source, Message("page-roles.this-role")))
+
+
+def _saved(role: Role) -> Notice:
+    return Notice(sentences([Message("page-roles.saved", id=role.id), when_asked(role)]))
 
 
 def remove(request: PageRequest) -> Notice:

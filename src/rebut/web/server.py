@@ -46,6 +46,7 @@ _ACTIONS: dict[str, Action] = {
     "apply": fix.apply,
     "discard": fix.discard,
     "save-role": roster.save,
+    "create-role": roster.create,
     "remove-role": roster.remove,
     "allow": roster.allow,
     "revoke": roster.revoke,
@@ -94,8 +95,10 @@ def _view(page: Page, name: str, view: Callable[[PageRequest], View]) -> Route:
                 if view is panel.review:
                     # It is asked for again and again, and can be large.
                     frame["version"] = digest(panel.version(ws), repr((activity, page.offer)))
-                    if http.headers.get("if-none-match") == frame["version"]:
-                        return Response(status_code=304)
+                elif view is tasks.console:
+                    frame["version"] = digest(tasks.version(PageRequest(page, ws, http.query_params)), repr(activity))
+                if frame["version"] and http.headers.get("if-none-match") == frame["version"]:
+                    return Response(status_code=304)
                 template, values = view(PageRequest(page, ws, http.query_params))
                 return HTMLResponse(render(template, lang, project=ws.repo.root.name, **frame, **values))
         except Exception as error:

@@ -1,28 +1,59 @@
-"""The task console: one batch, and what waits for a person."""
+"""The batches: their list, and each with what waits for a person and what it has brought."""
 
 import subprocess
 import sys
+from concurrent.futures import wait
+from typing import TYPE_CHECKING, Any
 
-from rebut.batch import control
-from rebut.batch.state import BatchState, duration
+from rebut.batch import control, summary
+from rebut.batch.state import BatchState, budget_for, duration, money, state_of
 from rebut.core.errors import UserError
 from rebut.core.progress import Progress
-from rebut.core.verdict import USAGE_EXIT_CODE, Step
+from rebut.core.verdict import USAGE_EXIT_CODE
+from rebut.git.edits import patch_between
 from rebut.messages import Message
 from rebut.project.jobs import Job
-from rebut.web.context import Notice, PageRequest, View
+from rebut.project.workspace import Workspace
+from rebut.review.excerpts import own_lines
+from rebut.web.context import Notice, Page, PageRequest, View
+
+if TYPE_CHECKING:
+    from rebut.batch.board import Board
+
+_MOST_PATCH_LINES = 2_000
+_WORDS = {"summary": summary, "duration": duration, "money": money, "budget_for": budget_for}
+
+
+def version(request: PageRequest) -> list[object]:
+    """It changes whenever the view would, and takes much less than merging findings or edits."""
+    if not (named := request.text("batch")):
+        return [repr(control.list_batches(request.ws))]
+    with control.opened(request.ws, named, None) as board:
+        return [repr((state_of(board), board.switches().trial)), _is_starting(request.page, named)]
 
 
 def console(request: PageRequest) -> View:
-    batches, named = control.list_batches(request.ws), request.text("batch")
-    batch = next((each for each in batches if named in ("", each.id)), None)
-    if named and not batch:
-        batch = control.batch_state(request.ws, named)
-    worker = request.page.workers.get(batch.id) if batch else None
-    starting = bool(worker and not worker.result.done())
-    results = [Step(f"rebut batch status {batch.id}", Message("page-tasks.shows-results"))] if batch else []
-    values = {"batch": batch, "batches": batches, "starting": starting, "results": results, "duration": duration}
-    return View("tasks.html", values)
+    if not (named := request.text("batch")):
+        batches = sorted(control.list_batches(request.ws), key=lambda batch: batch.created, reverse=True)
+        return View("batches.html", {"batches": batches, **_WORDS})
+    starting = _is_starting(request.page, named)
+    with control.opened(request.ws, named, None) as board:
+        return View("tasks.html", {"starting": starting, **_results(request.ws, board), **_WORDS})
+
+
+def _results(ws: Workspace, board: "Board") -> dict[str, Any]:
+    from rebut.batch.pipeline import stored_outcome
+
+    outcome = stored_outcome(ws, board)
+    patch = patch_between(ws.repo, board.spec.tree, outcome.tree) if outcome.tree else b""
+    lines = ws.mask(patch.decode(errors="replace")).replace("\r\n", "\n").split("\n")[:-1]
+    return {
+        "batch": outcome.state,
+        "outcome": outcome,
+        "code": {finding.id: own_lines(finding) for finding in outcome.findings},
+        "patch": lines[:_MOST_PATCH_LINES],
+        "lines_left_out": len(lines[_MOST_PATCH_LINES:]),
+    }
 
 
 def pause(request: PageRequest) -> None:
@@ -30,7 +61,7 @@ def pause(request: PageRequest) -> None:
 
 
 def close(request: PageRequest) -> None:
-    control.close(request.ws, request.text("batch"))
+    _go_on(request, control.close(request.ws, request.text("batch")))
 
 
 def resume(request: PageRequest) -> None:
@@ -42,8 +73,7 @@ def accept(request: PageRequest) -> None:
 
 
 def narrow(request: PageRequest) -> None:
-    keep = [line.strip() for line in request.text("keep").split("\n") if line.strip()]
-    control.narrow(request.ws, request.text("batch"), keep)
+    control.narrow(request.ws, request.text("batch"), request.text("keep").split("\n"))
 
 
 def budget(request: PageRequest) -> None:
@@ -52,22 +82,34 @@ def budget(request: PageRequest) -> None:
     _go_on(request, control.raise_budget(request.ws, request.text("batch"), tokens))
 
 
+def _is_starting(page: Page, batch: str) -> bool:
+    return batch in page.workers and not page.workers[batch].result.done()
+
+
+def _needs_process(state: BatchState) -> bool:
+    """To run items, or at the end to run the oracle on all the edits."""
+    due = state.stage in ("sampling", "running", "waiting") or (state.has_ended and bool(state.oracle))
+    return due and not state.workers
+
+
 def _go_on(request: PageRequest, state: BatchState) -> None:
     """In a process of its own, as a process can work on only one batch."""
-    page, earlier = request.page, request.page.workers.get(state.id)
-    if (
-        state.workers
-        or state.stage not in ("sampling", "running", "waiting")
-        or (earlier and not earlier.result.done())
-    ):
-        return
+    page, batch, earlier = request.page, state.id, request.page.workers.get(state.id)
+
+    def current() -> BatchState:
+        with page.workspace() as ws:
+            return control.batch_state(ws, batch)
 
     def work(progress: Progress) -> None:
+        # The earlier process may have seen a pause, and be about to end.
+        wait([earlier.result] if earlier else [])
+        if not _needs_process(current()):
+            return
         # Without -P, Python would import from the project's folder.
-        command = [sys.executable, "-P", "-m", "rebut", "batch", "resume", state.id]
+        command = [sys.executable, "-P", "-m", "rebut", "batch", "resume", batch, "--work-only"]
         ended = subprocess.run(command, cwd=page.folder, input=b"", capture_output=True, check=False)
-        if ended.returncode == USAGE_EXIT_CODE:
+        if ended.returncode == USAGE_EXIT_CODE and not current().stopped:
             notice = ended.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             page.notify(Notice(notice.removeprefix("rebut: "), failed=True))
 
-    page.workers[state.id] = Job("batch", work)
+    page.workers[batch] = Job("batch", work)

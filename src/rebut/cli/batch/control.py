@@ -16,18 +16,18 @@ from rebut.messages import Message
 def list_(database: options.Database = None, style: common.FormatOption = "text") -> None:
     """List this project's batches, or all in a database."""
     from rebut.batch.data import listing
-    from rebut.cli.batch.output import stage_of, tally
+    from rebut.batch.summary import begun, stage_of, subject, tally
 
     with common.workspace() as ws:
         states = control.list_batches(ws, database=database)
     if style == "json":
         common.print_json(listing(states))
     else:
-        rows = [
-            Message("batch-output.row", id=s.id, label=s.label, stage=stage_of(s), tally=tally(s)).altered(one_line)
-            for s in states
-        ]
-        common.say(*rows or [Message("batch-output.none")])
+        rows = []
+        for s in states:
+            rows.append(Message("batch-output.row", id=s.id, label=s.label, stage=stage_of(s), tally=tally(s)))
+            rows.append(Message("batch-output.second-row", begun=begun(s), subject=subject(s)))
+        common.say(*[row.altered(one_line) for row in rows] or [Message("batch-output.none")])
 
 
 def status(batch: options.Batch = None, database: options.Database = None, style: common.FormatOption = "text") -> None:
@@ -40,12 +40,15 @@ def resume(
     batch: options.Batch = None,
     retry: Annotated[bool, typer.Option("--retry", help="Run failed and blocked items once more.")] = False,
     apply: options.Apply = False,
+    work_only: Annotated[bool, typer.Option("--work-only", hidden=True)] = False,
     *,
     given: options.WorkOptions,
 ) -> None:
     """Go on after a pause, an interruption or the host's answers."""
     with common.workspace() as ws:
-        batch = control.resume(ws, batch, retry=retry, database=given.database).id
+        # The page has resumed the batch itself. By the time this process is up, a person may have paused it again.
+        if not work_only:
+            batch = control.resume(ws, batch, retry=retry, database=given.database).id
         work_and_print(ws, batch, given.invocation(apply=apply))
 
 
@@ -78,7 +81,9 @@ def pause(batch: options.Batch = None, database: options.Database = None, style:
 
 def narrow(
     batch: options.Named,
-    keep: Annotated[list[str], typer.Argument(metavar="PATTERN...", help="Items' numbers, or paths from the root.")],
+    keep: Annotated[
+        list[str], typer.Argument(metavar="PATTERN...", help="Numbers, ranges such as 2-5, or paths from the root.")
+    ],
     database: options.Database = None,
     style: common.FormatOption = "text",
 ) -> None:

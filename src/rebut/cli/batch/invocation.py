@@ -87,7 +87,7 @@ def _accepted(state: BatchState, lang: Locale) -> bool:
 @contextmanager
 def _display() -> Iterator[Callable[[BatchState], None]]:
     """One line for the whole job. In a log, it is written again when the stage changes, and now and then."""
-    from rebut.cli.batch.output import STAGES, spending
+    from rebut.batch.summary import STAGES, spending
 
     stage, logged = "", 0.0
 

@@ -1,61 +1,23 @@
 """A batch's outcome, as text and as JSON."""
 
-import shlex
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
 from rebut.batch.data import outcome_data
-from rebut.batch.state import BatchState, ItemState, duration, money
+from rebut.batch.state import BatchState, ItemState, duration
+from rebut.batch.summary import THREADS, next_steps, spending, stage_of, tally
 from rebut.cli import common
 from rebut.core.text import one_line
-from rebut.core.verdict import Step
 from rebut.messages import Locale, Message, Text, labelled
 from rebut.report.text import Printer
 
 if TYPE_CHECKING:
     from rebut.batch.pipeline import Outcome
 
-STAGES = {
-    "sampling": Message("batch-output.sampling"),
-    "sample_failed": Message("batch-output.sample-failed"),
-    "asking": Message("batch-output.asking"),
-    "running": Message("batch-output.running"),
-    "waiting": Message("batch-output.waiting"),
-    "paused": Message("batch-output.paused"),
-    "budget_spent": Message("batch-output.budget-spent"),
-    "finished": Message("batch-output.finished"),
-    "closed": Message("batch-output.closed"),
-}
-_THREADS = {
-    "handled": Message("heading.handled"),
-    "needs_person": Message("heading.needs-person"),
-    "not_handled": Message("heading.not-handled"),
-}
 _ENDS = {"done": Message("heading.done"), "blocked": Message("heading.blocked"), "failed": Message("heading.failed")}
 _SAMPLES = {"done": Message("batch-output.item-done"), "blocked": Message("batch-output.item-blocked")}
 _MOST_ROWS = 20
-
-
-def stage_of(state: BatchState) -> Message:
-    return Message("batch-output.idle") if state.is_idle else STAGES[state.stage]
-
-
-def tally(state: BatchState) -> Message:
-    ended = Message(
-        "batch-output.tally", done=state.done, blocked=state.blocked, failed=state.failed, skipped=state.skipped
-    )
-    return Message("batch-output.tally-left", ended=ended, left=state.left) if state.left else ended
-
-
-def spending(state: BatchState) -> Message:
-    spent = (
-        Message("batch-output.tokens-of-budget", tokens=state.tokens, budget=state.budget)
-        if state.budget
-        else Message("batch-output.tokens", tokens=state.tokens)
-    )
-    spent = Message("batch-output.about", spent=spent) if state.estimated else spent
-    return Message("batch-output.costing", spent=spent, cost=money(state.cost)) if state.cost else spent
 
 
 def print_outcome(outcome: "Outcome", style: common.Format, lang: Locale) -> None:
@@ -67,7 +29,7 @@ def print_outcome(outcome: "Outcome", style: common.Format, lang: Locale) -> Non
     headline: list[Text] = [
         Message("batch-output.headline", id=state.id, label=state.label, stage=stage_of(state)),
         Message("batch-output.effort", tally=tally(state), spent=spending(state), time=duration(state.seconds)),
-        *outcome.trouble,
+        *(outcome.trouble or filter(None, [state.stopped])),
     ]
     if state.stage == "closed" and state.skipped:
         headline.append(Message("batch-output.cannot-go-on"))
@@ -85,7 +47,7 @@ def print_outcome(outcome: "Outcome", style: common.Format, lang: Locale) -> Non
         printer.prose(one_line(printer.say(decision.question)))
         if decision.kind != "host":
             printer.prose(one_line(printer.say(decision.gives_up)))
-    printer.steps(_steps(outcome))
+    printer.steps(next_steps(outcome))
 
 
 def print_offer(state: BatchState, lang: Locale) -> None:
@@ -123,7 +85,7 @@ def _print_findings(printer: Printer, outcome: "Outcome") -> None:
 
 
 def _print_items(printer: Printer, state: BatchState) -> None:
-    for outcome, title in _THREADS.items():
+    for outcome, title in THREADS.items():
         replies = [(item, said) for item in state.items for said in item.responses if said.outcome == outcome]
         if replies:
             printer.heading(title)
@@ -146,23 +108,3 @@ def _row(printer: Printer, item: ItemState) -> Text:
     row = Message("batch-output.repeated", row=row, n=len(item.members)) if item.members[1:] else row
     reason = printer.say(item.reason).partition("\n")[0]
     return labelled(row, reason) if reason else row
-
-
-def _steps(outcome: "Outcome") -> list[Step]:
-    state = outcome.state
-    steps = [step for decision in state.decisions for step in decision.choices]
-    if state.is_idle:
-        steps.append(Step(f"rebut batch resume {state.id}", Message("batch-output.resumes")))
-    if state.is_idle and state.database:
-        steps.append(
-            Step(
-                f"rebut batch worker {state.id} --database {shlex.quote(state.database)}", Message("batch-output.joins")
-            )
-        )
-    if state.stage == "finished" and state.failed:
-        steps.append(Step(f"rebut batch resume {state.id} --retry", Message("batch-output.retries")))
-    if outcome.patch and not (outcome.applied or outcome.harmful) and state.stage in ("finished", "closed"):
-        steps.append(Step(f"rebut batch close {state.id} --apply", Message("batch-output.applies")))
-    if outcome.applied:
-        steps.append(Step("rebut review", Message("batch-output.reviews")))
-    return steps

@@ -24,8 +24,15 @@ function update(part, fresh) {
     if (old) carryOver(old, child);
     return child;
   });
+  // An open form stays, with what was typed, even if what it is about has gone.
+  children.push(...[...part.children].filter((child) => child.matches("dialog[open]") && !children.includes(child)));
   for (const child of [...part.children]) if (!children.includes(child)) child.remove();
-  children.forEach((child, at) => part.children[at] === child || part.insertBefore(child, part.children[at] ?? null));
+  let next = part.firstElementChild;
+  for (const child of children) {
+    // Moving an open dialog would end its hold on the page and take its focus.
+    if (child === next) next = next.nextElementSibling;
+    else if (!child.matches("dialog[open]")) part.insertBefore(child, next);
+  }
   Object.assign(part.dataset, fresh.dataset);
   return part;
 }
@@ -116,11 +123,20 @@ function ask(dialog, id) {
   dialog.showModal();
 }
 
+// A form that is marked as fresh opens with what is stored now, and not with what was typed and cancelled.
+async function openForm(name, id) {
+  if (document.getElementById(name).querySelector("[data-fresh]")) await refresh();
+  const dialog = document.getElementById(name);
+  if (!dialog) return;
+  if (dialog.querySelector("[data-fresh]")) dialog.querySelector("form").reset();
+  ask(dialog, id);
+}
+
 const prefer = (name, value) => (document.cookie = `rebut-${name}=${value}; path=/; max-age=31536000; samesite=strict`);
 
 addEventListener("click", (event) => {
   const data = event.target.closest("button")?.dataset ?? {};
-  if (data.open) ask(document.getElementById(data.open), data.id);
+  if (data.open) openForm(data.open, data.id);
   if ("close" in data) event.target.closest("dialog").close();
   if (data.lang) {
     prefer("lang", data.lang);
