@@ -172,7 +172,8 @@ def test_after_a_fix_each_finding_is_changed_and_the_next_line_works(rebut, bran
     (command,) = next_of(rebut)
     assert shlex.split(command) == ["rebut", "review", "--reviewer", "second", "--why", "It's a discount"]
     asked = len(second.requests)
-    assert rebut(*shlex.split(command)[1:]).code != 2 and len(second.requests) > asked and not model.requests
+    assert rebut(*shlex.split(command)[1:]).code != 2 and len(second.requests) > asked
+    assert not model.asked("review")
 
 
 def test_a_new_branch_gets_the_reviewer_and_not_the_purpose_or_the_target(rebut, branch, add_model):

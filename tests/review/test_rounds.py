@@ -195,10 +195,11 @@ def test_approval_takes_every_reviewer(rebut, branch, model, add_model):
     other, both = add_model("other"), ("--reviewer", "main", "--reviewer", "other")
     branch.write({"app.py": FIXED})
     assert rebut.review(*both)["state"] == "dual_approved"
-    branch.write({"README.md": "A small shop.\n"})
+    branch.write({"README.md": "A small shop.\n\n```\nshop\n```\n"})
     other.review = says(finding("A small shop.", "README.md", severity="P3"))
     assert rebut.review(*both)["state"] == "finalized_with_dissent"
     branch.git("checkout", "-q", "app.py")
+    branch.write({"README.md": "A small shop.\n"})
     assert rebut.review("--profile", "docs")["state"] == "finalized"
 
 
@@ -274,5 +275,27 @@ def test_a_closed_finding_does_not_swallow_a_defect_in_the_line_that_replaced_it
         model.review, model.verify = says(BUG, work(safe)), ruled("rejected", "def mean(total, n):")
     assert statuses(rebut.review())["F-002"] == closed_as
     model.review, model.verify = says(work(unsafe)), rules("confirmed")
-    (again,) = [each for each in rebut.review()["findings"] if each["file"] == "mean.py"]
-    assert (again["status"], again["quote"]) == ("confirmed", unsafe)
+    (again,) = [each for each in rebut.review()["findings"] if each["quote"] == unsafe]
+    assert again["status"] == "confirmed"
+
+
+@pytest.mark.parametrize("same_as", [None, "F-001"])
+def test_a_new_defect_beside_a_fix_is_not_closed_with_the_old_one(rebut, branch, model, same_as):
+    attempt(rebut, branch, 1)
+    title = "The discount is subtracted from an empty total"
+    other = finding("def total(prices, discount=0):", title=title, same_as=same_as)
+    model.review = says(other)
+
+    def verify(request):
+        about_it = (same_as or "F-002") if title in request["prompt"] else None
+        given = [
+            rules("confirmed" if f["id"] == about_it else "fixed", FIX_LINE)({"findings": [f]})
+            for f in request["findings"]
+        ]
+        return {"rulings": [each["rulings"][0] for each in given], "complete": True}
+
+    model.verify = verify
+    branch.write({"app.py": FIXED})
+    report = rebut.review()
+    assert report["verdict"] == "block"
+    assert statuses(report) == ({"F-001": "confirmed"} if same_as else {"F-001": "fixed", "F-002": "confirmed"})

@@ -65,7 +65,9 @@ class Repeated(NamedTuple):
         claim, theirs, alone = self.claim, self.claim.history, not finding.corroborated
         finding = _extended(finding, claims=theirs.claims, probes=theirs.probes)
         finding = replace(finding, sources=_union(finding.sources, claim.sources))
-        if finding.status == "unverified" and not theirs.probes and _account(claim) != _account(finding):
+        later = not set(theirs.open_in) <= set(finding.history.open_in)
+        to_be_ruled = finding.status == "unverified" or (later and finding.upheld)
+        if to_be_ruled and not theirs.probes and _account(claim) != _account(finding):
             finding = _extended(finding, accounts=[_account(claim)])
         confidence = max(finding.confidence, claim.confidence) if finding.status == "unverified" else finding.confidence
         finding = replace(finding, confidence=min(10, confidence + (alone and finding.corroborated)))
@@ -81,7 +83,6 @@ class Repeated(NamedTuple):
         if finding.is_open and theirs.tests:
             finding = _history(finding, tests=theirs.tests)
         # A claim about a later tree may name another line. The finding moves there, for the verifier to look at.
-        later = not set(theirs.open_in) <= set(finding.history.open_in)
         moved = later and finding.is_open and not finding.history.probes and not same_place(finding, claim)
         if not (claim.anchored and claim.file and claim.line):
             return finding
@@ -331,8 +332,11 @@ def _reopens(finding: Finding, claim: Finding) -> bool:
 
 def _reopened(finding: Finding, claim: Finding) -> Finding:
     theirs = claim.history
-    if claim.severity < finding.severity:
+    # What was mended is no longer true as it was told.
+    if claim.severity < finding.severity or finding.status == "fixed":
         finding = replace(finding, title=claim.title, description=claim.description, suggestion=claim.suggestion)
+    if finding.status == "fixed":
+        finding = _history(finding, accounts=[])
     finding = _extended(finding, open_in=theirs.open_in, tests=theirs.tests)
     finding = _history(finding, asked_in=[], fix=None, fingerprint=theirs.fingerprint, base=theirs.base)
     finding = replace(finding, ruling=None, note=None, proven=False, proof=None, escalated=None)

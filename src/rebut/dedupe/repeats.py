@@ -68,8 +68,9 @@ def _restated(claim: Finding, same_as: str | None, known: Sequence[Finding]) -> 
             _is_cleared(finding) and (claim.anchored or finding.anchored) and not same_place(finding, claim)
         ):
             return finding
-    # Likeness is a guess. It must not hand a new defect the waiver or the rejection of another.
-    known = [f for f in known if (same_place(f, claim) if _is_cleared(f) else not _apart(f, claim))]
+    # Likeness is a guess. It must not hand a new defect the waiver, the rejection or the fix of another.
+    exact = {f.key for f in known if _is_cleared(f) or _is_earlier(f, claim)}
+    known = [f for f in known if (same_place(f, claim) if f.key in exact else not _apart(f, claim))]
     index = groups.best_match(remark(claim), [remark(finding) for finding in known])
     return None if index is None else known[index]
 
@@ -85,6 +86,12 @@ def _is_cleared(finding: Finding) -> bool:
     # Once its code has changed, a repeat opens it again.
     stands = finding.history.ruled_on == finding.code_id
     return finding.status == "waived" or (stands and (lowered or finding.status in ("rejected", "deferred")))
+
+
+def _is_earlier(finding: Finding, claim: Finding) -> bool:
+    """It was found in another version. The reviewer was shown it, and would have named it as `same_as`."""
+    placed = finding.anchored and claim.anchored and not finding.history.probes
+    return placed and not set(claim.history.open_in) <= set(finding.history.open_in)
 
 
 def _apart(finding: Finding, claim: Finding) -> bool:

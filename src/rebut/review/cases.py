@@ -28,7 +28,7 @@ GROUP = 12
 _AROUND = 15
 _OUTPUT_CHARS = 2_500
 _RULE_GONE = "The maintainers have since removed this rule. That fixes a mere breach of it: quote the rule."
-_MERGED = "These were taken for the same defect. If only one of them holds, the finding is partial, not rejected."
+_MERGED = "These were taken for the same defect. If only one of them holds, it is partial, not rejected or fixed."
 
 
 def ask_about(
@@ -130,7 +130,7 @@ def _ending(run: Run) -> str:
 def _case(work: Work, finding: Finding) -> dict[str, object]:
     names = ("id", "title", "description", "severity", "status", "file", "line", "quote")
     case: dict[str, object] = {name: getattr(finding, name) for name in names}
-    if finding.status == "unverified" and finding.history.accounts:
+    if finding.history.accounts and (finding.status == "unverified" or work.target.head not in finding.history.open_in):
         case["merged"] = {"note": _MERGED, "reports": finding.history.accounts}
     if rule := finding.rule:
         gone = {} if standards.still_holds(work, rule) else {"note": _RULE_GONE}
