@@ -5,7 +5,7 @@ import threading
 import psutil
 from playwright.sync_api import expect
 
-from cli import one_sentence
+from cli import configure, one_sentence
 from page_fixtures import MARKUP, browser, form, needs_chromium, page, press, visit
 from projects import needs_sandbox
 from scripted import Stream, edits, finding, says, when_present
@@ -39,8 +39,9 @@ def test_a_pause_holds_and_the_reason_for_a_stop_outlives_the_server(rebut, repo
     model.review = lambda request: may_answer.wait(60) and says()
     for button in ("Run the rest", "Resume"):
         may_answer.clear()
-        press(page, button)
-        press(page, "Pause")
+        page.get_by_role("button", name=button).press("Enter")
+        expect(page.get_by_role("button", name="Pause")).to_be_focused()
+        page.keyboard.press("Enter")
         expect(page.locator("#stage")).to_contain_text("paused")
         may_answer.set()
         assert not psutil.wait_procs(workers(), 60)[1]
@@ -51,9 +52,9 @@ def test_a_pause_holds_and_the_reason_for_a_stop_outlives_the_server(rebut, repo
     quota = '{"error": {"code": "insufficient_quota", "message": "You exceeded your current quota."}}'
     model.review = Stream(quota, status=429)
     press(page, "Resume")
-    expect(page.locator("#idle")).to_contain_text("quota")
+    expect(page.locator(".halted")).to_contain_text("quota")
     visit(view)
-    expect(page.locator("#idle")).to_contain_text("quota")
+    expect(page.locator(".halted")).to_contain_text("quota")
     assert "quota" in rebut("batch", "status").out and ": stopped;" in rebut("batch", "list").out
 
     model.review = says()
@@ -97,9 +98,14 @@ def test_each_batch_keeps_its_address_and_an_audit_shows_its_findings(rebut, rep
     press(page, "Try the failed and blocked items again")
     expect(page.locator("#A-001 h3")).to_have_text(MARKUP)
     expect(page.locator("#count-done")).to_have_text("5")
-    visit("tasks")
+    with configure().open("a") as settings:
+        settings.write("[limits.day]\nattempts = 1\n")
+    assert batch(rebut, "resume", second)["stopped"]
+    visit(f"tasks?batch={second}")
+    expect(page.locator(".halted")).to_contain_text("cap")
+    page.get_by_role("link", name="All batches").click()
     expect(page.locator("#batches li")).to_have_text(
-        [re.compile(rf"{second}.*Rounding.*not running", re.S), re.compile(rf"{first}.*5 done.*finished", re.S)]
+        [re.compile(rf"{second}.*Rounding.*stopped", re.S), re.compile(rf"{first}.*5 done.*finished", re.S)]
     )
     page.get_by_role("link", name=first).click()
     expect(page.locator("#A-001 .here")).to_contain_text("LIMIT = 1")
