@@ -106,6 +106,16 @@ class Reported(NamedTuple):
         return replace(finding, origin="first" if self.number == 1 else "new" if born == key else "recurring")
 
 
+class Adopted(NamedTuple):
+    """The review of a fix, known by the key `old`, has become a round of the user's own review."""
+
+    old: str
+    new: str
+
+    def after(self, finding: Finding) -> Finding:
+        return _history(finding, born=self.new) if finding.history.born == self.old else finding
+
+
 class Numbered(NamedTuple):
     id: str
 

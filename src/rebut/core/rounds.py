@@ -8,6 +8,7 @@ from rebut.core.approval import Approval, Assurance
 from rebut.core.claim import Claim
 from rebut.core.finding import Finding
 from rebut.core.record import dataclass
+from rebut.core.repair import Repair
 from rebut.core.report import Choice, Decision, Report, RoundSummary, State
 from rebut.core.routing import Outage
 from rebut.core.verdict import Gap, Verdict
@@ -38,6 +39,8 @@ class Round:
     """The purpose was given with --why, and holds for the review's later rounds too."""
     live: str | None = None
     """`work tree` or `index`, where the head was taken from one and so can go stale."""
+    tip: str | None = None
+    """The ref at which a range ends. The round goes stale when that moves."""
     again: str = "rebut review"
     folder: str = ""
     """Where that was run, from the top of the project."""
@@ -100,6 +103,8 @@ class Round:
     halted: bool = False
     """It tripped a breaker, and waits for a person."""
     decisions: list[Decision] = field(default_factory=list)
+    repair: Repair | None = None
+    """The last fix that was made for it; or, if that is `applied`, the one that led to it."""
 
     @property
     def choice(self) -> Choice | None:

@@ -16,6 +16,7 @@ from rebut.core.report import Report
 from rebut.core.rounds import Round
 from rebut.core.verdict import Step
 from rebut.fix import fresh_review, guards, old_tests, work_tree
+from rebut.fix.application import applied, keep, repeated
 from rebut.fix.fixer import Edited, edit
 from rebut.fix.kept_proofs import with_kept_proofs
 from rebut.gate.breaker import refuse_if_halted
@@ -51,6 +52,8 @@ def fix(
     current = last_round(ws, review)
     if not current.report or current.verdict == "waiting":
         raise UserError(Message("fix.review-unfinished", command=again_here(ws, current)))
+    if done := repeated(ws, current, ids, auto=auto):
+        return done
     refuse_if_halted(ws, current.thread, current.head, current.scope)
     findings = chosen(current.report, ids, auto=auto)
     if not findings:
@@ -74,23 +77,8 @@ def fix(
         if options.retry and _is_replayed_failure(repair):
             ws.calls.retire([call.id for call in repair.calls])
             repair = attempt()
+        keep(ws, current, repair)
         return applied(ws, current, repair) if apply and repair.status == "fixed" else repair
-
-
-def applied(ws: Workspace, current: Round, repair: Repair) -> Repair:
-    """Write an accepted fix, exactly as it is. No model is asked."""
-    assert repair.status == "fixed" and repair.tree and repair.review
-    try:
-        wrote = work_tree.apply(ws, current.head, repair.tree)
-    except work_tree.ConflictError as conflict:
-        step = Step(again_here(ws, current), Message("fix.reviews-for-new-fix"))
-        return replace(repair, status="conflict", reasons=[conflict.text], next=[step])
-    if repair.review.verdict == "pass" and current.live:
-        step = Step("rebut gate", Message("fix.asks-gate"))
-    else:
-        step = Step(again_here(ws, current), Message("fix.reviews-files"))
-    said = Message("fix.applied" if wrote else "fix.applied-already")
-    return replace(repair, applied=True, reasons=[*repair.reasons, said], next=[step])
 
 
 def _is_replayed_failure(repair: Repair) -> bool:

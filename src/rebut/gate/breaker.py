@@ -27,7 +27,12 @@ def halt_on(ws: Workspace, thread: str, head: str, scope: str = REPOSITORY) -> R
     """The round whose breaker stopped this work, even if its branch has since been renamed or copied."""
     halted = [each for each in ws.reviews.halted() if each.scope == scope]
     own = next((each for each in halted if each.thread == thread), None)
-    return own or next((each for each in halted if _renamed(ws, each, thread) or _has_its_work(ws, each, head)), None)
+    return own or next((each for each in halted if is_same_work(ws, each, thread, head)), None)
+
+
+def is_same_work(ws: Workspace, other: Round, thread: str, head: str) -> bool:
+    """Whether a round of another branch is about this work: that branch was renamed, or its code is here."""
+    return _renamed(ws, other, thread) or (other.report is not None and _has_its_work(ws, other, head))
 
 
 def refuse_if_halted(ws: Workspace, thread: str, head: str, scope: str) -> None:

@@ -71,6 +71,8 @@ class Target:
     """Why `base` is only the last commit, and not where the work starts."""
     base_commit: str | None = None
     """The commit whose tree `base` is, where that is known."""
+    tip: str | None = None
+    """The full name of the ref at which a range ends, if it ends at one."""
 
 
 def refuse_empty(options: dict[str, object]) -> None:
@@ -171,6 +173,7 @@ def _range(repo: Repo, pin: Pin, spec: str) -> Target:
     head = repo.tree_of(end)
     target = Target("change", spec, base, head, shared, thread, purpose=subjects, between=between, history=fork == end)
     target.base_commit = start
+    target.tip = repo.git.line("rev-parse", "--verify", "--symbolic-full-name", last or "HEAD") or None
     return target
 
 

@@ -18,10 +18,14 @@ def standing(report: Report) -> list[Message]:
     """Sentences that follow the verdict's reasons."""
     ended = [_ENDINGS[report.state]] if report.state and report.verdict in ("pass", "block") else []
     return [
-        *map(_decided, report.decisions),
+        *decisions(report),
         *ended,
         *(Message("history.warning", text=text) for text in report.warnings),
     ]
+
+
+def decisions(report: Report) -> list[Message]:
+    return [_decided(decision) for decision in report.decisions]
 
 
 def trend(report: Report) -> list[tuple[Text, ...]]:

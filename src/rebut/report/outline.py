@@ -135,7 +135,7 @@ def headline(report: Report) -> Text:
 
 def reasons(report: Report) -> list[Text]:
     """The verdict's reasons, and how far it can be trusted. A pass that ran something has its tally instead."""
-    own = [] if level.tally(report) else report.reasons
+    own = [each for each in report.reasons if not level.tally(report) or each != Message("verdict.nothing-blocks")]
     return [*own, *level.shortfall(report), *[LESS_INDEPENDENT] * report.less_independent]
 
 

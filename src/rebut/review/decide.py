@@ -31,9 +31,13 @@ def decide(
             current.limit = None
         report = current_report(ws, updated(ws, current))
     if decision.patch:
-        command = shlex.join(["git", "-C", str(ws.repo.root), "apply", decision.patch])
-        report.next = [Step(command, Message("breaker.step-apply-rollback", round=back_to)), *report.next]
+        report.next = [rollback_of(ws, decision), *report.next]
     return report
+
+
+def rollback_of(ws: Workspace, decision: Decision) -> Step:
+    command = shlex.join(["git", "-C", str(ws.repo.root), "apply", decision.patch or ""])
+    return Step(command, Message("breaker.step-apply-rollback", round=decision.back_to))
 
 
 def _halted(ws: Workspace, review: str | None) -> Round:

@@ -1,5 +1,6 @@
 """Look at what is stored: the last report, its raw replies, and what the host still has to answer."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from rebut.core.claim import Claim
@@ -9,10 +10,16 @@ from rebut.core.rounds import ASIDE, Round
 from rebut.core.verdict import Gap, Step
 from rebut.gate.breaker import halt_on
 from rebut.git.freeze import freeze_index, freeze_work_tree
-from rebut.git.target import INDEX, thread_of
+from rebut.git.target import INDEX, WORK_TREE, thread_of
 from rebut.messages import Message
 from rebut.project.rerun import again_here, steps_here
 from rebut.project.workspace import Workspace
+
+_MOVED: dict[str | None, Message] = {
+    WORK_TREE: Message("verdict.work-tree-changed"),
+    INDEX: Message("verdict.index-changed"),
+    None: Message("verdict.range-moved"),
+}
 
 
 @dataclass
@@ -47,6 +54,19 @@ def after_fix(ws: Workspace, current: Round) -> Round:
     return current
 
 
+def counted_rounds(ws: Workspace, review: str) -> list[Round]:
+    """In their order, and of each number the last that has a report."""
+    rounds = {each.number: each for each in reversed(ws.reviews.rounds(review=review)) if each.report}
+    return [rounds[number] for number in sorted(rounds)]
+
+
+def with_all_rounds(ws: Workspace, report: Report) -> Report:
+    """After a rollback an earlier round is the current one again, and its own trend lacks those that followed."""
+    later = [each.report for each in counted_rounds(ws, report.review) if each.report and each.number > report.round]
+    decisions = later[-1].decisions if later else report.decisions
+    return replace(report, rounds=[*report.rounds, *(each.rounds[-1] for each in later)], decisions=decisions)
+
+
 def halt_here(ws: Workspace) -> Round | None:
     """The round whose breaker stopped the work that is in the work tree."""
     if not ws.repo.in_git or not ws.reviews.halted():
@@ -57,13 +77,19 @@ def halt_here(ws: Workspace) -> Round | None:
 def tree_now(ws: Workspace, current: Round) -> str:
     """What the round was frozen from, as it now is."""
     if not current.live:
+        with suppress(UserError):
+            return ws.repo.tree_of(ws.repo.commit(current.tip)) if current.tip else current.head
+        # The branch at which the range ended has been deleted.
         return current.head
     return (freeze_index if current.live == INDEX else freeze_work_tree)(ws.repo).tree
 
 
 def work_now(ws: Workspace) -> list[str | None]:
-    """Changes whenever a file, the branch or its commit does."""
-    return [freeze_work_tree(ws.repo).tree, ws.repo.branch, ws.repo.head] if ws.repo.in_git else []
+    """Changes whenever a file, the branch or any ref does."""
+    if not ws.repo.in_git:
+        return []
+    refs = ws.repo.git.line("for-each-ref", "--format=%(objectname)")
+    return [freeze_work_tree(ws.repo).tree, ws.repo.branch, ws.repo.head, refs]
 
 
 def current_report(ws: Workspace, current: Round) -> Report:
@@ -75,7 +101,7 @@ def current_report(ws: Workspace, current: Round) -> Report:
     if report.platform and report.platform.moved:
         reason = Message("verdict.pull-changed")
     elif tree_now(ws, current) != current.head:
-        reason = Message("verdict.index-changed") if current.live == INDEX else Message("verdict.work-tree-changed")
+        reason = _MOVED[current.live]
     else:
         return report
     stale = report.judged([*current.gaps, Gap(reason, [])])

@@ -54,6 +54,7 @@ def _opened_round(work: Work, options: Options) -> Round:
         current.unrun, current.lacking = [] if options.new else latest.unrun, latest.lacking
     _fix_rounds(current, options.rounds)
     current.live, current.profile, current.again = target.live, options.profile, options.again
+    current.tip = target.tip
     current.folder = os.path.relpath(ws.repo.cwd.resolve(), ws.repo.root.resolve())
     current.begun_anew = options.new and ws.goes_on
     current.shared, current.scope, current.author = target.shared, target.scope, options.author or current.author

@@ -8,9 +8,10 @@ from rebut.core.report import SCHEMA, Breaker, Call, Fallback, Report, State, Us
 from rebut.core.rounds import Round
 from rebut.core.routing import unanswered
 from rebut.core.verdict import Step, Verdict
-from rebut.gate.breaker import HaltedError
+from rebut.gate.breaker import HaltedError, is_same_work
 from rebut.gate.check import gate
-from rebut.git.target import INDEX, REPOSITORY, thread_of
+from rebut.git.freeze import freeze_work_tree
+from rebut.git.target import INDEX, REPOSITORY, WORK_TREE, thread_of
 from rebut.messages import Message, Text
 from rebut.project.rerun import again_here
 from rebut.project.workspace import Workspace
@@ -52,6 +53,40 @@ def is_running(ws: Workspace) -> bool:
     return any(map(ws.is_locked, {thread_of(ws.repo), *ws.reviews.last_thread()}))
 
 
+def round_here(ws: Workspace) -> Round | None:
+    """The round that says where the checked-out work stands. Another branch's counts only if its work is here."""
+    if not ws.reviews.last_thread():
+        return None
+    if halted := halt_here(ws):
+        return halted
+    last = shown_round(ws)
+    if not last.thread.startswith("branch:") or last.thread == (thread := thread_of(ws.repo)):
+        return last
+    here = freeze_work_tree(ws.repo).tree
+    return last if is_same_work(ws, last, thread, here) or _is_carried(ws, last) else None
+
+
+def report_now(ws: Workspace, current: Round) -> Report:
+    """As the round now stands: stopped by its breaker, stale, or with its pass carried over harmless edits."""
+    if current.halted:
+        return HaltedError(current).report
+    report = current_report(ws, current)
+    return _carried(ws, current, report) if current.verdict == "pass" and report.target.evidence == "stale" else report
+
+
+def beyond(ws: Workspace, current: Round, report: Report) -> list[Text]:
+    """Why the gate is shut all the same, after a pass of only a part of the work."""
+    is_part = current.live != WORK_TREE or current.base != current.shared
+    if report.verdict != "pass" or current.scope != REPOSITORY or not is_part or not ws.repo.in_git:
+        return []
+    now = gate(ws)
+    return [] if now.verdict == "pass" else now.reasons
+
+
+def _is_carried(ws: Workspace, other: Round) -> bool:
+    return other.verdict == "pass" and other.live == WORK_TREE and report_now(ws, other).verdict == "pass"
+
+
 def _carried(ws: Workspace, passed: Round, stale: Report) -> Report:
     """The files have changed since the pass, which still holds if the gate carries it."""
     if passed.scope != REPOSITORY or passed.live in (None, INDEX) or not ws.repo.in_git:
@@ -70,20 +105,17 @@ def _carried(ws: Workspace, passed: Round, stale: Report) -> Report:
 
 
 def _standing(ws: Workspace, running: bool) -> tuple[Status, Report | None]:
-    last = ws.reviews.last_round() and shown_round(ws)
+    current = round_here(ws)
     if running or is_running(ws):
         look = Step("rebut status", Message("review.step-status"))
         return Status(SCHEMA, "inconclusive", [Message("review.running")], [look], running=True), None
-    if last is None:
+    if current is None:
         begin = Step("rebut review", Message("review.step-begin"))
         return Status(SCHEMA, "inconclusive", [Message("review.nothing-reviewed")], [begin]), None
-    current = halt_here(ws) or last
     go_on = [Step(again_here(ws, current), Message("review.step-go-on"))]
     if current.report is None:
         return Status(SCHEMA, "inconclusive", [Message("review.not-ended")], go_on, current.review), None
-    report = HaltedError(current).report if current.halted else current_report(ws, current)
-    if current.verdict == "pass" and report.target.evidence == "stale":
-        report = _carried(ws, current, report)
+    report = report_now(ws, current)
     awaited = {asked.id for asked in ws.calls.awaited()}
     if report.verdict == "waiting" and not awaited and not current.halted:
         report.reasons, report.next = [Message("review.host-answered")], go_on

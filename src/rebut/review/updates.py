@@ -38,7 +38,7 @@ def round_with(ws: Workspace, finding: Finding) -> Round:
     return current
 
 
-def updated(ws: Workspace, current: Round, answered: Finding | None = None) -> Round:
+def updated(ws: Workspace, current: Round, answered: Finding | None = None, *, is_leading: bool = True) -> Round:
     """Stores the round as it is after a ruling on `answered`, a waiver or a decision."""
     report, policy = current.report, policy_for(ws, current.shared, current.scope)
     assert report
@@ -56,9 +56,21 @@ def updated(ws: Workspace, current: Round, answered: Finding | None = None) -> R
     with ws.db.transaction():
         ws.reviews.save_findings(current.scope, [answered] if answered else [])
         current = settled(ws, replace(current, gaps=gaps), replace(report, coverage=coverage))
-        ws.reviews.save_round(current)
+        latest = ws.reviews.last_round(thread=current.thread)
+        # An answer in an older review does not put that in the place of the branch's latest.
+        is_latest = is_leading and latest and latest.review == current.review
+        (ws.reviews.save_round if is_latest else ws.reviews.amend_round)(current)
         approvals.record_approval(ws, policy, current)
     return current
+
+
+def show_answer_in(ws: Workspace, review: str, name: str) -> None:
+    """A finding is answered in the latest review that has it. This brings an earlier one up to date too."""
+    finding = ws.reviews.finding(name)[0]
+    if review in finding.history.reviews and review != round_with(ws, finding).review:
+        with locked(ws, last_round(ws, review)) as earlier:
+            if earlier.verdict not in (None, "waiting"):
+                updated(ws, earlier, finding, is_leading=False)
 
 
 def _labelled(ws: Workspace, current: Round, report: Report, ruling: Ruling | None) -> tuple[Round, Report]:

@@ -57,6 +57,15 @@ class Reviews:
             *(self.project, current.id, current.thread, current.review, current.head, _dump(current), time.time()),
         )
 
+    def amend_round(self, current: Round) -> None:
+        """Unlike `save_round`, this does not make it the one last worked on."""
+        sql = "UPDATE rounds SET data = ? WHERE project = ? AND id = ?"
+        self.db.rows(sql, _dump(current), self.project, current.id)
+
+    def times(self) -> dict[str, float]:
+        """By id, when each round was last worked on."""
+        return dict(self.db.rows("SELECT id, saved FROM rounds WHERE project = ?", self.project))
+
     def findings(self, scope: str, down_to: str = "P3") -> list[Finding]:
         sql = "SELECT data FROM findings WHERE project = ? AND scope = ? AND severity <= ? ORDER BY number"
         return self._load(Finding, self.db.rows(sql, self.project, scope, down_to))

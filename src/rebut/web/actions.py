@@ -1,5 +1,7 @@
 """What a person does from the review panel."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import cast, get_args
 
 from rebut.core.errors import UserError
@@ -10,10 +12,13 @@ from rebut.git.target import Selector
 from rebut.messages import Message, labelled
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
+from rebut.report import outline
 from rebut.review import pipeline
 from rebut.review.decide import decide as record_decision
 from rebut.review.options import Options
+from rebut.review.rule import Ruled
 from rebut.review.rule import rule as record_answer
+from rebut.review.updates import show_answer_in
 from rebut.review.waive import waive as record_waiver
 from rebut.sandbox.options import RunOptions, chosen
 from rebut.web.context import Notice, PageRequest
@@ -29,40 +34,46 @@ def review(request: PageRequest) -> None:
         selector=selector, why=request.text("why").strip() or None, profile=request.text("profile") or "quick"
     )
     options.reviewers, options.allow = request.fields.getlist("reviewer"), consented(request)
-    options.retry = bool(request.text("retry"))
+    options.retry, options.new = bool(request.text("retry")), bool(request.text("new"))
     options.run = _run(request)
     options.test_command = (options.run and request.text("test-command").strip()) or None
     options.lang, options.again = request.page.lang, _command(request.ws, options)
-
-    def work(ws: Workspace, progress: Progress) -> Notice:
-        return Notice(pipeline.review(ws, options, progress).reasons[0])
-
-    request.page.begin(Message("page.reviewing"), work)
+    request.page.begin(Message("page.reviewing"), partial(_review, options))
 
 
 def rule(request: PageRequest) -> None:
     name, why, status = request.text("id"), request.text("why"), cast(Status, _one_of(Status, request.text("status")))
     evidence = [place.strip() for place in request.text("evidence").split("\n") if place.strip()]
     options = Options(again=rerun_command(request.ws, ["rule", name, status], {"why": why, "evidence": evidence}))
-
-    def work(ws: Workspace, progress: Progress) -> Notice:
-        ruled = record_answer(ws, name, status, why, evidence, options, progress)
-        unheard = ruled.outcome in ("waiting", "inconclusive")
-        return Notice(ruled.reason, ruled.next if unheard else (), unheard)
-
-    request.page.begin(Message("page.ruling"), work)
+    options.allow = consented(request)
+    answer = partial(record_answer, name=name, status=status, why=why, evidence=evidence, options=options)
+    request.page.begin(Message("page.ruling"), partial(_rule, answer, request.text("review")))
 
 
 def waive(request: PageRequest) -> Notice:
     record_waiver(request.ws, request.text("id"), request.text("why"))
+    if request.text("id").startswith("F-") and request.text("review"):
+        show_answer_in(request.ws, request.text("review"), request.text("id"))
     return Notice(labelled(Message("heading.waived"), request.text("id")))
 
 
 def decide(request: PageRequest) -> Notice:
     choice = cast(Choice, _one_of(Choice, request.text("choice")))
     back_to = request.number("round") if choice == "rollback" else None
-    report = record_decision(request.ws, choice, back_to, request.text("why"), request.text("review"))
-    return Notice(Message("page.decision-recorded"), report.next[:1] if back_to else ())
+    record_decision(request.ws, choice, back_to, request.text("why"), request.text("review"))
+    return Notice(Message("page.decision-recorded"))
+
+
+def _review(options: Options, ws: Workspace, progress: Progress) -> Notice:
+    return Notice(outline.headline(pipeline.review(ws, options, progress)))
+
+
+def _rule(answer: Callable[..., Ruled], review: str, ws: Workspace, progress: Progress) -> Notice:
+    ruled = answer(ws, progress=progress)
+    if ruled.outcome in ("waiting", "inconclusive"):
+        return Notice(ruled.reason, ruled.next if ruled.outcome == "waiting" else (), failed=True)
+    show_answer_in(ws, review, ruled.finding.id)
+    return Notice(ruled.reason)
 
 
 def _run(request: PageRequest) -> RunOptions | None:

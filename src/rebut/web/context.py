@@ -2,40 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from starlette.datastructures import QueryParams
 
-from rebut.core.errors import UserError, explained
-from rebut.core.progress import Progress
-from rebut.core.repair import Repair
-from rebut.core.verdict import Step
+from rebut.core.errors import UserError
 from rebut.messages import Locale, Message, Text
 from rebut.project.jobs import Job, Update
 from rebut.project.workspace import Workspace
 from rebut.sandbox.options import RunOptions
+from rebut.web.worker import Notice as Notice
+from rebut.web.worker import Task, Worker
 
-_REFUSAL_SECONDS = 1.5
+_REFUSAL_SECONDS = 10
 _SHOWN_SECONDS = 6
-
-
-class Notice(NamedTuple):
-    """What came of an action."""
-
-    text: Text
-    steps: Sequence[Step] = ()
-    failed: bool = False
-
-
-class Offer(NamedTuple):
-    """A fix that the page offers to apply."""
-
-    round: str
-    repair: Repair
 
 
 class Activity(NamedTuple):
@@ -53,41 +35,37 @@ class Page:
     person: bool
     """Whether the page was started at a terminal. An agent could otherwise start one, and waive through it."""
     lang: Locale | None = None
-    offer: Offer | None = None
     workers: dict[str, Job[None]] = field(default_factory=dict)
     """By batch."""
-    _job: Job[None] | None = None
-    _job_title: Text = ""
+    _worker: Worker | None = None
     _notice: tuple[Notice, float] | None = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def workspace(self) -> Workspace:
         return Workspace(self.folder, person=self.person)
 
-    def begin(self, title: Text, work: Callable[[Workspace, Progress], Notice]) -> None:
-        """A refusal that comes at once is raised, so that it shows in the form that was sent."""
-
-        def run(progress: Progress) -> None:
-            try:
-                with self.workspace() as ws:
-                    self.notify(work(ws, progress))
-            except Exception as error:
-                self.notify(Notice(explained(error), failed=True))
-                raise
-
+    def begin(self, title: Text, task: Task) -> None:
+        """A refusal that comes before any work is raised, so that it shows in the form that was sent."""
         with self._lock:
-            if self.running:
-                raise UserError(Message("page.busy"))
+            self.refuse_if_busy()
             self.notify(None)
-            job = Job("page", run)
-            self._job, self._job_title = job, title
-        if wait([job.result], _REFUSAL_SECONDS).done and (error := job.result.exception()):
+            self._worker = worker = Worker(title, task, self.folder, self.person, self.notify)
+        worker.under_way.wait(_REFUSAL_SECONDS)
+        if worker.ended.is_set() and self._notice and (notice := self._notice[0]).failed and not notice.steps:
             self.notify(None)
-            raise error
+            raise UserError(notice.text)
+
+    def refuse_if_busy(self) -> None:
+        if self.running:
+            raise UserError(Message("page.busy"))
+
+    def cancel(self) -> None:
+        if worker := self.running:
+            worker.cancel()
 
     @property
-    def running(self) -> Job[None] | None:
-        return self._job if self._job and not self._job.result.done() else None
+    def running(self) -> Worker | None:
+        return self._worker if self._worker and not self._worker.ended.is_set() else None
 
     def notify(self, notice: Notice | None) -> None:
         self._notice = (notice, time.monotonic()) if notice else None
@@ -97,8 +75,8 @@ class Page:
         job, (notice, since) = self.running, self._notice or (None, 0)
         if notice and not (notice.failed or notice.steps) and time.monotonic() - since > _SHOWN_SECONDS:
             notice = None
-        latest = {update.who: update for update in job.updates[1:]} if job else {}
-        return Activity(self._job_title if job else "", list(latest.values())[-8:], notice)
+        latest = {update.who: update for update in job.updates} if job else {}
+        return Activity(job.title if job else "", list(latest.values())[-8:], notice)
 
 
 @dataclass

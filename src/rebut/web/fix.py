@@ -1,16 +1,15 @@
 """Fix selected findings, read the patch, and then apply it."""
 
+from functools import partial
+
 from rebut.core.errors import UserError
 from rebut.core.progress import Progress
-from rebut.core.rounds import Round
-from rebut.fix import pipeline
-from rebut.gate.breaker import refuse_if_halted
+from rebut.fix import application, pipeline
 from rebut.messages import Message
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
 from rebut.review.options import Options
-from rebut.review.records import last_round
-from rebut.web.context import Notice, Offer, PageRequest
+from rebut.web.context import Notice, PageRequest
 from rebut.web.roster import consented
 
 
@@ -18,39 +17,27 @@ def fix(request: PageRequest) -> None:
     ids, hint = request.fields.getlist("finding"), request.text("hint").strip()
     if not ids:
         raise UserError(Message("page.nothing-selected"))
+    current = application.latest(request.ws, request.text("round"))
+    application.refuse_if_edited(request.ws, current, ids)
     options = Options(reviewers=request.fields.getlist("reviewer"), allow=consented(request), run=request.page.run)
+    options.retry = bool(request.text("retry"))
     options.again = rerun_command(request.ws, ["fix", *ids], {"reviewer": options.reviewers, "hint": hint or None})
-    page, round_id = request.page, request.text("round")
-
-    def work(ws: Workspace, progress: Progress) -> Notice:
-        repair = pipeline.fix(ws, options, ids, hint=hint, review=_still_last(ws, round_id).review, progress=progress)
-        page.offer = Offer(round_id, repair)
-        return Notice(repair.reasons[0])
-
-    page.begin(Message("page.fixing"), work)
+    request.page.begin(Message("page.fixing"), partial(_fix, options, ids, hint, current.review))
 
 
-def apply(request: PageRequest) -> None:
-    page, offer = request.page, request.page.offer
-    if not offer or offer.repair.tree != request.text("tree") or offer.repair.status != "fixed" or offer.repair.applied:
-        raise UserError(Message("page.fix-withdrawn"))
-
-    def work(ws: Workspace, progress: Progress) -> Notice:
-        current = _still_last(ws, offer.round)
-        refuse_if_halted(ws, current.thread, current.head, current.scope)
-        repair = pipeline.applied(ws, current, offer.repair)
-        page.offer = Offer(offer.round, repair)
-        return Notice(repair.reasons[-1])
-
-    page.begin(Message("page.applying"), work)
+def apply(request: PageRequest) -> Notice:
+    """Not in a worker: it is quick, and must not be cancelled half-way."""
+    request.page.refuse_if_busy()
+    repair = application.apply_kept(request.ws, request.text("round"), request.text("tree"))
+    if not repair.applied:
+        raise UserError(repair.reasons[-1])
+    return Notice(repair.reasons[-1])
 
 
 def discard(request: PageRequest) -> None:
-    request.page.offer = None
+    for current in request.ws.reviews.rounds(id=request.text("round")):
+        application.keep(request.ws, current, None)
 
 
-def _still_last(ws: Workspace, round_id: str) -> Round:
-    current = ws.reviews.last_round(id=round_id)
-    if not current or last_round(ws, current.review).id != round_id:
-        raise UserError(Message("page.review-moved-on"))
-    return current
+def _fix(options: Options, ids: list[str], hint: str, review: str, ws: Workspace, progress: Progress) -> Notice:
+    return Notice(pipeline.fix(ws, options, ids, hint=hint, review=review, progress=progress).reasons[0])

@@ -1,5 +1,6 @@
 """Fill the templates. Whatever is not a template's own text is escaped."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -17,9 +18,10 @@ from rebut.core.report import Report
 from rebut.core.text import visible
 from rebut.languages.registry import SCRIPTS
 from rebut.messages import Locale, Message, say
-from rebut.report import claims, history, level, outline
+from rebut.report import claims, history, level, outline, short
 from rebut.report.pictures import distinct, without_mentions
 from rebut.web.chart import chart
+from rebut.web.controls import reworded
 
 STATIC = Path(__file__).with_name("static")
 _COLOURS = {Comment: "c", Keyword: "k", String: "s", Number: "n", Name.Function: "f", Name.Class: "f"}
@@ -28,12 +30,12 @@ _LONGEST_COLOURED = 400
 
 
 def render(template: str, lang: Locale, **values: Any) -> str:
-    return _environment(lang).get_template(template).render(values)
+    return _environment(lang, values.get("served", True)).get_template(template).render(values)
 
 
 def prepare(lang: Locale) -> None:
     """Compiles the templates, which would slow the first request."""
-    environment = _environment(lang)
+    environment = _environment(lang, True)
     for name in environment.list_templates():
         environment.get_template(name)
 
@@ -53,7 +55,7 @@ def prose(text: str) -> Markup:
 
 def linked(text: str, report: Report) -> Markup:
     """The ids of the report's findings and claims lead to them."""
-    known = {*(finding.id for finding in report.findings), *(claim.id for claim in claims.listed(report))}
+    known = {*(finding.id for finding in report.findings), *(claim.id for claim in report.claims)}
     link = Markup('<a href="#{0}">{0}</a>')
     return Markup().join(
         link.format(part) if part in known else as_text(part) for part in re.split(r"(F-\d+|C\d+)", text)
@@ -86,9 +88,11 @@ def _lexer(ending: str) -> Lexer:
 
 
 @cache
-def _environment(lang: Locale) -> Environment:
+def _environment(lang: Locale, served: bool) -> Environment:
+    """The single file has no controls, so its sentences go on naming commands."""
+
     def words(value: Any) -> Any:
-        return say(value, lang) if isinstance(value, Message) else value
+        return say(reworded(value) if served else value, lang) if isinstance(value, Message) else value
 
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -104,8 +108,11 @@ def _environment(lang: Locale) -> Environment:
         "prose": lambda text: prose(words(text)),
         "linked": lambda text, report: linked(words(text), report),
         "coloured": coloured,
+        "json": json.dumps,
     }
     environment.globals.update(lang=lang, outline=outline, history=history, chart=chart, script_file=script_file)
-    environment.globals.update(claims=claims, level=level, distinct=distinct, without_mentions=without_mentions)
+    environment.globals.update(
+        short=short, claims=claims, level=level, distinct=distinct, without_mentions=without_mentions
+    )
     environment.globals.update(t=lambda id, /, **args: words(Message(id, **args)))
     return environment

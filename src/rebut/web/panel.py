@@ -1,64 +1,65 @@
 """The review panel."""
 
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from rebut.core.errors import UserError
 from rebut.core.profiles import PROFILES
+from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
+from rebut.core.verdict import blockers
 from rebut.gate import breaker
+from rebut.git.tree import decode
 from rebut.messages import Message
-from rebut.project.rerun import options_in
 from rebut.project.workspace import Workspace
 from rebut.report import outline
 from rebut.report.pictures import pictures_in
-from rebut.review import records
+from rebut.review import records, status
+from rebut.review.decide import rollback_of
 from rebut.review.excerpts import lines_around
-from rebut.review.status import is_running
 from rebut.sandbox.options import chosen
 from rebut.setup import providers
 from rebut.store import folders
+from rebut.web import controls
 from rebut.web.context import PageRequest, View
+from rebut.web.history import branch_of
 
 _AT_ONCE = 8
 """The findings whose code comes with the page. The browser fetches that of the others as they come near."""
-_LISTED = 40
-_IN_THE_FORM = ("--uncommitted", "--staged", "--base", "--range", "--why", "--profile", "--reviewer", "--run")
-_NOT_LOST = (*_IN_THE_FORM, "--no-run", "--test-command", "--allow", "--format", "--lang")
 
 
 def version(ws: Workspace) -> list[object]:
     """It changes whenever the panel would."""
     files = [path for path in (ws.db.path, folders.settings_file(), ws.repo.index) if path and path.exists()]
-    return [*(path.stat().st_mtime_ns for path in files), records.work_now(ws), is_running(ws)]
+    return [*(path.stat().st_mtime_ns for path in files), records.work_now(ws), status.is_running(ws)]
 
 
 def review(request: PageRequest) -> View:
     ws, named = request.ws, request.text("review") or None
-    values: dict[str, Any] = {"report": None, "unended": None, "named": named, "profiles": list(PROFILES)}
-    values |= {"running": is_running(ws), "answerable": True, "providers": [], "again": {}, "left_out": []}
-    values["runs_unasked"] = bool(chosen(None, request.page.run, is_own=True))
+    last = records.last_round(ws, named) if named else status.round_here(ws)
+    again, runs_unasked = last.again if last else "", bool(chosen(None, request.page.run, is_own=True))
+    values: dict[str, Any] = {
+        "report": None,
+        "unended": last and not last.report,
+        "named": named,
+        "running": status.is_running(ws) or bool(request.page.running),
+        "has_history": bool(ws.reviews.last_thread()),
+        "profiles": list(PROFILES),
+        "providers": [],
+        "form": controls.fields_of(again, runs_unasked=runs_unasked),
+        "left_out": controls.lacking(again),
+        "divided": partial(controls.divided, again=again, runs_unasked=runs_unasked),
+    }
     with suppress(UserError):
         # Starting a review then says what is wrong with the settings.
         values["providers"] = providers.standings(ws)
-    if not named and not ws.reviews.last_thread():
-        return View("review.html", values)
-    last = (None if named else records.halt_here(ws)) or records.last_round(ws, named)
-    values |= {"unended": None if last.report else last, "again": options_in(last.again)}
-    values["left_out"] = [word for word in values["again"] if word.startswith("--") and word not in _NOT_LOST]
-    current = last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
-    offer = request.page.offer
-    values["repair"] = repair = offer.repair if offer and current and offer.round == current.id else None
-    if current and (not named or (repair and repair.applied)):
-        current = records.after_fix(ws, current)
-    if current:
-        values["answerable"] = not current.thread.startswith(ASIDE)
-        report = records.current_report(ws, current)
-        first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
-        values |= {"report": report, "current": current, "replies": records.raw_replies(ws, current)}
-        values["choices"] = breaker.choices(report) if current.halted else []
-        values["pictures"] = {p.id: f"pictures/{p.id}" for p in pictures_in(report) if ws.pictures.path(p.id)}
-        values["code"] = lines_around(ws, current, first)
+    if last and (current := _asked_for(ws, last, request.number("round"))):
+        report = status.report_now(ws, current)
+        values |= _evidence(ws, current, report) | {"is_earlier": bool(last.report) and current.id != last.id}
+        values["answerable"] = not (current.thread.startswith(ASIDE) or values["is_earlier"])
+        values["uncovered"] = [] if named else status.beyond(ws, current, report)
     return View("review.html", values)
 
 
@@ -70,8 +71,42 @@ def code(request: PageRequest) -> View:
     return View("code.html", {"findings": wanted, "code": lines_around(request.ws, current, wanted)})
 
 
-def reviews(request: PageRequest) -> View:
-    latest: dict[str, Round] = {}
-    for each in request.ws.reviews.rounds(limit=_LISTED):
-        latest.setdefault(each.review, each)
-    return View("reviews.html", {"rounds": [each for each in latest.values() if each.report]})
+def patch_file(request: PageRequest) -> Path | None:
+    """Of a round's fix or rollback. Only the store says where it lies."""
+    if not (current := request.ws.reviews.last_round(id=request.text("round"))):
+        return None
+    made = current.repair and current.repair.patch_file
+    name = made if request.text("of") == "fix" else next((d.patch for d in current.decisions if d.patch), None)
+    return Path(name) if name and Path(name).is_file() else None
+
+
+def _asked_for(ws: Workspace, last: Round, number: int | None) -> Round | None:
+    if number is None:
+        return last if last.report else next((r for r in ws.reviews.rounds(review=last.review) if r.report), None)
+    if found := next((each for each in records.counted_rounds(ws, last.review) if each.number == number), None):
+        return found
+    raise UserError(Message("page.no-such-round"))
+
+
+def _evidence(ws: Workspace, current: Round, report: Report) -> dict[str, Any]:
+    first = [finding for section in outline.sections(report) for finding in section.findings][:_AT_ONCE]
+    rounds = records.counted_rounds(ws, current.review)
+    rollbacks = [
+        (each.id, decision, rollback_of(ws, decision), ws.mask(decode(Path(decision.patch).read_bytes())))
+        for each in rounds
+        for decision in each.decisions
+        if decision.patch and Path(decision.patch).is_file()
+    ]
+    return {
+        "report": report,
+        "current": current,
+        "whole": records.with_all_rounds(ws, report),
+        "branch": branch_of(current),
+        "repair": current.repair,
+        "rollbacks": rollbacks,
+        "blocking": [finding.id for finding in blockers(report.findings, report.fail_on)],
+        "replies": records.raw_replies(ws, current),
+        "choices": breaker.choices(report) if current.halted else [],
+        "pictures": {each.id: f"pictures/{each.id}" for each in pictures_in(report) if ws.pictures.path(each.id)},
+        "code": lines_around(ws, current, first),
+    }

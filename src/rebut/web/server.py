@@ -23,8 +23,9 @@ from rebut.core.plain import digest
 from rebut.messages import Locale, Message, say
 from rebut.project.jobs import end_programs
 from rebut.project.workspace import load_settings
-from rebut.web import actions, fix, panel, roster, tasks
+from rebut.web import actions, fix, history, panel, roster, tasks
 from rebut.web.context import Notice, Page, PageRequest, View
+from rebut.web.controls import reworded
 from rebut.web.guard import Guard
 from rebut.web.pages import STATIC, prepare, render
 
@@ -33,7 +34,7 @@ Action = Callable[[PageRequest], Notice | None]
 _VIEWS: dict[str, Callable[[PageRequest], View]] = {
     "": panel.review,
     "code": panel.code,
-    "reviews": panel.reviews,
+    "reviews": history.reviews,
     "roles": roster.roles,
     "tasks": tasks.console,
 }
@@ -56,6 +57,7 @@ _ACTIONS: dict[str, Action] = {
     "batch-narrow": tasks.narrow,
     "batch-budget": tasks.budget,
     "batch-close": tasks.close,
+    "cancel": lambda request: request.page.cancel(),
     "dismiss": lambda request: request.page.notify(None),
 }
 
@@ -70,6 +72,7 @@ def serve(page: Page, port: int) -> None:
     routes = [
         Mount("/static", StaticFiles(directory=STATIC)),
         _pictures(page),
+        _patch(page),
         *(_view(page, name, view) for name, view in _VIEWS.items()),
         *(_action(page, name, action) for name, action in _ACTIONS.items()),
     ]
@@ -83,6 +86,7 @@ def serve(page: Page, port: int) -> None:
     )
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+    page.cancel()
     end_programs()
 
 
@@ -94,7 +98,7 @@ def _view(page: Page, name: str, view: Callable[[PageRequest], View]) -> Route:
             with page.workspace() as ws:
                 if view is panel.review:
                     # It is asked for again and again, and can be large.
-                    frame["version"] = digest(panel.version(ws), repr((activity, page.offer)))
+                    frame["version"] = digest(panel.version(ws), repr(activity))
                 elif view is tasks.console:
                     frame["version"] = digest(tasks.version(PageRequest(page, ws, http.query_params)), repr(activity))
                 if frame["version"] and http.headers.get("if-none-match") == frame["version"]:
@@ -119,6 +123,15 @@ def _pictures(page: Page) -> Route:
     return Route("/pictures/{id}", show)
 
 
+def _patch(page: Page) -> Route:
+    def download(http: Request) -> Response:
+        with page.workspace() as ws:
+            path = panel.patch_file(PageRequest(page, ws, http.query_params))
+        return FileResponse(path, media_type="text/x-patch", filename=path.name) if path else Response(status_code=404)
+
+    return Route("/patch", download)
+
+
 def _action(page: Page, name: str, action: Action) -> Route:
     def act(http: Request, fields: QueryParams) -> Response:
         try:
@@ -127,7 +140,7 @@ def _action(page: Page, name: str, action: Action) -> Route:
                     page.notify(notice)
         except Exception as error:
             return PlainTextResponse(
-                say(explained(error), _language(page, http)).encode(errors="backslashreplace"), 400
+                say(reworded(explained(error)), _language(page, http)).encode(errors="backslashreplace"), 400
             )
         return Response(status_code=204)
 

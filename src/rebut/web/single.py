@@ -12,7 +12,8 @@ from rebut.messages import Locale
 from rebut.project.workspace import Workspace
 from rebut.report.pictures import pictures_in
 from rebut.review.excerpts import lines_around
-from rebut.review.records import last_round, raw_replies
+from rebut.review.records import last_round, raw_replies, with_all_rounds
+from rebut.web.history import branch_of
 from rebut.web.pages import STATIC, render
 
 
@@ -30,6 +31,8 @@ def single_file(ws: Workspace, report: Report, lang: Locale) -> str:
         served=False,
         answerable=False,
         report=report,
+        whole=with_all_rounds(ws, report),
+        branch=branch_of(current),
         pictures={each.id: _embedded(path) for each in pictures_in(report) if (path := ws.pictures.path(each.id))},
         code=lines_around(ws, current, report.findings),
         # The file is passed on, and a model can repeat a secret that it had from elsewhere.

@@ -99,20 +99,33 @@ addEventListener("submit", async (event) => {
   const refusal = form.querySelector(".refusal");
   const body = new URLSearchParams(new FormData(form, event.submitter));
   form.ariaBusy = "true";
-  const reply = await fetch(form.getAttribute("action"), { method: "POST", body }).catch(() => null);
+  const reply = await fetch(event.submitter?.getAttribute("formaction") ?? form.getAttribute("action"), { method: "POST", body }).catch(() => null);
   const trouble = reply ? await reply.text() : document.body.dataset.lost;
   form.ariaBusy = null;
   if (refusal) refusal.textContent = trouble;
   else if (trouble) alert(trouble);
   if (trouble) return;
   form.closest("dialog")?.close();
-  for (const box of form.querySelectorAll("[name=allow]")) box.checked = false;
+  for (const box of form.querySelectorAll("[name=allow], #more-options input, #fix [name=retry]")) box.checked = false;
   if (form.id === "fix-form") document.querySelectorAll("[name=finding]").forEach((box) => (box.checked = false));
   if (form.id === "start-form" && location.search) location.assign("./");
   refresh();
 });
 
-function ask(dialog, id) {
+// A next step opens its form with the fields that it needs.
+function fill(form, fields) {
+  for (const field of form.elements) {
+    const values = fields[field.name];
+    if (!values) continue;
+    if (field.type !== "checkbox") field.value = values[0];
+    else if (field.name === "run") Object.assign(field, { checked: values.length > 0, value: values[0] ?? "default" });
+    else field.checked = values.includes(field.value);
+    if (field.checked) field.closest("dialog details")?.setAttribute("open", "");
+  }
+  countSelected();
+}
+
+function ask(dialog, id, fields) {
   const field = dialog.querySelector("[name=id]");
   // What was typed stays for as long as the form is about the same thing.
   if (field && field.value !== id) {
@@ -120,23 +133,24 @@ function ask(dialog, id) {
     field.value = dialog.querySelector("[data-shows]").textContent = id;
   }
   dialog.querySelector(".refusal").textContent = "";
+  if (fields) fill(dialog.querySelector("form"), JSON.parse(fields));
   dialog.showModal();
 }
 
 // A form that is marked as fresh opens with what is stored now, and not with what was typed and cancelled.
-async function openForm(name, id) {
+async function openForm(name, id, fields) {
   if (document.getElementById(name).querySelector("[data-fresh]")) await refresh();
   const dialog = document.getElementById(name);
   if (!dialog) return;
   if (dialog.querySelector("[data-fresh]")) dialog.querySelector("form").reset();
-  ask(dialog, id);
+  ask(dialog, id, fields);
 }
 
 const prefer = (name, value) => (document.cookie = `rebut-${name}=${value}; path=/; max-age=31536000; samesite=strict`);
 
 addEventListener("click", (event) => {
   const data = event.target.closest("button")?.dataset ?? {};
-  if (data.open) openForm(data.open, data.id);
+  if (data.open) openForm(data.open, data.id, data.fields);
   if ("close" in data) event.target.closest("dialog").close();
   if (data.lang) {
     prefer("lang", data.lang);

@@ -3,7 +3,7 @@
 
 function reveal() {
   const target = document.getElementById(location.hash.slice(1));
-  if (target?.matches("details")) target.open = true;
+  for (let part = target; part; part = part.parentElement) if (part.matches("details")) part.open = true;
 }
 addEventListener("hashchange", reveal);
 reveal();
