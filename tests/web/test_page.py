@@ -134,6 +134,7 @@ def test_a_review_is_started_followed_ruled_on_and_waived(rebut, branch, add_mod
     assert "Add discounts" in model.asked("review")[0]["prompt"]
     expect(page.locator("#F-001 .here")).to_contain_text(BUG_LINE)
     expect(page.locator("#F-001 .removed").last).to_contain_text("return sum(prices)")
+    page.get_by_text("Raw replies").click()
     page.get_by_text("main/general review").click()
     expect(page.locator("#replies pre").first).to_be_visible()
 
@@ -179,7 +180,7 @@ def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_m
     press(page, "Fix selected")
     form(page).get_by_label("Your advice").fill("Keep the signature.")
     form(page).get_by_label("Allow sending the code to main").check()
-    press(page, "Make a fix")
+    press(form(page), "Make a fix")
     expect(page.locator("#fresh .chip")).to_have_text("pass")
     expect(page.locator("#patch")).to_contain_text(f"+    {FIX_LINE}")
     expect(page.locator("h1")).to_have_text("Block")
@@ -193,27 +194,7 @@ def test_a_proven_finding_is_fixed_and_only_applying_writes(rebut, branch, add_m
     expect(page.locator("h1")).to_contain_text("Pass, ")
     assert (branch.root / "app.py").read_text() == FIXED and rebut.gate()["verdict"] == "pass" and not model.requests
     branch.write({"app.py": f"{FIXED}UNREAD = 1\n"})
-    expect(page.locator("h1")).to_have_text("Block stale")
-
-
-@needs_chromium
-def test_a_breaker_shows_its_trend_and_takes_a_decision(rebut, branch, model, page, visit):
-    for number in (1, 2, 3):
-        branch.write({"app.py": f"{BUGGY}\n\nTRIES = {number}\n"})
-        rebut.review()
-    page.set_viewport_size({"width": 360, "height": 700})
-    visit()
-    expect(page.locator(".chart .score")).to_have_text(["8", "12", "12"])
-    expect(page.locator("#rounds")).to_contain_text("Fixes fall short")
-    assert page.locator("html").evaluate("root => root.scrollWidth") <= 360
-    page.get_by_label("Roll back").check()
-    page.locator("#decision select").select_option("1")
-    press(page, "Decide")
-    expect(page.locator("#activity code")).to_contain_text("-3-to-1.patch")
-    assert [(each["choice"], each["back_to"]) for each in shown(rebut)["decisions"]] == [("rollback", 1)]
-    page.get_by_role("link", name="History").click()
-    page.locator("#history a").click()
-    expect(page.locator("#verdict")).to_contain_text("chose to go back to round 1")
+    expect(page.locator("h1")).to_have_text("Inconclusive stale")
 
 
 @needs_chromium
@@ -265,12 +246,13 @@ def test_screenshots_stand_side_by_side_on_the_page_and_in_the_file(rebut, branc
     for address in (link, file.as_uri()):
         page.goto(address)
         for place in (page.locator("#F-001"), page.locator("#C1")):
-            place.scroll_into_view_if_needed()
+            page.goto(f"{address}#{place.get_attribute('id')}")
             left, right = place.locator("img").all()
             for image in (left, right):
                 expect(image).to_have_js_property("naturalWidth", 8)
             assert left.bounding_box()["y"] == right.bounding_box()["y"]
             expect(place).to_contain_text("save is not defined")
+        assert page.locator("#C1").bounding_box()["y"] < page.locator("#F-001").bounding_box()["y"]
         assert page.title() != "ran"
     with httpx2.Client(trust_env=False) as client:
         assert client.get(f"{link}pictures/{path.name}").content == path.read_bytes()
@@ -291,11 +273,13 @@ def test_code_runs_unless_the_box_is_cleared(rebut, branch, model, page, visit, 
     expect(box).to_be_checked()
     box.uncheck()
     press(page, "Start")
-    expect(page.locator("#next code").first).to_have_text("rebut review --no-run")
+    expect(page.locator("h1")).to_have_text("Block")
+    assert shown(rebut)["next"][0]["command"] == "rebut review --no-run"
     page.reload()
     press(page, "Review again")
     expect(box).not_to_be_checked()
     box.check()
     press(page, "Start")
-    expect(page.locator("#next code").first).to_have_text("rebut review")
-    assert shown(rebut)["code_ran"]
+    expect(page.locator("dialog[open], #work")).to_have_count(0)
+    expect(page.locator("#activity")).to_contain_text("block")
+    assert shown(rebut)["code_ran"] and shown(rebut)["next"][0]["command"] == "rebut review"

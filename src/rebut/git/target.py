@@ -227,6 +227,10 @@ def commits_between(git: Git, start: str | None, end: str | None) -> tuple[list[
     return [tree for tree, _, _ in commits], "\n".join(subjects) or None
 
 
+def purpose_from(branch: str) -> str:
+    return f"The branch is named {branch}."
+
+
 def _branch_purpose(repo: Repo) -> str | None:
     plain = repo.branch in (None, "main", "master", "trunk", "develop", "dev")
-    return None if plain else f"The branch is named {repo.branch}."
+    return None if plain else purpose_from(repo.branch or "")

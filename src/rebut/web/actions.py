@@ -9,7 +9,7 @@ from rebut.core.finding import Status
 from rebut.core.progress import Progress
 from rebut.core.report import Choice
 from rebut.git.target import Selector
-from rebut.messages import Message, labelled
+from rebut.messages import Message, labelled, sentences
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
 from rebut.report import outline
@@ -71,7 +71,9 @@ def _review(options: Options, ws: Workspace, progress: Progress) -> Notice:
 def _rule(answer: Callable[..., Ruled], review: str, ws: Workspace, progress: Progress) -> Notice:
     ruled = answer(ws, progress=progress)
     if ruled.outcome in ("waiting", "inconclusive"):
-        return Notice(ruled.reason, ruled.next if ruled.outcome == "waiting" else (), failed=True)
+        unallowed = any(call.outcome == "not_allowed" for call in ruled.calls)
+        reason = sentences([ruled.reason, Message("page.rule-with-consent") if unallowed else ""])
+        return Notice(reason, ruled.next if ruled.outcome == "waiting" else (), failed=True)
     show_answer_in(ws, review, ruled.finding.id)
     return Notice(ruled.reason)
 

@@ -47,17 +47,14 @@ class Page:
     def begin(self, title: Text, task: Task) -> None:
         """A refusal that comes before any work is raised, so that it shows in the form that was sent."""
         with self._lock:
-            self.refuse_if_busy()
+            if self.running:
+                raise UserError(Message("page.busy"))
             self.notify(None)
             self._worker = worker = Worker(title, task, self.folder, self.person, self.notify)
         worker.under_way.wait(_REFUSAL_SECONDS)
         if worker.ended.is_set() and self._notice and (notice := self._notice[0]).failed and not notice.steps:
             self.notify(None)
             raise UserError(notice.text)
-
-    def refuse_if_busy(self) -> None:
-        if self.running:
-            raise UserError(Message("page.busy"))
 
     def cancel(self) -> None:
         if worker := self.running:

@@ -9,6 +9,7 @@ from rebut.messages import Message
 from rebut.project.rerun import rerun_command
 from rebut.project.workspace import Workspace
 from rebut.review.options import Options
+from rebut.review.status import is_running
 from rebut.web.context import Notice, PageRequest
 from rebut.web.roster import consented
 
@@ -27,11 +28,12 @@ def fix(request: PageRequest) -> None:
 
 def apply(request: PageRequest) -> Notice:
     """Not in a worker: it is quick, and must not be cancelled half-way."""
-    request.page.refuse_if_busy()
+    if is_running(request.ws):
+        raise UserError(Message("page.review-running"))
     repair = application.apply_kept(request.ws, request.text("round"), request.text("tree"))
     if not repair.applied:
         raise UserError(repair.reasons[-1])
-    return Notice(repair.reasons[-1])
+    return Notice(Message("page.fix-in-files", ids=repair.findings))
 
 
 def discard(request: PageRequest) -> None:

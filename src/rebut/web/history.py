@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rebut.core.rounds import Round
+from rebut.git.target import purpose_from
 from rebut.review.records import counted_rounds
 from rebut.review.status import round_here
 from rebut.web.context import PageRequest, View
@@ -16,7 +17,6 @@ _LISTED = 60
 class Entry(NamedTuple):
     last: Round
     rounds: list[Round]
-    branch: str
     time: datetime
 
 
@@ -27,10 +27,16 @@ def reviews(request: PageRequest) -> View:
             latest.setdefault(each.review, each)
     times, here = ws.reviews.times(), round_here(ws)
     entries = [
-        Entry(each, counted_rounds(ws, review), branch_of(each), datetime.fromtimestamp(times[each.id]).astimezone())
+        Entry(each, counted_rounds(ws, review), datetime.fromtimestamp(times[each.id]).astimezone())
         for review, each in latest.items()
     ]
     return View("reviews.html", {"entries": entries, "here": here and here.review})
+
+
+def title_of(current: Round) -> str:
+    """The first line of its purpose, unless that only names the branch."""
+    purpose = current.purpose or ""
+    return "" if purpose == purpose_from(branch_of(current)) else purpose.partition("\n")[0]
 
 
 def branch_of(current: Round) -> str:

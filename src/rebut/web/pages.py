@@ -22,6 +22,7 @@ from rebut.report import claims, history, level, outline, short
 from rebut.report.pictures import distinct, without_mentions
 from rebut.web.chart import chart
 from rebut.web.controls import reworded
+from rebut.web.history import branch_of, title_of
 
 STATIC = Path(__file__).with_name("static")
 _COLOURS = {Comment: "c", Keyword: "k", String: "s", Number: "n", Name.Function: "f", Name.Class: "f"}
@@ -114,5 +115,6 @@ def _environment(lang: Locale, served: bool) -> Environment:
     environment.globals.update(
         short=short, claims=claims, level=level, distinct=distinct, without_mentions=without_mentions
     )
+    environment.globals.update(branch_of=branch_of, title_of=title_of)
     environment.globals.update(t=lambda id, /, **args: words(Message(id, **args)))
     return environment

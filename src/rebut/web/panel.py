@@ -24,7 +24,6 @@ from rebut.setup import providers
 from rebut.store import folders
 from rebut.web import controls
 from rebut.web.context import PageRequest, View
-from rebut.web.history import branch_of
 
 _AT_ONCE = 8
 """The findings whose code comes with the page. The browser fetches that of the others as they come near."""
@@ -101,7 +100,6 @@ def _evidence(ws: Workspace, current: Round, report: Report) -> dict[str, Any]:
         "report": report,
         "current": current,
         "whole": records.with_all_rounds(ws, report),
-        "branch": branch_of(current),
         "repair": current.repair,
         "rollbacks": rollbacks,
         "blocking": [finding.id for finding in blockers(report.findings, report.fail_on)],

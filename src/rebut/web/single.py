@@ -13,7 +13,6 @@ from rebut.project.workspace import Workspace
 from rebut.report.pictures import pictures_in
 from rebut.review.excerpts import lines_around
 from rebut.review.records import last_round, raw_replies, with_all_rounds
-from rebut.web.history import branch_of
 from rebut.web.pages import STATIC, render
 
 
@@ -32,7 +31,7 @@ def single_file(ws: Workspace, report: Report, lang: Locale) -> str:
         answerable=False,
         report=report,
         whole=with_all_rounds(ws, report),
-        branch=branch_of(current),
+        current=current,
         pictures={each.id: _embedded(path) for each in pictures_in(report) if (path := ws.pictures.path(each.id))},
         code=lines_around(ws, current, report.findings),
         # The file is passed on, and a model can repeat a secret that it had from elsewhere.

@@ -53,16 +53,17 @@ class Worker:
             started = psutil.Process(self._process.pid).children(recursive=True)
         self._process.terminate()
         # These go last: it must not take their end for a result, and store that.
-        if not self.ended.wait(_TIDYING_SECONDS):
-            self._process.kill()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(_TIDYING_SECONDS)
+        self._process.kill()
         for process in started:
             with suppress(psutil.Error):
                 process.kill()
         self.ended.wait(_TIDYING_SECONDS)
 
     def _follow(self, order: bytes, on_end: Callable[[Notice], None]) -> None:
-        notice = None
-        with self._process as process, suppress(EOFError, OSError, pickle.UnpicklingError):
+        notice, process = None, self._process
+        with suppress(EOFError, OSError, pickle.UnpicklingError):
             assert process.stdin and process.stdout
             with process.stdin:
                 process.stdin.write(order)
@@ -74,6 +75,8 @@ class Worker:
         on_end(notice or Notice(lost, failed=not self._is_cancelled))
         self.ended.set()
         self.under_way.set()
+        with process:
+            process.wait()
 
 
 def main() -> None:
