@@ -31,13 +31,15 @@ def page(browser):
 
 @pytest.fixture
 def visit(rebut, page):
-    """Starts the server anew, and opens a view."""
+    """Starts the server anew, and opens a view. Returns the link."""
     with ExitStack() as stack:
 
-        def open_view(view):
+        def open_view(view=""):
             page.goto("about:blank")
             stack.close()
-            page.goto(stack.enter_context(serving(rebut)) + view)
+            link = stack.enter_context(serving(rebut))
+            page.goto(link + view)
+            return link
 
         yield open_view
 

@@ -1,61 +1,23 @@
+# ruff: noqa: F401, F811
 import os
 import re
 import socket
 import threading
-from contextlib import ExitStack
 
 import httpx2
 import psutil
 import pytest
 from playwright.sync_api import expect
 
-from browsing import CHROMIUM, chromium, serving
+from browsing import serving
 from cli import configure, one_sentence
-from projects import needs, needs_sandbox
+from page_fixtures import browser, form, needs_chromium, page, press, visit
+from projects import needs_sandbox
 from scripted import edits, finding, proves, rules, says, when_present
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 from shown import add_pictures
 
-needs_chromium = needs(CHROMIUM, "chromium")
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></textarea><script>document.title='ran'<\\script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test if a script throws or the content security policy has to stop anything."""
-    tab, troubles = browser.new_page(), []
-    tab.on("pageerror", lambda error: troubles.append(error))
-    tab.on("console", lambda said: "Content Security Policy" in said.text and troubles.append(said.text))
-    yield tab
-    tab.close()
-    assert troubles == []
-
-
-@pytest.fixture
-def visit(rebut, page):
-    """Serves the project and opens a view. Returns the link."""
-    with ExitStack() as stack:
-
-        def open_view(view=""):
-            link = stack.enter_context(serving(rebut))
-            page.goto(link + view)
-            return link
-
-        yield open_view
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def form(page):
-    return page.locator("dialog[open]")
 
 
 def shown(rebut):

@@ -21,18 +21,20 @@ def test_fixes_outlive_a_restart_follow_each_other_and_end_in_the_branchs_pass(r
     mended = {first: FIX_LINE}
 
     def verify(request):
-        each = (rules("fixed", mended[f["id"]]) if f["id"] in mended else rules("confirmed") for f in request["findings"])
+        each = (
+            rules("fixed", mended[f["id"]]) if f["id"] in mended else rules("confirmed") for f in request["findings"]
+        )
         ruled = [rule({"findings": [f]})["rulings"][0] for rule, f in zip(each, request["findings"], strict=True)]
         return {"rulings": ruled, "complete": True}
 
     model.review, model.verify, model.fix = when_present(), verify, edits(MEND)
-    visit("")
+    visit()
     page.locator(f"#pick-{first}").check()
     press(page, "Fix selected")
     press(form(page), "Make a fix")
     expect(page.locator("#fresh h3 .chip")).to_have_text("block")
 
-    visit("")
+    visit()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the patch").click()
     branch.git("apply", "--check", download.value.path())
@@ -76,7 +78,7 @@ def test_cancelling_stops_the_sandbox_and_keeps_the_replies(rebut, repo, add_mod
     def sleepers():
         return [each for each in psutil.process_iter(["cmdline"]) if each.info["cmdline"] == ["sleep", "987"]]
 
-    visit("")
+    visit()
     press(page, "Start a review")
     press(page, "Start")
     expect(page.locator("#work .progress", has_text="main/general")).to_contain_text("answered")
@@ -89,7 +91,7 @@ def test_cancelling_stops_the_sandbox_and_keeps_the_replies(rebut, repo, add_mod
     psutil.wait_procs(running, 10)
     assert running and not sleepers()
 
-    visit("")
+    visit()
     expect(page.locator("#state")).to_contain_text("has not ended")
     press(page, "Review again")
     press(page, "Start")

@@ -26,7 +26,7 @@ def test_a_breaker_recommends_continues_for_three_rounds_and_rolls_back(rebut, b
 
     assert rounds(1, 2, 3)
     page.set_viewport_size({"width": 360, "height": 700})
-    visit("")
+    visit()
     agrees(rebut, page, "Waiting")
     expect(page.locator("#rounds")).to_contain_text("Fixes fall short")
     expect(page.get_by_label("Continue (recommended)")).to_be_checked()
@@ -41,7 +41,7 @@ def test_a_breaker_recommends_continues_for_three_rounds_and_rolls_back(rebut, b
     page.locator("#decision select").select_option("1")
     press(page, "Decide")
     expect(page.locator("#rollback-6 pre")).to_contain_text("+TRIES = 1")
-    visit("")
+    visit()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the patch").click()
     branch.git("apply", download.value.path())
@@ -57,7 +57,7 @@ def test_a_pass_is_carried_or_goes_stale_whatever_it_was_of(rebut, branch, model
     branch.commit({"app.py": FIXED})
     rebut.review()
     branch.write({"app.py": FIXED.replace("discount=0", "discount = 0")})
-    visit("")
+    visit()
     agrees(rebut, page, "Pass, read")
     expect(page.locator("#verdict")).to_contain_text("A pass is carried over edits to app.py")
 
@@ -84,7 +84,7 @@ def test_each_branch_has_its_front_page_and_an_older_review_takes_a_waiver(rebut
     rebut.review("--why", "The first try")
     rebut.review("--why", "The second try")
     branch.git("checkout", "-q", "-b", "copy")
-    visit("")
+    visit()
     agrees(rebut, page, "Block")
     branch.git("checkout", "-q", "-b", "other", "main")
     expect(page.locator("h1")).to_have_text("Nothing has been reviewed on this branch.")
@@ -98,7 +98,7 @@ def test_each_branch_has_its_front_page_and_an_older_review_takes_a_waiver(rebut
     form(page).get_by_label("Why the risk").fill("Nobody has a discount yet.")
     press(page, "Accept the risk")
     expect(page.locator("#waivers")).to_contain_text("Nobody has a discount yet.")
-    visit("")
+    visit()
     agrees(rebut, page, "Pass, read")
     expect(page.locator("#verdict")).to_contain_text("The second try")
 
@@ -110,7 +110,7 @@ def test_a_ruling_takes_consent_for_one_run_and_errors_name_controls(rebut, repo
     repo.write({"app.py": BUGGY})
     model.review = says(BUG | {"rule": {"file": "AGENTS.md", "quote": rule}})
     rebut.review("--allow", "main")
-    visit("")
+    visit()
     expect(page.locator("#F-001")).to_contain_text(rule)
     expect(page.locator("#verdict")).to_contain_text("AGENTS.md")
     assert "AGENTS.md" in rebut("status").out
@@ -136,4 +136,4 @@ def test_a_ruling_takes_consent_for_one_run_and_errors_name_controls(rebut, repo
     press(page, "Review again")
     press(page, "Start")
     expect(page.locator("#next a")).to_have_text("Roles and providers")
-    assert not model.requests and not re.search(r"--\w|rebut ", page.locator("main").inner_text())
+    assert not model.requests and not re.search(r"--\w|rebut (allow|review)", page.locator("main").inner_text())

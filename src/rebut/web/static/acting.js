@@ -104,7 +104,7 @@ addEventListener("submit", async (event) => {
   form.ariaBusy = null;
   if (refusal) refusal.textContent = trouble;
   else if (trouble) alert(trouble);
-  if (trouble) return;
+  if (trouble) return refusal?.scrollIntoView({ block: "nearest" });
   form.closest("dialog")?.close();
   for (const box of form.querySelectorAll("[name=allow], #more-options input, #fix [name=retry]")) box.checked = false;
   if (form.id === "fix-form") document.querySelectorAll("[name=finding]").forEach((box) => (box.checked = false));
