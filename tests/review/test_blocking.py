@@ -4,7 +4,7 @@ import pytest
 
 from projects import lean_python, needs_sandbox
 from scripted import Stream, finding, proves, rules, says
-from shop import BASE, BUG, BUG_LINE, BUGGY, statuses
+from shop import BASE, BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
 TUPLE = "from typing import NamedTuple\n\n\nclass Point(NamedTuple):\n    x: int\n    y: int\n"
 RECORD = "from dataclasses import dataclass\n\n\n@dataclass\nclass Point:\n    x: int\n    y: int\n"
@@ -410,3 +410,34 @@ def test_fixing_a_p1_does_not_close_its_like_that_took_its_place(rebut, branch, 
     report = rebut.review()
     assert [found["quote"] for found in report["findings"] if found["status"] == "confirmed"] == [line]
     assert report["verdict"] == rebut.gate()["verdict"] == "block"
+
+
+@pytest.mark.parametrize(
+    ("number", "facts", "verdict"),
+    [
+        (2, {"promise_fails": True, "failed_last_round": True}, "pass"),
+        (2, {"promise_fails": True, "failed_last_round": False}, "block"),
+        (2, {"worked_on_base": True, "failed_last_round": True}, "block"),
+        (3, {"worked_on_base": True, "failed_last_round": True}, "pass"),
+        (3, {"worked_on_base": True}, "block"),
+    ],
+)
+def test_a_late_p2_blocks_only_if_the_fix_caused_it(rebut, branch, model, number, facts, verdict):
+    for earlier in range(1, number):
+        branch.write({"app.py": BUGGY, "tries.py": f"TRIES = {earlier}\n"})
+        assert rebut.review()["verdict"] == "block"
+    branch.write({"app.py": FIXED})
+    model.review = says(finding("TRIES =", "tries.py", "Too few tries for a slow till", "P2"))
+
+    def verify(request):
+        assert "failed_last_round" in request["prompt"]
+        (fixed,) = rules("fixed", FIX_LINE)({"findings": [{"id": "F-001"}]})["rulings"]
+        return {
+            "rulings": [fixed, *rules("confirmed", **facts)({"findings": [{"id": "F-002"}]})["rulings"]],
+            "complete": True,
+        }
+
+    model.verify = verify
+    report = rebut.review()
+    assert (report["round"], report["verdict"], rebut("gate").code == 0) == (number, verdict, verdict == "pass")
+    assert statuses(report) == {"F-001": "fixed", "F-002": "confirmed"}

@@ -21,6 +21,8 @@ class Facts(NamedTuple):
     """One of them could be the fix."""
     caused: bool = False
     """The change may have caused it."""
+    rounds_before: int = 0
+    """How many rounds came before this one, if the defect was there in the last of them already."""
 
 
 def fresh_proof(finding: Finding, head: str) -> Proof | None:
@@ -61,12 +63,16 @@ def needs_ruling(finding: Finding, head: str, fail_on: Severity) -> bool:
 
 
 def escalation(finding: Finding, ruling: Ruling, facts: Facts, head: str) -> Escalation | None:
-    """A real defect blocks, however rare it seems, if it breaks what worked or what the change is for."""
+    """A real defect blocks, however rare it seems, if it breaks what worked or what the change is for.
+
+    Each further reading finds a rarer case, so that rounds would not end. Of what the last fix did not cause, a broken
+    promise is raised only in the first round, and a regression in the first two.
+    """
     if ruling.status not in ("confirmed", "partial") or min(finding.severity, ruling.severity or "P3") == "P3":
         return None
     if _worked_on_base(finding, ruling, facts, head) and not facts.break_asked_for:
-        return "regression"
-    return "broken_promise" if facts.promise_fails else None
+        return "regression" if facts.rounds_before < 2 else None
+    return "broken_promise" if facts.promise_fails and not facts.rounds_before else None
 
 
 def why_void(finding: Finding, ruling: Ruling, facts: Facts, head: str, answer: Ruling | None = None) -> Message | None:

@@ -179,6 +179,7 @@ class Ruled(_Model):
     worked_on_base: bool | None = None
     break_asked_for: bool | None = None
     promise_fails: bool | None = None
+    failed_last_round: bool | None = None
 
     @classmethod
     def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:

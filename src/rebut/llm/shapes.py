@@ -249,7 +249,7 @@ BY_NAME: dict[str, Callable[[Any], Any]] = dict(
         *_each("title description suggestion reason fix summary criterion kind run same_as id change answer", prose),
         *_each("findings rulings criteria claims proofs edits threads entries", listed),
         *_each(
-            "language proof_holds worked_on_base break_asked_for promise_fails",
+            "language proof_holds worked_on_base break_asked_for promise_fails failed_last_round",
             lambda value: None if is_nothing(value) else value,
         ),
     ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -164,7 +165,9 @@ class Printer:
     def _findings(self, report: Report) -> None:
         """A paragraph for each that keeps the review from passing, and a line for each other."""
         in_the_way = short.in_the_way(report)
-        for section in outline.sections(report):
+        old_news = {name for earlier in report.rounds[:-1] for name in earlier.fixed}
+        news = [finding for finding in report.findings if finding.status != "fixed" or finding.id not in old_news]
+        for section in outline.sections(replace(report, findings=news)):
             self.heading(section.title)
             for index, (finding, _, alike) in enumerate(section.entries):
                 if index and section.entries[index - 1].finding.id in in_the_way:

@@ -22,7 +22,7 @@ from rebut.review import standards
 from rebut.review.brief import Brief
 from rebut.review.context import ReviewContext, StageResult
 from rebut.review.work import Work
-from rebut.roles.prompts import Material
+from rebut.roles.prompts import Material, frame
 
 GROUP = 12
 _AROUND = 15
@@ -97,7 +97,8 @@ def question(
         *more,
     ]
     remarks = work.runner.script_notes if work.runner and stage == "prove" else []
-    asked = models.question(reviewer, stage, materials, label, [*rules.remarks, *remarks])
+    later = [frame("verify-later")] if stage == "verify" and change.base is not work.change.base else []
+    asked = models.question(reviewer, stage, materials, label, [*rules.remarks, *remarks, *later])
     return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
 
 

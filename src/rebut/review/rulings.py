@@ -16,7 +16,12 @@ from rebut.tracking.fingerprints import closed
 
 
 def apply_ruling(
-    work: Work, finding: Finding, reply: replies.VerifyReply, by: str, answer: Ruling | None = None
+    work: Work,
+    finding: Finding,
+    reply: replies.VerifyReply,
+    by: str,
+    answer: Ruling | None = None,
+    rounds_before: int = 0,
 ) -> tuple[Finding, Text | None]:
     """The finding after what the reply says of it, and why that is void, if it is. `answer` is the author's."""
     said = [ruled for ruled in reply.rulings if ruled.id == finding.id]
@@ -31,6 +36,8 @@ def apply_ruling(
     quotes = [quote for _, quote in found]
     ruling = Ruling(ruled.status, by, mask(ruled.reason), mask(ruled.fix or ""), quotes, ruled.severity)
     facts = _facts(work, finding, ruled, found)
+    if ruled.failed_last_round and finding.severity != "P1":
+        facts = facts._replace(rounds_before=rounds_before)
     absent = (Message("ruling.quote-absent", file=q.file) for q, place in zip(given, places, strict=True) if not place)
     if void := next(absent, None) or rulings.why_void(finding, ruling, facts, head, answer):
         return apply(finding, lifecycle.RulingVoid(ruling, head, facts)), void

@@ -58,11 +58,11 @@ def _could_block(context: ReviewContext, finding: Finding) -> bool:
 def _apply(context: ReviewContext, findings: Findings, group: list[Finding], answer: Answer[VerifyReply]) -> Findings:
     assert answer.value
     head, name, ids = context.target.head, answer.provider.name, {finding.id for finding in group}
-    ruled = []
+    ruled, rounds_before = [], 0 if context.sent.base is context.change.base else context.round.number - 1
     # As they now are: what the verifier raised about another group may have been merged into them.
     for finding in (finding for finding in findings.reported if finding.id in ids):
         heard = lifecycle.Heard(head, saw_proof=not finding.proven and rulings.fresh_proof(finding, head) is not None)
-        finding, void = apply_ruling(context, finding, answer.value, name)
+        finding, void = apply_ruling(context, finding, answer.value, name, rounds_before=rounds_before)
         if void:
             finding = apply(finding, lifecycle.Noted(Message("ruling.void", who=name, why=void)))
             context.models.reject(answer.calls)
