@@ -31,7 +31,7 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports
 
 docs: .venv/installed
-	$(BIN)/python docs/generate_cli.py > docs/cli.md
+	$(BIN)/python docs/generate_cli.py > docs/reference/cli.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

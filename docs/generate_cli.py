@@ -1,4 +1,4 @@
-"""Print the CLI reference. `make docs` writes it to cli.md, and a test checks that it is current."""
+"""Print the CLI reference. `make docs` writes it to reference/cli.md, and a test checks that it is current."""
 
 from typing import Literal, get_args, get_origin
 

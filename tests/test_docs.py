@@ -12,7 +12,7 @@ from rebut.config.policy import parse_policy
 from rebut.config.settings import parse_settings
 
 ROOT = Path(__file__).parent.parent
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
 GENERATOR = runpy.run_path(str(ROOT / "docs/generate_cli.py"))
 POLICY_KEYS = {"exclude", "notes", "gate", "run"}
 
@@ -40,7 +40,7 @@ def anchors(page):
 
 
 def test_the_cli_reference_is_current():
-    assert (ROOT / "docs/cli.md").read_text(encoding="utf-8") == GENERATOR["reference"](), "run `make docs`"
+    assert (ROOT / "docs/reference/cli.md").read_text(encoding="utf-8") == GENERATOR["reference"](), "run `make docs`"
 
 
 def test_links_between_pages_lead_somewhere():

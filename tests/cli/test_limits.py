@@ -1,4 +1,4 @@
-"""Each row of docs/limits.md."""
+"""Each row of docs/reference/settings.md."""
 
 import json
 

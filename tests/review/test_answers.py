@@ -78,7 +78,7 @@ def test_on_a_p2_the_author_has_the_say_until_it_is_raised_as_a_p1(rebut, branch
     model.requests.clear()
     assert "rejected by the author" in rebut(*DISPUTE).out
     assert (statuses(rebut("show", "--format", "json").json), model.requests) == ({"F-001": "rejected"}, [])
-    branch.write({"README.md": "A small shop.\n"})
+    branch.write({"other.py": "OTHER = 1\n"})
     model.review = says(BUG)
     assert statuses(rebut.review()) == {"F-001": "confirmed"}
 

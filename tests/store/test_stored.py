@@ -58,7 +58,8 @@ def test_a_review_is_shown_as_it_was_and_the_gate_agrees(repo, rebut, branch):
     assert only_known(rebut("show", then["review"], "--format", "json").json, then) == then
     for style in ("text", "markdown", "sarif", "yaml", "html"):
         assert rebut("show", then["review"], "--format", style).code == 0
-    then = printed(f"{branch}.gate")
+    # The next step now repeats the options of the last review.
+    then = {name: value for name, value in printed(f"{branch}.gate").items() if name != "next"}
     assert only_known(rebut.gate(), then) == then
 
 
