@@ -50,7 +50,7 @@ class Printer:
         criteria = [labelled(outline.CRITERION_STATUSES[c.status], f"{c.id} {c.criterion}") for c in report.criteria]
         self.items(Message("heading.criteria"), criteria)
         self.items(Message("heading.waived"), outline.waived(report.waivers))
-        if verbose or report.breaker or report.warnings:
+        if verbose or report.breaker or (report.warnings and report.verdict != "pass"):
             self.rounds(report)
         for title, items in (outline if verbose else short).scope(report).items():
             self.items(title, items)
