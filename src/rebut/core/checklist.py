@@ -1,7 +1,8 @@
 """Find the list of criteria in a document, however a person wrote it. Better one too many than one too few."""
 
 import re
-from dataclasses import dataclass
+
+from rebut.core.record import dataclass
 
 _BOX = r"(?:\[[ xX✓]?\]|[☐☑☒✅✔✓□]️?)"
 _MARKER = re.compile(

@@ -1,8 +1,9 @@
 """What to run, and on which tree."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
+from rebut.core.record import dataclass
 from rebut.messages import Text
 
 # A job names its folders by these paths, in its command, variables and scratch files. The launcher puts in real ones.

@@ -6,6 +6,7 @@ from functools import partial
 
 from rebut.config.provider import Provider
 from rebut.core.finding import Finding
+from rebut.core.plain import plain
 from rebut.core.text import to_json
 from rebut.core.verdict import Gap
 from rebut.git.edits import Edit, EditError, edited
@@ -71,7 +72,7 @@ def edit(
         if not refusal:
             return replace(result, tree=tree)
         result = replace(result, refusal=work.ws.mask(refusal))
-        said = work.ws.mask(to_json(reply.model_dump(include={"edits", "patch"}), indent=1))
+        said = work.ws.mask(to_json({"edits": list(map(plain, reply.edits)), "patch": reply.patch}, indent=1))
         caption = f"Your attempt {attempt} was refused, and nothing of it was kept. Begin again from the same files:"
         materials.append(Material("attempt", caption, f"{said}\n\nRefused: {result.refusal}"))
     return result

@@ -1,10 +1,12 @@
 """The change, as probes and languages are given it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar, cast
 
+from rebut.core import paths
 from rebut.core.change import FileChange
+from rebut.core.record import dataclass
 from rebut.git.diff import Diff
 from rebut.git.tree import Tree
 
@@ -23,6 +25,11 @@ class ProbeContext:
     trusted: Tree | None = None
     """The shared base, if it is not the diff's."""
     _shared: dict[object, Any] = field(default_factory=dict)
+
+    @property
+    def languages(self) -> set[str]:
+        """Those of the files, as `core.paths.language` names them."""
+        return {name for file in self.files for path in (file.path, file.old_path) if (name := paths.language(path))}
 
     @property
     def rule_trees(self) -> tuple[Tree, Tree]:

@@ -4,10 +4,11 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 from rebut.core.job import BIN, SCRATCH, Component, Job
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.analysis import Analysis
 from rebut.languages.context import ProbeContext

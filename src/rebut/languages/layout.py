@@ -9,7 +9,8 @@ from rebut.core import paths
 from rebut.core.job import Component
 from rebut.git.tree import Tree
 from rebut.languages.files import ancestors, is_specimen
-from rebut.languages.registry import LANGUAGES, language_of
+from rebut.languages.lookup import language_of
+from rebut.languages.registry import LANGUAGES
 from rebut.languages.side import Layout
 
 # These serve the code around them, and seldom have tests of their own.

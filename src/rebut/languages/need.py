@@ -1,10 +1,11 @@
 """Packages that one side of a change needs and the user's environment does not have."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal
 
+from rebut.core.record import dataclass
 from rebut.languages.tools import Tools
 from rebut.messages import Text
 

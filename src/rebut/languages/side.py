@@ -3,9 +3,9 @@
 import posixpath
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
 from rebut.core.job import Component, Job
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.machine import Machine

@@ -1,10 +1,11 @@
 """What a language adds to a run: folders to read, programs and variables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from pathlib import Path
 from typing import Literal
 
+from rebut.core.record import dataclass
 from rebut.messages import Text
 
 

@@ -1,10 +1,11 @@
 """Put one question to a model: serve its tool calls, and have a malformed reply repaired once."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Generic
 
 from rebut.config.provider import Provider
+from rebut.core.record import dataclass
 from rebut.core.report import Call
 from rebut.core.routing import Outage
 from rebut.llm.channels.registry import reads_folders

@@ -4,10 +4,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.config.provider import Provider
 from rebut.config.settings import Limits
+from rebut.core.record import dataclass
 from rebut.core.report import Usage
 from rebut.llm.request import Envelope, Failure, Reply
 from rebut.messages import Message

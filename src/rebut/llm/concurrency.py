@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.config.provider import Provider
+from rebut.core.record import dataclass
 
 _RAISE_AFTER_SECONDS = 60
 

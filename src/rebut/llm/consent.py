@@ -4,10 +4,11 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rebut.config.provider import Provider
 from rebut.core.finding import HOST
+from rebut.core.record import dataclass
 from rebut.messages import Message
 from rebut.store.consents import Consent, Consents
 

@@ -5,7 +5,7 @@ sent something new only when nobody else is left. So the same command, run again
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Generic, NamedTuple
 
 from rebut.config.provider import SMALLEST_PROMPT, Provider
@@ -13,6 +13,7 @@ from rebut.config.settings import Settings
 from rebut.core import routing
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
+from rebut.core.record import dataclass
 from rebut.core.report import Call, Fallback, RuleUse
 from rebut.core.routing import Health, Outage
 from rebut.git.change import Part

@@ -5,12 +5,13 @@ import json
 import os
 import shlex
 import subprocess
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from rebut.core.errors import UserError
 from rebut.core.plain import build, stored
+from rebut.core.record import dataclass
 from rebut.llm.consent import Permit
 from rebut.llm.host import Stored, places, request_file
 from rebut.llm.tool_command import own_command

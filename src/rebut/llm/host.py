@@ -3,13 +3,13 @@
 import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.core.plain import plain
+from rebut.core.record import dataclass
 from rebut.core.report import Call
 from rebut.core.text import to_json
 from rebut.llm.instructions import instructions

@@ -1,11 +1,12 @@
 """Keys that expire, which a provider's `api_key_command` prints."""
 
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from threading import Lock
 
 from rebut.config.headers import is_sendable
 from rebut.config.provider import Provider
+from rebut.core.record import dataclass
 from rebut.llm.channels.programs import process
 from rebut.llm.request import Envelope, Failure
 from rebut.messages import Message

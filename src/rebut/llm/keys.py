@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from rebut.config.headers import from_variable
 from rebut.config.provider import Provider
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.core.routing import RULES
 from rebut.core.secrets import MASK, SHORTEST_KEY
 from rebut.llm.key_command import PrintedKeys

@@ -1,7 +1,8 @@
 """What the user says about who is asked."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from rebut.core.record import dataclass
 from rebut.messages import Locale
 
 

@@ -5,8 +5,6 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import ValidationError
-
 from rebut.core.nesting import TooDeepError, shallow, value_at
 from rebut.llm.replies import Output, Prose, StageReply
 from rebut.llm.shapes import holds_finding, keeping_repeats, word
@@ -53,7 +51,7 @@ class _Object(NamedTuple):
 
 def parse_reply(text: str, kind: type[R]) -> R:
     if kind in (Prose, Output):
-        return kind.model_validate({"text": _prose(text, or_json=kind is Output)})
+        return kind.validate({"text": _prose(text, or_json=kind is Output)})
     objects, answer = _scan(text)
     objects = [each._replace(value=_unwrapped(each.value, kind)) if each.value else each for each in objects]
     closed = [each for each in objects if each.value and _is_closed(each.value, kind)]
@@ -76,17 +74,15 @@ def parse_reply(text: str, kind: type[R]) -> R:
     if broken and not _lists_something(last, kind) and _findings_in(answer):
         raise Malformed(_INVALID)
     try:
-        return kind.model_validate(last)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where, what = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
-        raise Malformed(f"`{where}`: {what}" if where else what) from None
+        return kind.validate(last)
+    except ValueError as error:
+        raise Malformed(str(error)) from None
 
 
 def parse_repaired(text: str, malformed: str, kind: type[R]) -> R:
     """A repair may not lose a finding: the model that makes it does not see the change."""
     reply = parse_reply(text, kind)
-    if "findings" in kind.model_fields and len(dict(reply)["findings"] or []) < _findings_in(after_thinking(malformed)):
+    if "findings" in kind.names() and len(vars(reply)["findings"] or []) < _findings_in(after_thinking(malformed)):
         raise Malformed(Message("reply.lost-findings"))
     return reply
 
@@ -102,8 +98,8 @@ def json_in(text: str) -> Any:
 
 
 def _lists_something(found: dict[str, Any], kind: type[StageReply]) -> bool:
-    lists = any(isinstance(value, list) and value for key, value in found.items() if word(key) in kind.model_fields)
-    return lists or ("findings" in kind.model_fields and holds_finding(found))
+    lists = any(isinstance(value, list) and value for key, value in found.items() if word(key) in kind.names())
+    return lists or ("findings" in kind.names() and holds_finding(found))
 
 
 def _findings_in(text: str) -> int:

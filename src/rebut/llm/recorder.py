@@ -17,7 +17,6 @@ from rebut.llm.concurrency import Accounts, Slot
 from rebut.llm.consent import Permit
 from rebut.llm.keys import KeyPool, cleaned, keys_of, without_keys
 from rebut.llm.parse import CutOff, Malformed, parse_reply
-from rebut.llm.relay import Relay
 from rebut.llm.replies import STAGES
 from rebut.llm.request import (
     FOLDER_TOOLS,
@@ -225,6 +224,8 @@ class Recorder:
         send = channel_of(envelope.provider).send
         if not envelope.tools_file:
             return send(envelope)
+        from rebut.llm.relay import Relay
+
         relay = Relay(self.ws, pictures.placing(self.ws, envelope.id, self.toolbox.within(envelope.request.allowed)))
         with relay.serving(envelope.tools_file):
             return send(replace(envelope, tool_seconds=lambda: relay.seconds() * (self.budget.seconds_left() > 0)))

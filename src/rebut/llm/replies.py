@@ -1,61 +1,50 @@
 """What each stage must answer. The closing field comes last, so a reply that was cut off lacks it."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import field
 from functools import cache
-from typing import Any, ClassVar, Literal, get_args, get_origin
-
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from typing import Annotated, Any, ClassVar, Literal
 
 from rebut.core.claim import Kind
 from rebut.core.criteria import Standing
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
-from rebut.languages.registry import ScriptName
 from rebut.llm import shapes
+from rebut.llm.forms import Form, json_schema
 
 # Accepted, and never asked for: the id of a run is shorter.
 _INLINE = ("language", "script", "patch")
 
 
-class _Model(BaseModel):
-    # Each validator is built on first use, as most runs need only one.
-    model_config = ConfigDict(defer_build=True)
+def _script_names() -> Iterable[str]:
+    from rebut.languages.registry import SCRIPTS
 
-    @model_validator(mode="before")
-    @classmethod
-    def _in_form(cls, said: Any) -> Any:
-        if not isinstance(said, dict):
-            return said
-        said = cls._rearranged(shapes.by_field(said, cls.model_fields))
-        values = {}
-        for name, field in cls.model_fields.items():
-            if (value := said.get(name)) is not None and name in shapes.BY_NAME:
-                value = shapes.BY_NAME[name](value)
-            kinds = (field.annotation, *get_args(field.annotation))
-            choices = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
-            values[name] = shapes.choice(value, choices)
-        return {name: value for name, value in values.items() if value is not None}
-
-    @classmethod
-    def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
-        return said
+    return SCRIPTS
 
 
-class StageReply(_Model):
+ScriptName = Annotated[str, _script_names]
+_NOT_EMPTY = {"min_length": 1}
+
+
+@dataclass(kw_only=True)
+class StageReply(Form):
     closing: ClassVar[str]
     on_request: ClassVar[tuple[str, ...]] = ()
     """Fields that are in a request's schema only where it asks for them."""
 
     @classmethod
     def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
-        if "findings" not in cls.model_fields:
+        if "findings" not in cls.names():
             return said
         for key, value in said.items():
-            if key not in cls.model_fields and shapes.holds_finding(value, key):
+            if key not in cls.names() and shapes.holds_finding(value, key):
                 raise ValueError(f"what `{key}` holds belongs in `findings`")
         return said | {"findings": []} if said.get("findings", ...) is None else said
 
 
-class Scripted(_Model):
+@dataclass(kw_only=True)
+class Scripted(Form):
     """It names a run of the reviewer's, or holds a script."""
 
     run: str | None = None
@@ -64,7 +53,8 @@ class Scripted(_Model):
     patch: str | None = None
 
 
-class Cited(_Model):
+@dataclass(kw_only=True)
+class Cited(Form):
     file: str = ""
     line: int | None = None
     quote: str = ""
@@ -74,11 +64,12 @@ class Cited(_Model):
         return shapes.with_place(said) | {"quote": said.get("quote") or said.get("text") or said.get("rule")}
 
 
+@dataclass(kw_only=True)
 class Raised(Scripted):
-    title: str = Field(min_length=1)
+    title: str = field(metadata=_NOT_EMPTY)
     description: str = ""
     severity: Severity
-    confidence: int = Field(ge=1, le=10)
+    confidence: int = field(metadata={"ge": 1, "le": 10})
     file: str | None = None
     line: int | None = None
     quote: str | None = None
@@ -92,11 +83,12 @@ class Raised(Scripted):
         if any(shapes.holds_finding(value) for value in said.values()):
             raise ValueError("each finding is an entry of its own in `findings`")
         # A rule that is given in words may be no quote, so the description keeps it too.
-        fields = cls.model_fields.keys() - ({"rule"} if isinstance(said.get("rule"), str) else set())
+        fields = set(cls.names()) - ({"rule"} if isinstance(said.get("rule"), str) else set())
         return shapes.as_finding(said, fields) | {"same_as": _finding_id(said.get("same_as"))}
 
 
-class Evidence(_Model):
+@dataclass(kw_only=True)
+class Evidence(Form):
     file: str
     line: int | None = None
     quote: str
@@ -106,7 +98,8 @@ class Evidence(_Model):
         return shapes.with_place(said)
 
 
-class Criterion(_Model):
+@dataclass(kw_only=True)
+class Criterion(Form):
     id: str | None = None
     criterion: str = ""
     reason: str = ""
@@ -119,26 +112,30 @@ class Criterion(_Model):
         return said | {"id": shapes.numbered(said.get("id"), "C{}", "c|criterion")}
 
 
+@dataclass(kw_only=True)
 class Claimed(Scripted):
     kind: Kind
-    text: str = Field(min_length=1)
+    text: str = field(metadata=_NOT_EMPTY)
     finding: int | None = None
     untried: str | None = None
     same_as: str | None = None
 
 
-class Settled(_Model):
+@dataclass(kw_only=True)
+class Settled(Form):
     answer: str = ""
     settled: bool = True
     run: str | None = None
 
 
-class Prototype(_Model):
+@dataclass(kw_only=True)
+class Prototype(Form):
     result: str = ""
     run: str | None = None
 
 
-class Designed(_Model):
+@dataclass(kw_only=True)
+class Designed(Form):
     """What it lacks is judged against the plan, and asked for with the plan at hand."""
 
     alternative: str = ""
@@ -147,6 +144,7 @@ class Designed(_Model):
     prototype: Prototype | None = None
 
 
+@dataclass(kw_only=True)
 class ReviewReply(StageReply):
     closing: ClassVar[str] = "verdict"
     on_request: ClassVar[tuple[str, ...]] = (
@@ -168,10 +166,11 @@ class ReviewReply(StageReply):
     verdict: Literal["approve", "needs_changes"]
 
 
-class Ruled(_Model):
+@dataclass(kw_only=True)
+class Ruled(Form):
     id: str
     reason: str = ""
-    evidence: list[Evidence] = []
+    evidence: list[Evidence] = field(default_factory=list)
     status: Literal["confirmed", "partial", "rejected", "deferred", "fixed"]
     severity: Severity | None = None
     fix: str | None = None
@@ -186,6 +185,7 @@ class Ruled(_Model):
         return shapes.as_ruling(said) | {"id": _finding_id(said.get("id"))}
 
 
+@dataclass(kw_only=True)
 class VerifyReply(StageReply):
     closing: ClassVar[str] = "complete"
     on_request: ClassVar[tuple[str, ...]] = ("rule", "run", *_INLINE)
@@ -194,7 +194,8 @@ class VerifyReply(StageReply):
     complete: Literal[True]
 
 
-class Written(_Model):
+@dataclass(kw_only=True)
+class Written(Form):
     id: str
     language: ScriptName = "python"
     script: str | None = None
@@ -206,44 +207,50 @@ class Written(_Model):
         return said | {"id": _finding_id(said.get("id"))}
 
 
+@dataclass(kw_only=True)
 class ProveReply(StageReply):
     closing: ClassVar[str] = "complete"
     proofs: list[Written]
     complete: Literal[True]
 
 
-class Replacement(_Model):
+@dataclass(kw_only=True)
+class Replacement(Form):
     file: str
     old: str = ""
     new: str
 
 
+@dataclass(kw_only=True)
 class FixReply(StageReply):
     closing: ClassVar[str] = "complete"
-    edits: list[Replacement] = []
+    edits: list[Replacement] = field(default_factory=list)
     patch: str | None = None
     summary: str = ""
     complete: Literal[True]
 
 
-class Triaged(_Model):
+@dataclass(kw_only=True)
+class Triaged(Form):
     id: str
     action: Literal["edit", "answer", "person", "decline"]
     change: str = ""
-    reply: str = Field(min_length=1)
+    reply: str = field(metadata=_NOT_EMPTY)
 
 
+@dataclass(kw_only=True)
 class TriageReply(StageReply):
     closing: ClassVar[str] = "complete"
     threads: list[Triaged]
     complete: Literal[True]
 
 
-class Lesson(_Model):
+@dataclass(kw_only=True)
+class Lesson(Form):
     kind: Literal["trap", "intended"]
-    cites: list[str] = []
+    cites: list[str] = field(default_factory=list)
     where: str = ""
-    text: str = Field(min_length=1)
+    text: str = field(metadata=_NOT_EMPTY)
     rule: str | None = None
 
     @classmethod
@@ -258,18 +265,21 @@ class Lesson(_Model):
         }
 
 
+@dataclass(kw_only=True)
 class LearnReply(StageReply):
     closing: ClassVar[str] = "complete"
     entries: list[Lesson]
     complete: Literal[True]
 
 
+@dataclass(kw_only=True)
 class Prose(StageReply):
     """Free text. It has a closing line instead of a closing field."""
 
     text: str
 
 
+@dataclass(kw_only=True)
 class Output(Prose):
     """Of `fanout`. A whole JSON object or array needs no closing line."""
 
@@ -295,21 +305,4 @@ def _finding_id(said: Any) -> Any:
 def schema_of(stage: str, *fields: str) -> dict[str, Any] | None:
     if issubclass(STAGES[stage], Prose):
         return None
-    schema, unasked = STAGES[stage].model_json_schema(), set(STAGES[stage].on_request) - set(fields)
-    for table in (schema, *schema.get("$defs", {}).values()):
-        table["properties"] = {name: value for name, value in table["properties"].items() if name not in unasked}
-    return dict(_strict(schema, schema.get("$defs", {})))
-
-
-def _strict(node: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
-    """The subset of JSON Schema that servers can constrain a reply to: no references, and every key required."""
-    if "$ref" in node:
-        return _strict(named[node["$ref"].rpartition("/")[2]], named)
-    if "anyOf" in node:
-        return {"anyOf": [_strict(option, named) for option in node["anyOf"]]}
-    if "properties" in node:
-        properties = {name: _strict(value, named) for name, value in node["properties"].items()}
-        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
-    if "items" in node:
-        return {"type": "array", "items": _strict(node["items"], named)}
-    return {key: node[key] for key in ("type", "enum", "minimum", "maximum") if key in node}
+    return json_schema(STAGES[stage], set(STAGES[stage].on_request) - set(fields))

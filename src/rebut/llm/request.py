@@ -1,12 +1,13 @@
 """One immutable request, its reply, and the ways in which an attempt fails."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from rebut.config.provider import Provider
 from rebut.core.plain import digest, plain
+from rebut.core.record import dataclass
 from rebut.core.run import Picture
 from rebut.messages import Text
 

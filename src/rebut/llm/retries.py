@@ -1,9 +1,10 @@
 """Whether a request that failed is sent to the same provider again, with which key, and after how long."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.config.provider import Provider
+from rebut.core.record import dataclass
 from rebut.core.routing import LONGEST_WAIT, route
 from rebut.llm.concurrency import Slot
 from rebut.llm.keys import KeyPool

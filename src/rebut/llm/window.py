@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rebut.config.provider import Provider
+from rebut.core.record import dataclass
 from rebut.core.report import Call
 from rebut.llm.request import Failure, Reply, Request, Turn
 from rebut.messages import Message

@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple, cast
 
 import yaml
@@ -14,6 +13,7 @@ from ast_grep_py import Config, SgNode, SgRoot
 
 from rebut.core.errors import UserError
 from rebut.core.nesting import TooDeepError, shallow
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 from rebut.messages import Message
 

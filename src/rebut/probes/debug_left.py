@@ -9,10 +9,10 @@ from rebut.core.signal import Severity, Signal
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_among_tests, is_specimen, may_never_run
 from rebut.languages.language import DEBUG_NOTE
+from rebut.languages.lookup import language_of
 from rebut.languages.python.places import walk
 from rebut.languages.python.project import changed, projects
 from rebut.languages.python.source import Source
-from rebut.languages.registry import language_of
 from rebut.messages import Message
 from rebut.probes.lines import written
 from rebut.probes.probe import Probe

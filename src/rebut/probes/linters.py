@@ -13,11 +13,11 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from rebut.core.record import dataclass
 from rebut.core.signal import Signal
 from rebut.git.copies import is_safe
 from rebut.git.scratch import end_work_in, temporary

@@ -1,8 +1,8 @@
 """A static probe. `static.PROBES` lists them all."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable
 
+from rebut.core.record import dataclass
 from rebut.core.signal import Signal
 from rebut.languages.context import ProbeContext
 
@@ -11,7 +11,7 @@ from rebut.languages.context import ProbeContext
 class Probe:
     name: str
     """Findings name their source as `probe/NAME`."""
-    languages: tuple[str, ...]
+    languages: Container[str]
     """As `core.paths.language` names them. It runs when a file of one changed; with none, always."""
     check: Callable[[ProbeContext], Iterable[Signal]]
     reads: Callable[[str], bool] | None = None

@@ -1,10 +1,11 @@
 """Run the probes that only read the change."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from importlib import import_module
 
 from rebut.config.policy import Policy
 from rebut.core import paths
+from rebut.core.record import dataclass
 from rebut.core.signal import Signal
 from rebut.core.verdict import Gap
 from rebut.git.change import Change
@@ -82,20 +83,20 @@ def run_static(context: ProbeContext) -> Probed:
 
 
 def _with_linters(context: ProbeContext, probes: list[Probe]) -> Probed:
-    changed = {name for file in context.files for path in (file.path, file.old_path) if (name := paths.language(path))}
-    if not context.hints or "Python" not in changed:
-        return _run(context, probes, changed)
+    if not context.hints or "Python" not in context.languages:
+        return _run(context, probes)
     with linters.started(context) as hinting:
-        result = _run(context, [*probes, *hinting], changed)
+        result = _run(context, [*probes, *hinting])
     result.not_checked += [Message("extras.no-types")] * ("ty" not in linters.installed())
     return result
 
 
-def _run(context: ProbeContext, probes: list[Probe], changed: set[str]) -> Probed:
-    result = Probed(languages_without=sorted(changed - {name for probe in probes for name in probe.languages}))
+def _run(context: ProbeContext, probes: list[Probe]) -> Probed:
+    changed = context.languages
+    result = Probed(languages_without=sorted(name for name in changed if not any(name in p.languages for p in probes)))
     touched = [path for file in context.files for path in (file.path, file.old_path)]
     for probe in probes:
-        if probe.languages and changed.isdisjoint(probe.languages):
+        if probe.languages and not any(name in probe.languages for name in changed):
             continue
         try:
             signals = [signal for signal in probe.check(context) if not context.excluded(signal.file)]

@@ -1,10 +1,11 @@
 """The command that is being run, as far as another process needs it to go on once the host has answered."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.git.target import Document, Target
 from rebut.messages import Message
 

@@ -1,10 +1,11 @@
 """All that a model is told about the work: the change, its purpose, the base's notes and the probes' hints."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from rebut.core.criteria import listed_criteria
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 from rebut.core.rounds import Round
 from rebut.core.signal import Signal
 from rebut.core.text import listed

@@ -1,10 +1,11 @@
 """The claims that hold, as a patch that adds them to the project's tests."""
 
 import posixpath
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from rebut.core.claim import Claim
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 from rebut.core.text import one_line
 from rebut.git.edits import patch_between
 from rebut.git.freeze import with_files

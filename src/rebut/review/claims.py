@@ -18,7 +18,6 @@ from rebut.llm.ask import Answer
 from rebut.messages import Message
 from rebut.review.raised import handed_in, script_of
 from rebut.review.work import Work
-from rebut.sandbox.evidence import Examiner
 from rebut.tracking import anchors
 
 MOST_CLAIMS = 20
@@ -81,6 +80,8 @@ def listed_in(work: Work, answer: Answer[replies.ReviewReply]) -> list[Listed]:
 
 def examined(work: Work, known: Sequence[Claim], listed: Sequence[Listed]) -> tuple[list[Claim], list[Listed]]:
     """The known claims that stay, and the new ones, numbered and judged. One that has held is never replaced."""
+    from rebut.sandbox.evidence import Examiner
+
     assert work.runner
     examiner = Examiner(work.runner, work.change.diff)
     replaced = {each.claim.id for each in listed} & {claim.id for claim in known if not claim.held_on}

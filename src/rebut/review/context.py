@@ -1,7 +1,7 @@
 """What a stage of a review is given, and what it returns. Both are frozen."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from rebut.core import lifecycle
@@ -10,6 +10,7 @@ from rebut.core.criteria import Audited
 from rebut.core.design import Design
 from rebut.core.finding import Finding
 from rebut.core.follow_up import Check
+from rebut.core.record import dataclass
 from rebut.core.report import RuleUse
 from rebut.core.rounds import Round
 from rebut.core.verdict import Gap

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rebut.core import paths
 from rebut.core.job import CannotRunError
@@ -12,7 +12,9 @@ from rebut.core.secrets import MASK
 from rebut.git.command import Git
 from rebut.git.tree import MAX_FILE_BYTES, decode, split_lines
 from rebut.llm.tools import Tool, ToolError, clean_path, from_line, paged
-from rebut.review.package_folders import Found, PackageFolders
+
+if TYPE_CHECKING:
+    from rebut.review.package_folders import Found, PackageFolders
 
 _MOST_HITS, _MOST_ALIKE = 300, 20
 # Other hidden folders hold settings, or what the user's own runs made of the live files.
@@ -25,10 +27,10 @@ class _Place(NamedTuple):
     path: Path
 
 
-def dependency_tool(packages: PackageFolders, mask: Callable[[str], str]) -> Tool:
+def dependency_tool(packages: Callable[[], "PackageFolders"], mask: Callable[[str], str]) -> Tool:
     def run(path: str, pattern: str = "", line: int = 1, page: int = 1) -> str:
         try:
-            with packages.held() as found:
+            with packages().held() as found:
                 return _Reader(found, mask).answer(clean_path(path), pattern, line, page)
         except CannotRunError as error:
             raise ToolError(mask(str(error.detail))) from None
@@ -44,7 +46,7 @@ def dependency_tool(packages: PackageFolders, mask: Callable[[str], str]) -> Too
 
 
 class _Reader:
-    def __init__(self, found: Found, mask: Callable[[str], str]) -> None:
+    def __init__(self, found: "Found", mask: Callable[[str], str]) -> None:
         self._roots = [_Place(*pair) for pair in found.folders.items()]
         self._hidden, self._mask = found.hidden, mask
 

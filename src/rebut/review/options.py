@@ -1,9 +1,10 @@
 """What the user asks of a review."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from rebut.core.errors import UserError
 from rebut.core.profiles import ALIASES, PROFILES
+from rebut.core.record import dataclass
 from rebut.core.rounds import Round
 from rebut.dedupe.foreign import Foreign
 from rebut.git.target import Selector, Target

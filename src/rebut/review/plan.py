@@ -1,13 +1,14 @@
 """Settle what a review will do: its profile, who takes part, and what they are sent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.errors import UserError
 from rebut.core.plain import digest
 from rebut.core.profiles import CRITERIA_AUDIT, DESIGN, PROFILES, Profile, Size, checked_claim
+from rebut.core.record import dataclass
 from rebut.core.rounds import Round
 from rebut.gate.check import carry_over_edits
 from rebut.gate.harmless import Edits

@@ -1,8 +1,7 @@
 """Show what a review would send, and send nothing."""
 
-from dataclasses import dataclass
-
 from rebut.core.progress import silent
+from rebut.core.record import dataclass
 from rebut.llm.ask import with_tools
 from rebut.llm.channels.registry import channel_of
 from rebut.llm.pictures import encoded

@@ -1,10 +1,11 @@
 """Look at what is stored: the last report, its raw replies, and what the host still has to answer."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rebut.core.claim import Claim
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
 from rebut.core.verdict import Gap, Step

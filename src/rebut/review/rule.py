@@ -1,6 +1,6 @@
 """The author answers a finding. What would open the gate goes to the verifier."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +9,7 @@ from rebut.core.errors import UserError
 from rebut.core.finding import AUTHOR, STATUS_NAMES, Finding, Quote, Ruling, Status, add_once
 from rebut.core.lifecycle import apply
 from rebut.core.progress import Progress, silent
+from rebut.core.record import dataclass
 from rebut.core.report import Call, Report
 from rebut.core.verdict import Gap, Step
 from rebut.gate.breaker import refuse_if_halted

@@ -1,9 +1,10 @@
 """Where the last review stands."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from rebut.core.approval import Assurance
+from rebut.core.record import dataclass
 from rebut.core.report import SCHEMA, Breaker, Call, Fallback, Report, State, Usage
 from rebut.core.rounds import Round
 from rebut.core.routing import unanswered

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from rebut.core import paths
 from rebut.core.change import Covered
 from rebut.core.plain import plain
 from rebut.core.progress import Progress, silent
+from rebut.core.record import dataclass
 from rebut.core.rounds import Round
 from rebut.core.routing import Health, demoted
 from rebut.gate.waivers import excused
@@ -27,6 +28,7 @@ from rebut.project.workspace import Workspace
 from rebut.sandbox.options import RunOptions, runner_for
 
 if TYPE_CHECKING:
+    from rebut.review.package_folders import PackageFolders
     from rebut.sandbox.runner import Runner
 
 
@@ -76,7 +78,6 @@ class Work:
     def sources(self) -> Sources:
         from rebut.review.dependency_tool import dependency_tool
         from rebut.review.history_tools import history_tools
-        from rebut.review.package_folders import PackageFolders
 
         ws, target, tools = self.ws, self.target, []
         if runner := self.runner or self.prototyper:
@@ -86,8 +87,14 @@ class Work:
         if target.kind == "change":
             tools += history_tools(ws.repo, self.change.base, target.base_commit)
         if target.kind != "content":
-            tools.append(dependency_tool(PackageFolders(ws.repo, self.change, target.shared, self.runner), ws.mask))
+            tools.append(dependency_tool(lambda: self._package_folders, ws.mask))
         return Sources(self.change, self.policy, tools, plain(self.origin))
+
+    @cached_property
+    def _package_folders(self) -> "PackageFolders":
+        from rebut.review.package_folders import PackageFolders
+
+        return PackageFolders(self.ws.repo, self.change, self.target.shared, self.runner)
 
     @property
     def origin(self) -> Origin:

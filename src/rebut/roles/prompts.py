@@ -21,10 +21,12 @@ class Material(NamedTuple):
 
 @cache
 def frame(name: str) -> str:
+    text = (resources.files("rebut.roles") / "frames" / f"{name}.md").read_text(encoding="utf-8").strip()
+    if "$SCRIPT_LANGUAGES" not in text:
+        return text
     from rebut.languages.registry import SCRIPTS
 
     *first, last = (f"`{script}`" for script in SCRIPTS)
-    text = (resources.files("rebut.roles") / "frames" / f"{name}.md").read_text(encoding="utf-8").strip()
     return text.replace("$SCRIPT_LANGUAGES", f"{', '.join(first)} or {last}")
 
 

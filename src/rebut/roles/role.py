@@ -1,7 +1,7 @@
 """A role is a Markdown file with front matter."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from importlib import resources
 from typing import Literal
@@ -12,6 +12,7 @@ from rebut.core.errors import UserError, problem
 from rebut.core.nesting import TooDeepError, shallow
 from rebut.core.plain import build, digest
 from rebut.core.profiles import PROFILES
+from rebut.core.record import dataclass
 from rebut.messages import Message, Text, sentences
 
 _BUILT_IN = resources.files("rebut.roles") / "builtin"

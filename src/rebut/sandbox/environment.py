@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rebut.core.errors import UserError
 from rebut.core.job import BIN, Component, Job
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.languages.layout import layout_of
 from rebut.languages.machine import Machine

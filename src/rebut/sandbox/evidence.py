@@ -9,7 +9,8 @@ from rebut.core.claim import Evidence
 from rebut.git.diff import Diff
 from rebut.git.freeze import with_files
 from rebut.languages.files import is_aside
-from rebut.languages.registry import LANGUAGES, is_test, language_of
+from rebut.languages.lookup import language_of
+from rebut.languages.registry import LANGUAGES, is_test
 from rebut.languages.syntax.disabling import Disabled
 from rebut.messages import Message, Text
 from rebut.sandbox.runner import Runner

@@ -5,13 +5,14 @@ import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal
 
 from rebut.core.job import FAILED_BUILD, CannotRunError, Job
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.core.run import Run, noted
 from rebut.git.base import default_trees
 from rebut.git.repo import Repo

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from rebut.core.record import dataclass
 from rebut.git import scratch
 from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text

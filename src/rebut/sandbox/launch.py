@@ -6,12 +6,13 @@ import shlex
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from rebut.config.policy import RunPolicy
 from rebut.core.job import NOT_RUN, OUTPUT, OWN, PICTURES, PROJECT, REMARKS, SCRATCH, Job
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.languages.tools import Tools
 from rebut.messages import Message, Text

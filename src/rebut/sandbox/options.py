@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from rebut.config.policy import POLICY_FILE, Policy
 from rebut.config.toml import parse
 from rebut.core.errors import UserError, problem
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.git.target import Target, read_policy
 from rebut.messages import Message, Text
 from rebut.project.workspace import Workspace, read_text

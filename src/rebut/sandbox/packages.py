@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from rebut.config.policy import RunPolicy
 from rebut.core.job import CannotRunError, Job
 from rebut.core.network import CERTIFICATE_VARIABLES, PROXY_VARIABLES
+from rebut.core.record import dataclass
 from rebut.languages.need import Recipe
 from rebut.languages.tools import Mount, Tools
 from rebut.messages import Message, Text

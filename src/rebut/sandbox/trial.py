@@ -1,10 +1,11 @@
 """Run one script on base and head, for a person or for a reviewer."""
 
 import difflib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from multiprocessing.pool import ThreadPool
 
 from rebut.core.errors import UserError
+from rebut.core.record import dataclass
 from rebut.core.run import Run, note_lines
 from rebut.core.secrets import MASK
 from rebut.git.target import Selector, read_policy, select

@@ -61,7 +61,7 @@ def try_provider(ws: Workspace, permit: Permit, provider: Provider) -> tuple[str
         return answer.outcome, answer.detail
     if not reads:
         return "ok", Message("doctor.answered", where=provider.where)
-    if looks or word in answer.value.model_dump_json():
+    if looks or word in repr(answer.value):
         return "ok", Message("doctor.read-and-answered", where=provider.where)
     return "blind", Message("doctor.did-not-read")
 

@@ -6,13 +6,13 @@ import re
 import shlex
 import shutil
 from collections import Counter
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from rebut.core import paths
 from rebut.core.job import CACHE, OWN
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.c import cmake, makefile, manifests
 from rebut.languages.c.manifests import CMAKE, HEADERS, MAKEFILES, SOURCES

@@ -6,9 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.go.environment import NOT_DOWNLOADED
 from rebut.languages.go.modules import Imports, pattern

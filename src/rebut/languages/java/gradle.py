@@ -4,8 +4,8 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.java import reports
 from rebut.languages.java.projects import projects_of

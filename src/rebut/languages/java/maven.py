@@ -4,10 +4,10 @@ import posixpath
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.files import ancestors
 from rebut.languages.java import reports

@@ -5,10 +5,10 @@ import re
 import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.java import gradle, maven, settings

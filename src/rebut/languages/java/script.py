@@ -2,9 +2,9 @@
 
 import posixpath
 import shlex
-from dataclasses import dataclass
 
 from rebut.core.job import NOT_RUN, SCRATCH, Component
+from rebut.core.record import dataclass
 from rebut.languages.java import maven, sources
 from rebut.languages.java.pom import poms_of
 from rebut.languages.java.projects import is_gradle

@@ -5,10 +5,10 @@ import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from rebut.core.job import PROJECT, SCRATCH
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.files import ancestors

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from rebut.core.record import dataclass
 from rebut.languages.javascript.declarations import declared_by, define
 from rebut.languages.syntax.nodes import SgNode, find, kind_of, kinds, parts, text_of
 from rebut.languages.syntax.source import Definition, Source, is_test

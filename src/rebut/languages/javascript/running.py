@@ -6,10 +6,10 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from rebut.core import paths
 from rebut.core.job import PROJECT, SCRATCH, Component
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.javascript import managers, reach

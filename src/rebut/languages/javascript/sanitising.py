@@ -7,8 +7,8 @@ import json
 import posixpath
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.javascript.locks import classic_entries, name_in, npm_entries
 from rebut.languages.javascript.manifest import DEPENDENCIES, Data, from_json, from_yaml, manifest, mapping, texts

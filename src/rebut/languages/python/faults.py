@@ -3,9 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity, Signal
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import may_never_run

@@ -3,10 +3,10 @@
 import posixpath
 import re
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 
 from rebut.core import paths
+from rebut.core.record import dataclass
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import ancestors, is_among_tests, is_ignored, is_specimen, is_test_module

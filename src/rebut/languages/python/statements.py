@@ -3,8 +3,8 @@
 import ast
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from rebut.core.record import dataclass
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_aside
 from rebut.languages.python.project import changed

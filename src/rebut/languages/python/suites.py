@@ -4,10 +4,10 @@ import posixpath
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from rebut.core.job import BIN, CACHE, OUTPUT, Component
 from rebut.core.plain import digest
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.language import Build

@@ -1,8 +1,8 @@
 """What an expression can be known to mean. None stands for anything else."""
 
 import ast
-from dataclasses import dataclass
 
+from rebut.core.record import dataclass
 from rebut.languages.python.places import Place
 from rebut.languages.python.project import Module
 from rebut.languages.python.syntax import Def

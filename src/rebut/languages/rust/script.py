@@ -3,9 +3,9 @@
 import posixpath
 import re
 import shlex
-from dataclasses import dataclass
 
 from rebut.core.job import NOT_RUN, SCRATCH, Component
+from rebut.core.record import dataclass
 from rebut.languages.language import Script
 from rebut.languages.rust.manifests import MANIFEST, Crates, crates_of, joined
 from rebut.languages.rust.selection import flags, selected

@@ -3,10 +3,10 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from rebut.core.job import SCRATCH, Component
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.files import is_among_tests

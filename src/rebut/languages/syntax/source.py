@@ -6,11 +6,12 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from rebut.core import paths
+from rebut.core.record import dataclass
 from rebut.core.signal import Severity
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext

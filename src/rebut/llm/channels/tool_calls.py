@@ -3,9 +3,9 @@
 import json
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from typing import Any
 
+from rebut.core.record import dataclass
 from rebut.llm.channels.frames import Frame
 
 _NEXT_VALUE = re.compile(r"[^\s,]")

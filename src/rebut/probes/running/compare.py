@@ -1,8 +1,9 @@
 """Tell the failures that a change caused from old and flaky ones."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from rebut.core.record import dataclass
 from rebut.messages import Message
 from rebut.probes.running.results import Failure, Results
 from rebut.probes.running.trial import Trial

@@ -6,10 +6,11 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from typing import Any
 
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.suite import ASSERTED, REPORTS, Case, places

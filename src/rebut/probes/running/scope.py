@@ -1,10 +1,10 @@
 """Which tests a change calls for: those of the components that it touches, and of those that use them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rebut.core import paths
 from rebut.core.job import OUTPUT, Component
+from rebut.core.record import dataclass
 from rebut.core.run import Run
 from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext

@@ -1,10 +1,11 @@
 """Run the probes that run the project's code, and say for each changed component whether its tests ran."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 
 from rebut.core.job import Component
+from rebut.core.record import dataclass
 from rebut.core.signal import RUNNING_PROBES, WITHOUT_TESTS, Signal
 from rebut.core.verdict import Gap
 from rebut.languages.context import ProbeContext

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 from importlib.resources import files
 from typing import cast
@@ -10,6 +10,7 @@ from typing import cast
 from rebut.core import paths
 from rebut.core.change import FileChange
 from rebut.core.job import SCRATCH, Job
+from rebut.core.record import dataclass
 from rebut.git.freeze import with_files
 from rebut.languages.context import ProbeContext
 from rebut.languages.python.statements import Statement, touched

@@ -16,7 +16,6 @@ from rebut.git.base import NAME_THE_BASE
 from rebut.git.intermediate import never_undone
 from rebut.git.target import REPOSITORY
 from rebut.messages import Message
-from rebut.probes.running.scope import needs_run
 from rebut.probes.static import probe_context, signal_key
 from rebut.project.rerun import again_with, of_range, with_run, without_run
 from rebut.project.workspace import only_secrets, unread
@@ -154,12 +153,18 @@ def _below_policy(context: ReviewContext, level: str, demand: str) -> Gap:
     return Gap(Message("verdict.below-policy", done=level, level=demand), [step])
 
 
+def _has_code(context: ReviewContext) -> bool:
+    from rebut.probes.running.scope import needs_run
+
+    return bool(needs_run(probe_context(context.change, context.policy)))
+
+
 def _below_level(context: ReviewContext, current: Round) -> list[Gap]:
     """Prose has nothing to run, and a change that promises nothing new has nothing to demonstrate."""
     wanted, reached = context.policy.gate.level, current.assurance or "read"
     if ASSURANCES.index(reached) >= ASSURANCES.index(wanted) or context.target.scope != REPOSITORY:
         return []
-    if not needs_run(probe_context(context.change, context.policy)):
+    if not _has_code(context):
         return []
     if reached == "tested" and only_preserves(current.claims or []):
         return []
@@ -175,12 +180,7 @@ def _with_runs(context: ReviewContext, so_far: StageResult, current: Round) -> R
     probed, again, claims = so_far.probes, context.options.again, _with_ids(so_far)
     unrun = [] if probed.no_tests and _scripts_do_instead(context, so_far) else probed.unrun
     is_code = context.target.kind in ("change", "code")
-    if (
-        context.cannot_run
-        and context.requires_run
-        and is_code
-        and needs_run(probe_context(context.change, context.policy))
-    ):
+    if context.cannot_run and context.requires_run and is_code and _has_code(context):
         unrun = [Gap(Message("checked.nothing-ran", why=context.cannot_run), [])]
     once_more = Step(again, Message("verdict.step-once-mended"))
     reading = Step(again_with(without_run(again), "--new"), Message("verdict.step-without-run"), "person")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from rebut.core import lifecycle, rulings
 from rebut.core.finding import Finding, Ruling
@@ -16,8 +17,6 @@ from rebut.llm.ask import Answer
 from rebut.llm.replies import ProveReply
 from rebut.llm.reviewers import Reviewer
 from rebut.messages import Message, Text
-from rebut.probes.running.packages import Package, gap_for, manifests_of, missing_package
-from rebut.probes.running.results import Failure
 from rebut.probes.static import Probed, probe_context
 from rebut.review import cases
 from rebut.review.context import ReviewContext, StageResult
@@ -25,6 +24,9 @@ from rebut.review.raised import UNPARSED
 from rebut.review.work import Work
 from rebut.roles.prompts import Material
 from rebut.tracking.fingerprints import closed
+
+if TYPE_CHECKING:
+    from rebut.probes.running.packages import Package
 
 REPAIRS = 2
 _PROOFS = Message("proof.progress")
@@ -215,12 +217,17 @@ def _tried(work: Work, so_far: StageResult, proof: Proof, patch: str | None) -> 
     return proof
 
 
-def _missing_package(work: Work, run: Run) -> Package | None:
+def _missing_package(work: Work, run: Run) -> "Package | None":
+    from rebut.probes.running.packages import missing_package
+    from rebut.probes.running.results import Failure
+
     return missing_package(probe_context(work.change, work.policy), Failure(output=run.output))
 
 
 def _with_missing_packages(work: Work, so_far: StageResult, proofs: list[tuple[Finding, Proof]]) -> Probed | None:
     """If a script failed for want of a package that the change declares, the review cannot pass."""
+    from rebut.probes.running.packages import gap_for, manifests_of
+
     assert work.runner
     change = probe_context(work.change, work.policy)
     missing = [_missing_package(work, proof.head) for _, proof in proofs if proof.head and not proof.tree]

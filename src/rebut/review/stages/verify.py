@@ -80,4 +80,4 @@ def _apply(context: ReviewContext, findings: Findings, group: list[Finding], ans
 
 def _at_least_credible(said: replies.Raised) -> replies.Raised:
     """Every P1 has to be verified before a pass, whatever its confidence."""
-    return said.model_copy(update={"confidence": max(said.confidence, 5)}) if said.severity == "P1" else said
+    return replace(said, confidence=max(said.confidence, 5)) if said.severity == "P1" else said
