@@ -24,11 +24,12 @@ REPLIES = {
 }
 
 
-def _blocking(findings, body):
-    """For rebut: raise these findings, and confirm each that a verifier is asked about."""
+def _blocking(findings, fix, body):
+    """For rebut: raise these findings, and confirm each that a verifier is asked about, unless there is a fix."""
     if not (ids := sorted(set(re.findall(rb"F-\d{3,}", body)) - {b"F-000"})) or b"rulings" not in body:
-        return json.dumps({"findings": findings, "verdict": "needs_changes"})
+        return json.dumps({"findings": findings, "verdict": "needs_changes" if findings else "approve"})
     ruling = {"status": "confirmed", "reason": "It drops rows.", "fix": "Keep it."}
+    ruling = {"status": "fixed", "reason": "It keeps them.", "evidence": [fix]} if fix else ruling
     return json.dumps({"rulings": [ruling | {"id": id_.decode()} for id_ in ids], "complete": True})
 
 
@@ -36,7 +37,8 @@ class _Answer(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.bodies.append(body)
-        said = _blocking(self.server.findings, body) if self.server.findings else REPLIES[self.path.split("/")[1]]
+        findings, fix = self.server.findings, self.server.fix
+        said = _blocking(findings, fix, body) if findings or fix else REPLIES[self.path.split("/")[1]]
         message = {"role": "assistant", "content": said}
         streamed = json.loads(body).get("stream")
         choice = {"index": 0, "delta" if streamed else "message": message, "finish_reason": "stop"}
@@ -58,7 +60,7 @@ class Endpoint(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Answer)
-        self.bodies, self.findings = [], []
+        self.bodies, self.findings, self.fix = [], [], None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def url(self, tool):

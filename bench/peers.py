@@ -7,14 +7,17 @@ home, against one endpoint that finds nothing at once. It needs Linux, with `uns
 """
 
 import argparse
+import re
 import tempfile
 from collections import namedtuple
 from pathlib import Path
 
 from measuring import Endpoint, commit, empty_home, git, load, medians, megabytes, offline, rebut_home, seconds
 
-Figures = namedtuple("Figures", "memory wall cpu sent requests")
-SHARES = "time {:.2f} (aim: 0.20), CPU {:.2f}, memory {:.2f} (aim: 0.50), bytes {:.2f} (aim: 1.00)"
+Figures = namedtuple("Figures", "memory wall cpu sent rules requests")
+SHARES = "time {:.2f} (aim: 0.15), CPU {:.2f}, memory {:.2f} (aim: 0.40), bytes {:.2f} (aim: 1.00)"
+# rebut also sends the project's rule files, such as AGENTS.md. They are counted apart.
+RULE_FILE = re.compile(rb"<<rules (\w+)>>.*?<</rules \1>>")
 
 
 def prepare(root, repo, name):
@@ -37,7 +40,7 @@ def contenders(args, folder, endpoint):
     gito = {"LLM_API_TYPE": "openai", "LLM_API_BASE": endpoint.url("gito"), "LLM_API_KEY": "none", "MODEL": "gpt-4o"}
     agent = {"OPENAI__API_BASE": endpoint.url("pr-agent"), "OPENAI__KEY": "none", "CONFIG__MODEL": "gpt-4o"}
     agent["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"
-    review = [args.rebut.resolve() / "bin/rebut", "review", "--allow", "main"]
+    review = [args.rebut.resolve() / "bin/rebut", "review", "--no-run", "--allow", "main"]
     return {
         "rebut": (review, lambda: rebut_home(folder, endpoint)),
         "rebut, packet": (review, lambda: rebut_home(folder, endpoint, "packet")),
@@ -67,7 +70,8 @@ def compare(args, name, folder, endpoint):
         wall, cpu = seconds(command, root, env(), codes(command))
         if not endpoint.bodies:
             raise SystemExit(f"{command[0]} asked nothing.")
-        return wall, cpu, sum(map(len, endpoint.bodies)), len(endpoint.bodies)
+        rules = sum(len(block[0]) for body in endpoint.bodies for block in RULE_FILE.finditer(body))
+        return wall, cpu, sum(map(len, endpoint.bodies)) - rules, rules, len(endpoint.bodies)
 
     # These turns also fill the system's caches.
     peaks = medians(
@@ -75,10 +79,9 @@ def compare(args, name, folder, endpoint):
     )
     turns = [[timed(*tool) for tool in tools.values()] for _ in range(args.runs)]
     figures = [Figures(peak, *medians(runs)) for peak, runs in zip(peaks, zip(*turns, strict=True), strict=True)]
-    for tool, (memory, wall, cpu, sent, requests) in zip(tools, figures, strict=True):
-        print(
-            f"  {tool:14} {wall:6.2f} s, CPU {cpu:5.2f} s, {memory:4.0f} MB, {sent:7,.0f} bytes, {requests:.0f} asked"
-        )
+    for tool, (memory, wall, cpu, sent, rules, requests) in zip(tools, figures, strict=True):
+        asked = f"{requests:.0f} asked, {sent:7,.0f} bytes" + f" and {rules:,.0f} of rule files" * bool(rules)
+        print(f"  {tool:14} {wall:6.2f} s, CPU {cpu:5.2f} s, {memory:4.0f} MB, {asked}")
     ours, packet, gito, agent = figures
     best = Figures(*map(min, gito, agent))
     shares = ours.wall / best.wall, ours.cpu / best.cpu, ours.memory / best.memory, packet.sent / agent.sent

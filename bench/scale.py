@@ -1,6 +1,6 @@
-"""The gate's cost in a large repository, and how a review grows with the changed lines and with the files.
+"""The gate's cost in a large repository, how a review grows with the changed lines and files, and what round 2 sends.
 
-    python bench/scale.py ENV [gate] [findings] [lines] [files] [--runs 3]
+    python bench/scale.py ENV [gate] [findings] [lines] [files] [rounds] [--runs 3]
 
 ENV is a virtual environment with an ordinary install of rebut. The changed code is the standard library's: the base
 lacks every third function of a module, and the change puts it back. The other files are small Python modules.
@@ -8,9 +8,11 @@ lacks every third function of a module, and the change puts it back. The other f
 
 import argparse
 import ast
+import builtins
 import random
 import sysconfig
 import tempfile
+import textwrap
 import time
 from pathlib import Path
 
@@ -50,6 +52,26 @@ def modules(lines):
             return
 
 
+def functions(lines):
+    """Texts of about so many lines, each of whole functions that use nothing but their arguments and built-ins."""
+    text = ""
+    for file in sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py")):
+        rows = file.read_text(encoding="utf-8").splitlines(keepends=True)
+        for node in ast.walk(ast.parse("".join(rows))):
+            if isinstance(node, ast.FunctionDef) and 3 < node.end_lineno - node.lineno < 12 and _stands_alone(node):
+                text += textwrap.dedent("".join(rows[node.lineno - 1 : node.end_lineno])) + "\n\n"
+            if text.count("\n") >= lines - 3:
+                yield text
+                text = ""
+
+
+def _stands_alone(function):
+    nodes = list(ast.walk(function))
+    known = {*dir(builtins), *(node.arg for node in nodes if isinstance(node, ast.arg))}
+    known |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
+    return all(node.id in known for node in nodes if isinstance(node, ast.Name))
+
+
 def build(root, files, lines):
     changed = list(modules(lines))
     texts = {f"app/library/{name}": old for name, old, _ in changed}
@@ -79,7 +101,7 @@ def build(root, files, lines):
 def gate(args, folder, endpoint):
     root, rebut = build(folder / "gate", 5_000, 200), args.env / "bin/rebut"
     passed, unreviewed = rebut_home(folder, endpoint), rebut_home(folder, endpoint)
-    seconds([rebut, "review", "--allow", "main"], root, passed)
+    seconds([rebut, "review", "--no-run", "--allow", "main"], root, passed)
     commands = {
         "python -c pass": ([args.env / "bin/python", "-c", "pass"], root, empty_home(folder)),
         "git status": (["git", "status"], root, empty_home(folder)),
@@ -148,6 +170,28 @@ def open_findings(args, folder, endpoint):
     print(f"Aim: three times. {load()}")
 
 
+def rounds(args, folder, endpoint):
+    """A P1 in one of 20 changed files, and its fix. Both rounds ask a reviewer and a verifier."""
+    for lines in (40, 80):
+        root = build(folder / f"rounds-{lines}", 100, 1)
+        git(root, "checkout", "-q", ".")
+        files = [root / f"app/library/part{n}.py" for n in range(20)]
+        texts = dict(zip(files, functions(lines), strict=False))
+        wrong, right = "    return rows[: limit - 1]", "    return rows[:limit]"
+        path, texts[files[0]] = files[0].relative_to(root).as_posix(), f"{texts[files[0]]}def head(rows, limit):\n"
+        said = {"title": "The last row is dropped", "description": "With limit 3, `head` returns two rows."}
+        endpoint.findings = [said | {"severity": "P1", "confidence": 9, "file": path, "quote": wrong}]
+        home, sent = rebut_home(folder, endpoint), []
+        for line, code in ((wrong, 1), (right, 0)):
+            _write(texts | {files[0]: f"{texts[files[0]]}{line}\n"})
+            endpoint.bodies.clear()
+            seconds([args.env / "bin/rebut", "review", "--no-run", "--allow", "main"], root, home, (code,))
+            sent.append(sum(map(len, endpoint.bodies)))
+            endpoint.findings, endpoint.fix = [], {"file": path, "quote": right}
+        endpoint.fix, change = None, git(root, "diff", "--shortstat", "main").decode().strip()
+        print(f"{change}: {sent[0]:,} bytes, then {sent[1]:,}, which is {sent[1] / sent[0]:.0%} (aim: 15%)")
+
+
 def _write(texts):
     for file, text in texts.items():
         file.write_text(text, encoding="utf-8")
@@ -155,7 +199,7 @@ def _write(texts):
 
 def growth(args, folder, endpoint, *sizes):
     roots = [build(folder / f"{files}-{lines}", files, lines) for files, lines in sizes]
-    command = [args.env / "bin/rebut", "review", "--allow", "main"]
+    command = [args.env / "bin/rebut", "review", "--no-run", "--allow", "main"]
 
     def measured(how, root):
         return how(command, root, rebut_home(folder, endpoint), (0, 1, 3))
@@ -171,7 +215,7 @@ def growth(args, folder, endpoint, *sizes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("env", type=lambda name: Path(name).resolve())
-    parser.add_argument("parts", nargs="*", default=["gate", "findings", "lines", "files"])
+    parser.add_argument("parts", nargs="*", default=["gate", "findings", "lines", "files", "rounds"])
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
@@ -184,3 +228,5 @@ if __name__ == "__main__":
             growth(*setting, (500, 2_500), (500, 25_000))
         if "files" in arguments.parts:
             growth(*setting, (5_000, 200), (50_000, 200))
+        if "rounds" in arguments.parts:
+            rounds(*setting)

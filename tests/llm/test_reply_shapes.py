@@ -49,7 +49,7 @@ def test_a_sloppy_finding_and_a_sloppy_ruling_need_no_repair(rebut, branch, mode
     ],
 )
 def test_each_way_to_write_a_field(field, value, forms):
-    assert [dict(read(says(BUG | {field: form})).findings[0])[field] for form in forms] == [value] * len(forms)
+    assert [vars(read(says(BUG | {field: form})).findings[0])[field] for form in forms] == [value] * len(forms)
 
 
 def test_other_names_are_understood_and_unknown_ones_kept():
@@ -127,7 +127,7 @@ def test_rulings():
     ruling = {"verdict": "False positive", "evidence": evidence, "severity": "", "workedOnBase": "yes"}
     (ruled,) = read({"rulings": {"F-2": ruling | {"promise_fails": "n/a"}}, "complete": True}, VerifyReply).rulings
     assert (ruled.id, ruled.status, ruled.reason, ruled.severity) == ("F-002", "rejected", evidence[0], None)
-    assert [tuple(dict(each).values()) for each in ruled.evidence] == [("app.py", 2, BUG_LINE)]
+    assert [tuple(vars(each).values()) for each in ruled.evidence] == [("app.py", 2, BUG_LINE)]
     assert (ruled.worked_on_base, ruled.promise_fails) == (True, None)
     assert read({"rulings": [{"id": 1, "status": "rejected"}], "complete": True}, VerifyReply).rulings[0].id == "1"
     with pytest.raises(Malformed):
