@@ -41,6 +41,7 @@ def test_a_formatter_and_a_typo_cost_no_command_and_no_model(rebut, passed, mode
     assert report["carried_over"] == ["README.md", "app.py", "other.py"]
     assert "carried over edits to README.md, app.py" in rebut("gate").out
     assert rebut("status", "--format", "json").json["verdict"] == "pass" and "carried" in rebut("status").out
+    assert rebut("show", "--format", "json").json["verdict"] == "pass"
     assert rebut.review()["verdict"] == "pass" and len(model.requests) == 1
     passed.write({"new.py": "TAX = 20\n"})
     assert rebut.gate()["verdict"] == rebut("status", "--format", "json").json["verdict"] == "inconclusive"

@@ -165,7 +165,8 @@ def test_a_rule_that_fails_is_sent_back_once_and_then_dropped(rebut, fixed, mode
 
 
 def test_the_host_answers_like_any_model(rebut, fixed):
-    assert rebut("learn", "--reviewer", "host").code == 4
+    waiting = rebut("learn", "--reviewer", "host")
+    assert (waiting.code, len(waiting.out.splitlines())) == (4, 3)
     (request,) = rebut("pending", "--format", "json").json
     assert (
         rebut("answer", request["id"], "-", stdin=json.dumps(model_reply := proposes(entry(RULE))).encode()).code == 0

@@ -4,6 +4,7 @@ import typer
 
 from rebut.cli import common
 from rebut.cli.progress import progress_display
+from rebut.cli.waiting import print_waiting
 from rebut.core.plain import plain
 from rebut.core.text import inert
 from rebut.core.verdict import EXIT_CODES
@@ -29,7 +30,7 @@ def learn(
         proposal = pipeline.learn(ws, options, progress)
     if style == "json":
         common.print_json(plain(proposal))
-    else:
+    elif not print_waiting(proposal.calls, lang or "en"):
         _print(Printer(lang or "en"), proposal)
     raise typer.Exit(EXIT_CODES["pass" if proposal.status == "done" else proposal.status])
 

@@ -20,7 +20,8 @@ from rebut.report.pictures import Locate
 from rebut.report.regression import standalone
 from rebut.report.replies import readable
 from rebut.report.text import Printer
-from rebut.review.records import RawReply, claim_named, current_report, last_round, raw_replies, shown_round
+from rebut.review.records import RawReply, claim_named, last_round, raw_replies, shown_round
+from rebut.review.status import carried_report
 
 
 def show(
@@ -63,7 +64,7 @@ def show(
         elif raw:
             _print_replies(raw_replies(ws, shown_round(ws, name)), style)
         else:
-            common.print_report(current_report(ws, shown_round(ws, name)), style, lang, verbose=verbose)
+            common.print_report(carried_report(ws, shown_round(ws, name)), style, lang, verbose=verbose)
 
 
 def _print_finding(finding: Finding, style: common.ReportFormat, lang: Locale, locate: Locate) -> None:

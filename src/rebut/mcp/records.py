@@ -39,7 +39,7 @@ class Show(Tool):
         current = records.shown_round(ws, self.id)
         if self.raw:
             return Outcome([plain(reply) for reply in records.raw_replies(ws, current)])
-        return Outcome(report_data(records.current_report(ws, current)))
+        return Outcome(report_data(status.carried_report(ws, current)))
 
 
 class Gate(Tool):

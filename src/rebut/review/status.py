@@ -69,8 +69,11 @@ def round_here(ws: Workspace) -> Round | None:
 
 def report_now(ws: Workspace, current: Round) -> Report:
     """As the round now stands: stopped by its breaker, stale, or with its pass carried over harmless edits."""
-    if current.halted:
-        return HaltedError(current).report
+    return HaltedError(current).report if current.halted else carried_report(ws, current)
+
+
+def carried_report(ws: Workspace, current: Round) -> Report:
+    """A pass is not stale while the gate carries it."""
     report = current_report(ws, current)
     return _carried(ws, current, report) if current.verdict == "pass" and report.target.evidence == "stale" else report
 
