@@ -24,7 +24,7 @@ TYPESCRIPT = (
 
 
 def entry(rule=None, kind="trap", cites=("F-001",), text=TEXT):
-    return {"kind": kind, "cites": list(cites), "where": "prices", "text": text, "rule": rule}
+    return {"kind": kind, "cites": list(cites), "where": "prices", "text": text, "ast_grep": rule}
 
 
 def proposes(*entries):

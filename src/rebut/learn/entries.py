@@ -50,7 +50,7 @@ def admitted(
         elif len(entries) == MOST_ENTRIES:
             left_out.append(Message("learn.left-out", start=entry.text[:60], why=Message("learn.too-many")))
         else:
-            entries.append(with_rule(entry, lesson.rule or "", project))
+            entries.append(with_rule(entry, lesson.ast_grep or "", project))
             notes = replace(notes, text=f"{notes.text}\n{entry.text}")
     return entries, left_out
 

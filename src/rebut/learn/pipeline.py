@@ -123,7 +123,7 @@ def _ask(models: ModelClient, materials: Sequence[Material]) -> tuple[list[Lesso
 def _repaired(entry: Entry, lessons: Sequence[Lesson], work: Work) -> Entry:
     for lesson in lessons:
         if not entry.rule and set(lesson.cites) & set(entry.ids):
-            entry = with_rule(entry, lesson.rule or "", work.change.head)
+            entry = with_rule(entry, lesson.ast_grep or "", work.change.head)
     return entry
 
 

@@ -251,17 +251,17 @@ class Lesson(Form):
     cites: list[str] = field(default_factory=list)
     where: str = ""
     text: str = field(metadata=_NOT_EMPTY)
-    rule: str | None = None
+    ast_grep: str | None = None
 
     @classmethod
     def _rearranged(cls, said: dict[str, Any]) -> dict[str, Any]:
-        cites, where, rule = said.get("cites") or [], said.get("where"), said.get("rule")
+        cites, where, rule = said.get("cites") or [], said.get("where"), said.get("ast_grep")
         rule = None if shapes.is_nothing(rule) else rule
         return said | {
             "cites": list(map(_finding_id, cites if isinstance(cites, list) else str(cites).replace(",", " ").split())),
             "where": ", ".join(map(str, where)) if isinstance(where, list) else where,
             # JSON is YAML too.
-            "rule": json.dumps(rule, ensure_ascii=False) if rule and isinstance(rule, dict) else rule or None,
+            "ast_grep": json.dumps(rule, ensure_ascii=False) if rule and isinstance(rule, dict) else rule or None,
         }
 
 
