@@ -183,8 +183,8 @@ def test_nothing_is_sent_without_consent(rebut, fixed, add_model):
 def test_what_a_verifier_rejected_reaches_later_reviewers_as_intended(rebut, branch, model):
     suffix, frame, faulty, *_ = PYTHON
     model.review = when_present(finding(faulty, file="net.py"))
-    model.verify = rules("rejected", "Halves go to the even cent.", file="README.md")
-    branch.write({"net.py": frame.format(faulty), "README.md": "Halves go to the even cent.\n"})
+    model.verify = rules("rejected", "`round` sends halves to the even cent.", file="README.md")
+    branch.write({"net.py": frame.format(faulty), "README.md": "`round` sends halves to the even cent.\n"})
     assert rebut.review()["findings"][0]["status"] == "rejected"
     model.learn = proposes(entry(), entry("null", kind="intended", text="The bank asks for even cents."))
     proposal = learned(rebut)
