@@ -61,7 +61,7 @@ def test_commands_in_examples_have_a_real_verb_and_its_options():
         words = [word.strip("[]") for word in shlex.split(line, comments=True)]
         verb = verbs.get(" ".join(words[:2]) if words[0] == "batch" else words[0])
         assert verb, (name, line)
-        known = {option for parameter in verb.params for option in parameter.opts}
+        known = {option for parameter in verb.params for option in parameter.opts + parameter.secondary_opts}
         assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, (name, line)
 
 
