@@ -2,14 +2,18 @@ import re
 import runpy
 import shlex
 import tomllib
+from dataclasses import fields
 from pathlib import Path
 
 import typer.main
 from markdown_it import MarkdownIt
 
 from rebut.cli.app import build_app
-from rebut.config.policy import parse_policy
-from rebut.config.settings import parse_settings
+from rebut.config.forges import Site
+from rebut.config.policy import GatePolicy, Policy, RunPolicy, parse_policy
+from rebut.config.provider import Provider
+from rebut.config.settings import Caps, Settings, Updates, parse_settings
+from rebut.mcp.server import TOOLS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
@@ -74,6 +78,19 @@ def test_examples_of_settings_and_policy_are_accepted():
             parse_policy(text.encode())
         else:
             parse_settings(text.replace("BASE64", "A" * 43 + "="), "config.toml")
+
+
+def test_the_reference_names_every_setting_and_mcp_tool():
+    def missing(names, *pages):
+        text = "".join((ROOT / f"docs/reference/{page}.md").read_text("utf-8") for page in pages)
+        return {name for name in names if not re.search(rf"`\[?{name}\b|(?m:^){name} =", text)}
+
+    def keys(*tables):
+        return {field.name for table in tables for field in fields(table)}
+
+    assert missing(keys(Settings, Caps, Provider, Policy, GatePolicy, RunPolicy) - {"name"}, "settings") == set()
+    assert missing(keys(Site), "pull-requests") == missing(keys(Updates), "installing") == set()
+    assert missing(TOOLS, "agents") == set()
 
 
 def test_both_readmes_have_the_same_commands_links_and_figures():
