@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,17 @@ def pytest_collection_finish():
     gc.freeze()
     gc.set_threshold(20_000, 5, 5)
     sys.setswitchinterval(0.0002)
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter):
+    """Ends with what this machine could not show. A long list of single skips would hide that."""
+    yield
+    skipped = Counter(one.longrepr[2].removeprefix("Skipped: ") for one in terminalreporter.stats.get("skipped", []))
+    if skipped:
+        terminalreporter.section("not tested on this machine")
+    for reason, count in skipped.most_common():
+        terminalreporter.line(f"{count:5} skipped: {reason}")
 
 
 @pytest.fixture(scope="session")

@@ -11,12 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from projects import needs, needs_sandbox
+from projects import BROWSER, needs, needs_sandbox
 from rebut.core.hollow import why_hollow
 from rebut.sandbox.pictures import is_picture
 from scripted import says
 
-needs_chromium = needs(shutil.which("chromium"), "Chromium")
+needs_chromium = needs(shutil.which("chromium"), BROWSER)
 
 PAGE = """<!doctype html><title>Count</title><img src="missing.png" alt=""><input autofocus><p>0</p>
 <button onclick="{click}">Add</button><script>console.error("an old complaint")</script>"""

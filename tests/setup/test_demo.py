@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import unquote
 
-from projects import needs, needs_sandbox
+from projects import BROWSER, needs, needs_sandbox
 
 
 def pages_in(text):
@@ -13,7 +13,7 @@ def pages_in(text):
 
 
 @needs_sandbox
-@needs(shutil.which("chromium"), "Chromium")
+@needs(shutil.which("chromium"), BROWSER)
 def test_the_dead_button_blocks_and_its_fix_is_demonstrated(rebut, model):
     result = rebut("demo")
     assert result.code == 0 and "replies are scripted" in result.out, result.out

@@ -7,7 +7,7 @@ import pytest
 from browsing import CHROMIUM, chromium, serving
 from projects import needs
 
-needs_chromium = needs(CHROMIUM, "chromium")
+needs_chromium = needs(CHROMIUM, "Chromium, to show the review page at work")
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></textarea>"
 
 

@@ -35,7 +35,8 @@ def _bubblewrap_starts():
 
 
 POSTGRES = max((str(path.parent) for path in Path("/usr/lib/postgresql").glob("*/bin/initdb")), default=None)
-needs_sandbox = needs(_bubblewrap_starts(), "bubblewrap")
+BROWSER = "Chromium, to show pages being clicked, with screenshots"
+needs_sandbox = needs(_bubblewrap_starts(), "bubblewrap, to show tests, proofs and claims running in the sandbox")
 needs_node = needs(shutil.which("node"), "node")
 needs_postgres = needs(POSTGRES, "Debian's postgresql")
 
