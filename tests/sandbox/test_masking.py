@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from projects import lean_python
+from projects import lean_python, needs_sandbox
 from rebut.core.secrets import mask
 from rebut.sandbox import runnable
 from rebut.sandbox.output import MOST_CHARS, masked_report, tidy
@@ -17,12 +17,14 @@ FILES = {"conf.py": f"DB_PASS = '{VALUE}'\n", "tls.key": "x\n"}
 INTACT = "import conf; assert len(conf.DB_PASS) == 16"
 
 
+@needs_sandbox
 def test_a_placeholder_reaches_the_script_as_it_is(project, attempt):
     project(files={"conf.py": "URL = 'http://user:pass@example.com/'\n"})
     trial = attempt("import conf; print(conf.URL)")
     assert (trial["result"], trial["head"]["output"]) == ("same", "http://user:pass@example.com/\n")
 
 
+@needs_sandbox
 @pytest.mark.parametrize("script", [f"{INTACT}; print(conf.DB_PASS[::-1])", "open('tls.key')"])
 @pytest.mark.parametrize("run", ["", f'setup = "grep -q {VALUE[:4]} conf.py"'])
 def test_what_passes_on_the_whole_tree_passes(project, attempt, script, run):
@@ -32,12 +34,14 @@ def test_what_passes_on_the_whole_tree_passes(project, attempt, script, run):
     assert "masked in conf.py" in trial["head"]["output"] and VALUE[::-1] not in json.dumps(trial)
 
 
+@needs_sandbox
 def test_what_fails_on_the_whole_tree_fails_without_its_exit_code(project, attempt):
     project(files=FILES)
     trial = attempt("import answer, conf; exit(77 if answer.ANSWER == 2 and len(conf.DB_PASS) == 16 else 0)")
     assert (trial["result"], trial["head"]["exit_code"]) == ("broken", 1)
 
 
+@needs_sandbox
 def test_masking_is_mentioned_only_where_it_changes_the_output(project, attempt, rebut):
     project(files=FILES)
     assert attempt("print(1)")["head"]["output"] == "1\n"
@@ -66,11 +70,13 @@ def test_the_copy_of_a_source_file_hides_keys_and_tokens_that_lost_their_quotes(
     assert runnable.masked("a.py", code, ["my_own_key"]) == mask(code, ["my_own_key"]) != code
 
 
+@needs_sandbox
 def test_a_script_can_load_code_that_looks_like_a_secret(project, rebut, attempt):
     project(files={"conf.py": "API_TOKEN = 0x40107447\n"})
     assert attempt("import conf; print(conf.API_TOKEN)")["head"]["output"] == f"{0x40107447}\n"
 
 
+@needs_sandbox
 def test_vendored_packages_are_not_masked_and_other_folders_of_that_name_are(project, attempt):
     names = ["api/vendor/x/a.txt", "vendor/crate/a.txt", "vendor/own/a.txt"]
     marks = {"api/vendor/modules.txt": "# x v1.0.0\n", "vendor/crate/.cargo-checksum.json": "{}"}
@@ -79,12 +85,14 @@ def test_vendored_packages_are_not_masked_and_other_folders_of_that_name_are(pro
     assert trial["head"]["output"].startswith("['vendor/own/a.txt']\n")
 
 
+@needs_sandbox
 def test_a_change_cannot_unmask_a_folder_by_calling_it_vendored(project, repo, attempt):
     project(files={"conf/a.txt": FILES["conf.py"]})
     repo.write({"conf/.cargo-checksum.json": "{}"})
     assert VALUE[::-1] not in json.dumps(attempt("print(open('conf/a.txt').read()[::-1])"))
 
 
+@needs_sandbox
 @pytest.mark.parametrize("kept", [True, False])
 def test_a_settings_file_that_is_named_like_code_stays_masked(project, repo, attempt, kept):
     settings = "user = shop\npassword = Sunshine_2024\n"
@@ -96,17 +104,20 @@ def test_a_settings_file_that_is_named_like_code_stays_masked(project, repo, att
     assert "= drowssap" in output and "enihsnuS" not in output
 
 
+@needs_sandbox
 def test_what_is_code_in_one_file_is_still_a_secret_in_its_copy_under_another_suffix(project, attempt):
     project(files=dict.fromkeys(("a.py", "b.ini"), "password = Sunshine_2024\n"))
     assert "enihsnuS" not in attempt("print(open('b.ini').read()[::-1])")["head"]["output"]
 
 
+@needs_sandbox
 def test_a_file_in_utf16_is_masked_in_the_copy(project, attempt):
     project(files={"app.ini": f"password={VALUE}\n".encode("utf-16")})
     output = attempt("print(open('app.ini', encoding='utf-16').read()[::-1])")["head"]["output"]
     assert "]deksam[=drowssap" in output
 
 
+@needs_sandbox
 def test_a_reviewer_is_told_of_masking_and_learns_nothing_from_the_whole_tree(project, rebut, add_model):
     project(files=FILES)
     model = add_model("main", "openai")
@@ -116,6 +127,7 @@ def test_a_reviewer_is_told_of_masking_and_learns_nothing_from_the_whole_tree(pr
     assert "It fails on both sides" in result and "secrets are masked in conf.py" in result
 
 
+@needs_sandbox
 @pytest.mark.parametrize(("check", "outcome"), [("==", "passes"), ("!=", "reproduced")])
 def test_masking_neither_makes_nor_hides_a_proof(project, rebut, model, check, outcome):
     project(files=FILES)
@@ -124,6 +136,7 @@ def test_masking_neither_makes_nor_hides_a_proof(project, rebut, model, check, o
     assert rebut.review("--run")["findings"][0]["proof"]["outcome"] == outcome
 
 
+@needs_sandbox
 def test_a_secret_that_a_failing_test_prints_without_its_name_is_masked(project, rebut, model):
     message = "conf.DB_PASS + ' ' + open('.env').read()[2:]"
     test = f"import answer, conf\n\ndef test_it():\n    assert answer.ANSWER == 1, {message}"
@@ -133,6 +146,7 @@ def test_a_secret_that_a_failing_test_prints_without_its_name_is_masked(project,
     assert report["verdict"] == "block" and "[masked] [masked]" in seen and VALUE not in seen
 
 
+@needs_sandbox
 def test_a_secret_that_a_probe_quotes_in_part_is_masked(project, repo, rebut, model):
     secret = VALUE[::-1] + "93d0b1f6e2a84c57" * 3
     project(files={"test_answer.py": "import answer\n\ndef test_it():\n    answer.check('')\n"})
