@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import fields
 from pathlib import Path
 
+import pytest
 import typer.main
 from markdown_it import MarkdownIt
 
@@ -93,10 +94,11 @@ def test_the_reference_names_every_setting_and_mcp_tool():
     assert missing(TOOLS, "agents") == set()
 
 
-def test_both_readmes_have_the_same_commands_links_and_figures():
+@pytest.mark.parametrize("page", ["README", "docs/getting-started", "docs/concepts"])
+def test_both_languages_have_the_same_commands_links_and_figures(page):
     def facts(name):
-        text = re.sub(r"\[.*\]\(README.*\)| +# .*", "", (ROOT / name).read_text("utf-8"))
+        text = re.sub(r" +# .*|\.zh-CN", "", (ROOT / name).read_text("utf-8"))
         parts = [re.findall(pattern, text) for pattern in (r"(?s)```.*?```|`[^`]+`", r"\]\((.*?)\)", r"\d+(?:\.\d+)?")]
         return [sorted(set(part)) for part in parts]
 
-    assert facts("README.zh-CN.md") == facts("README.md")
+    assert facts(f"{page}.zh-CN.md") == facts(f"{page}.md")
