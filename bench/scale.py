@@ -67,6 +67,8 @@ def functions(lines):
 
 def _stands_alone(function):
     nodes = list(ast.walk(function))
+    if len(function.body) < 3 or any(isinstance(node, ast.Name) for node in ast.walk(function.args)):
+        return False
     known = {*dir(builtins), *(node.arg for node in nodes if isinstance(node, ast.arg))}
     known |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     return all(node.id in known for node in nodes if isinstance(node, ast.Name))
@@ -177,6 +179,8 @@ def rounds(args, folder, endpoint):
         git(root, "checkout", "-q", ".")
         files = [root / f"app/library/part{n}.py" for n in range(20)]
         texts = dict(zip(files, functions(lines), strict=False))
+        _write(texts)
+        git(root, "add", "-N", ".")
         wrong, right = "    return rows[: limit - 1]", "    return rows[:limit]"
         path, texts[files[0]] = files[0].relative_to(root).as_posix(), f"{texts[files[0]]}def head(rows, limit):\n"
         said = {"title": "The last row is dropped", "description": "With limit 3, `head` returns two rows."}
