@@ -5,17 +5,14 @@ import re
 from rebut.core.record import dataclass
 
 _BOX = r"(?:\[[ xX✓]?\]|[☐☑☒✅✔✓□]️?)"
-_MARKER = re.compile(
-    rf"""(?:(?:
+_MARKER = rf"""(?x)(?:(?:
         [-*+–—]\s | [•·●○◦▪■‣・] | [-+](?=[^\W\d]|[\[`"]) | \*(?=[^*]+$)
         | \d+[.)](?!\d) | \d+\s*[、．）] | \d+\s*[:：](?!\d) | \d+\s[-–—]\s | [(（\[]\d+[)）\]] | \#\d+[.:]?\s | [①-⑳]
         | \(?(?:[A-Za-z]|[ivx]+)[.)]\s | [(（]?[一二三四五六七八九十]+[、）)]
         | (?i:AC|C|R|REQ|FR)[- ]?\d+\s*[.:：)-](?!\d)
     )\s*{_BOX}? | {_BOX}
     # These may be a number that belongs to the text, so they stay in it.
-    | (?=\d+\.\d|-\d|\d+\)\d))\s*""",
-    re.VERBOSE,
-)
+    | (?=\d+\.\d|-\d|\d+\)\d))\s*"""
 _NAMED = r"(?i)acceptance|criteria|done when|definition of done|^(ACs?|DoD)\W*$|验收|完成标准"
 _BARE_NAME = r"(?i)acceptance criteria|done when|definition of done|验收标准|完成标准"
 _OTHER_TOPIC = (
@@ -94,7 +91,7 @@ def _block(line: str, indent: int) -> _Block:
         depth, line = depth or _LABEL, bold[2]
     elif bold := re.match(r"\*\*([^*]+)\*\*", line):
         line = bold[1] + line[bold.end() :]
-    marker = _MARKER.match(line)
+    marker = re.match(_MARKER, line)
     is_label = line.endswith((":", "：")) and (len(line) <= _LONGEST_LABEL or re.search(_BARE_NAME, line))
     if not depth and not marker and (is_label or re.fullmatch(_BARE_NAME, line)):
         depth = _LABEL

@@ -5,8 +5,8 @@ import re
 from rebut.core.record import dataclass
 from rebut.messages import Message
 
-_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
-_FILLER = re.compile(
+_WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+"
+_FILLER = (
     r"a|an|the|and|or|of|to|in|on|as|is|are|be|it|its|this|that|we|with|for|just|simply|same|plan|planned|proposed"
     r"|written|approach|alternative|no|none|not|n|nothing|tbd|todo|unknown|applicable|[的了无同上暂没有方案]"
 )
@@ -40,7 +40,7 @@ def fault_of(design: Design, plan: str) -> Message | None:
 
 
 def _words(text: str) -> set[str]:
-    return {word for word in _WORD.findall(text.lower()) if not _FILLER.fullmatch(word)}
+    return {word for word in re.findall(_WORD, text.lower()) if not re.fullmatch(_FILLER, word)}
 
 
 def _passages(plan: str) -> list[str]:

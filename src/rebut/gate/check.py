@@ -188,10 +188,9 @@ def _standing(
 def _there(ws: Workspace, policy: Policy, head: str, findings: list[Finding]) -> list[Finding]:
     if not findings:
         return []
-    from rebut.tracking.fingerprints import follow
+    from rebut.tracking.fingerprints import those_there
 
-    followed = (follow(ws.repo, ws.view(head, policy), finding) for finding in findings)
-    return [each.finding for each in followed if each.there]
+    return those_there(ws.repo, ws.view(head, policy), findings)
 
 
 def _level(ws: Workspace, policy: Policy, base: str, head: str) -> str:

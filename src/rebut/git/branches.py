@@ -1,6 +1,7 @@
 """What git's refs and reflogs say of the branches: their copies, and where each came from."""
 
 import re
+from functools import cache, partial
 from typing import NamedTuple
 
 from rebut.git.repo import Repo
@@ -18,7 +19,7 @@ class Ref(NamedTuple):
 
 class Branches:
     def __init__(self, repo: Repo) -> None:
-        self.repo = repo
+        self.repo, self._reflog = repo, cache(partial(reflog, repo))
         rows = repo.git.line("for-each-ref", "--format=%(refname) %(symref) %(upstream)", LOCAL, REMOTE)
         self.refs = {name: Ref(*rest) for name, *rest in (row.split(" ") for row in rows.split("\n") if row)}
 
@@ -39,26 +40,26 @@ class Branches:
 
     def source(self, name: str) -> str | None:
         """The ref of another name that this branch was made from, if git remembers it and it is still there."""
-        if LOCAL + name not in self.refs or not (first := reflog(self.repo, LOCAL + name)[-1]).startswith(_CREATED):
+        if LOCAL + name not in self.refs or not (first := self._reflog(LOCAL + name)[-1]).startswith(_CREATED):
             return None
-        own = [name, *earlier_names(self.repo, name)]
-        given = _left_for(self.repo, own) if first == f"{_CREATED}HEAD" else first.removeprefix(_CREATED)
+        own = [name, *_moved_from(self._reflog(LOCAL + name))]
+        given = _left_for(self._reflog("HEAD"), own) if first == f"{_CREATED}HEAD" else first.removeprefix(_CREATED)
         found = next((ref for ref in (given, f"{LOCAL}{given}", f"{REMOTE}{given}") if ref in self.refs), None)
         return found if found and name_of(found) not in own and not self.refs[found].target else None
 
     def was_pushed_to(self, ref: str) -> bool:
-        return _PUSHED in reflog(self.repo, ref)
+        return _PUSHED in self._reflog(ref)
 
     def began_here(self, ref: str) -> bool:
         """Whether a push from this clone created that remote's branch."""
-        log = reflog(self.repo, ref)
+        log = self._reflog(ref)
         # A clone logs nothing of the branches that it brings, but the first entry knows the value before it.
         return log[-1] == _PUSHED and not self.repo.git.maybe("rev-parse", "-q", "--verify", f"{ref}@{{{len(log)}}}")
 
     def made_on(self, name: str, first_parents: dict[str, str]) -> set[str]:
         """The commits that were made while this branch was checked out. `first_parents` has those that matter."""
         made = set()
-        for row in reflog(self.repo, LOCAL + name, "%H %gs") if LOCAL + name in self.refs else ():
+        for row in self._reflog(LOCAL + name, "%H %gs") if LOCAL + name in self.refs else ():
             commit, _, action = row.partition(" ")
             if re.match(_COMMITTED, action):
                 made.add(commit)
@@ -79,13 +80,17 @@ def remote_of(ref: str) -> str | None:
 
 def earlier_names(repo: Repo, branch: str) -> list[str]:
     """Of the branches that this one was renamed or copied from."""
-    moves = [row.split()[2] for row in reflog(repo, LOCAL + branch) if row.startswith(("Branch: ren", "Branch: cop"))]
+    return _moved_from(reflog(repo, LOCAL + branch))
+
+
+def _moved_from(log: list[str]) -> list[str]:
+    moves = [row.split()[2] for row in log if row.startswith(("Branch: ren", "Branch: cop"))]
     return [name.removeprefix(LOCAL) for name in moves]
 
 
 def created_from(repo: Repo, branch: str) -> str | None:
     """The branch that was left by `git checkout -b`, which takes uncommitted work along."""
-    return _left_for(repo, [branch]) if reflog(repo, LOCAL + branch)[-1] == f"{_CREATED}HEAD" else None
+    return _left_for(reflog(repo, "HEAD"), [branch]) if reflog(repo, LOCAL + branch)[-1] == f"{_CREATED}HEAD" else None
 
 
 def reflog(repo: Repo, ref: str, form: str = "%gs") -> list[str]:
@@ -93,6 +98,6 @@ def reflog(repo: Repo, ref: str, form: str = "%gs") -> list[str]:
     return (repo.git.maybe("log", "--walk-reflogs", f"--format={form}", ref, "--") or "").split("\n")
 
 
-def _left_for(repo: Repo, names: list[str]) -> str | None:
-    moves = [row.split() for row in reflog(repo, "HEAD") if row.startswith("checkout: moving from ")]
+def _left_for(log: list[str], names: list[str]) -> str | None:
+    moves = [row.split() for row in log if row.startswith("checkout: moving from ")]
     return next((move[3] for move in reversed(moves) if move[-1] in names), None)

@@ -1,11 +1,15 @@
 """A frozen tree as a model may see it: secrets masked; secret files, excluded files and links absent."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from rebut.core import anchor, paths, secrets
 from rebut.git.partial import NotFetchedError
 from rebut.git.tree import Tree, split_lines
+
+# A quote may also begin or end inside a mask.
+_ON_A_MASK = r"\[masked\]|\[m?a?s?k?e?d?$|^m?a?s?k?e?d?\]"
 
 
 class View:
@@ -13,6 +17,7 @@ class View:
         self.tree, self._excluded, self._known = tree, excluded, known_secrets
         self._lines: dict[str, list[str] | None] = {}
         self._unformatted: dict[str, str] = {}
+        self._bare: dict[str, str] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -22,12 +27,15 @@ class View:
         return not paths.is_secret(path) and not self._excluded(path)
 
     def text(self, path: str) -> str | None:
+        text = self._unmasked(path)
+        return text and self.mask(text)
+
+    def _unmasked(self, path: str) -> str | None:
         try:
-            text = self.tree.text(path) if self.shows(path) else None
+            return self.tree.text(path) if self.shows(path) else None
         except NotFetchedError:
             # A changed file is read through the diff, which does fail over this.
             return None
-        return text and self.mask(text)
 
     def mask(self, text: str) -> str:
         return secrets.mask(text, self._known)
@@ -42,6 +50,15 @@ class View:
         if path not in self._unformatted:
             self._unformatted[path] = anchor.unformatted("".join(self.lines(path) or []))
         return self._unformatted[path]
+
+    def has_any(self, path: str, fragments: Collection[str]) -> bool:
+        """In its `unformatted` text. Masking is slow, and is spared where the file lacks them even with its secrets."""
+        if path not in self._lines and not any(re.search(_ON_A_MASK, part) for part in fragments):
+            if path not in self._bare:
+                self._bare[path] = anchor.unformatted(self._unmasked(path) or "")
+            if not any(part in self._bare[path] for part in fragments):
+                return False
+        return any(part in self.unformatted(path) for part in fragments)
 
     def grep(self, pattern: str, *flags: str, under: str = "", most: int = 500) -> list[tuple[str, int, str]]:
         hits = []

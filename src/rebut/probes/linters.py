@@ -54,7 +54,7 @@ class Diagnostic(NamedTuple):
 class _Side:
     checked: list[str]
     texts: dict[str, str]
-    """Of the checked files, and of all that they may import."""
+    """Of the checked files, and for ty of all that they may import."""
 
 
 def installed() -> list[str]:
@@ -113,6 +113,8 @@ def _hints(tool: str, fresh: Future[list[Diagnostic]], context: ProbeContext) ->
 
 def _side(context: ProbeContext, tree: Tree, files: list[str]) -> _Side:
     checked = list(filter(is_safe, files))
+    if "ty" not in installed():
+        return _Side(checked, {path: tree.text(path) or "" for path in checked})
     return _Side(checked, closure(tree, checked, lambda path: is_safe(path) and not context.excluded(path)))
 
 

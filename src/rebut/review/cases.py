@@ -83,7 +83,7 @@ def question(
     """`change` is what is shown of the work; by default, all."""
     work, change = brief.work, change or brief.work.change
     cases = to_json([_case(work, finding) for finding in group], indent=1)
-    code = "".join(dict.fromkeys(_code(work, finding) for finding in group))
+    code = _code(work, group)
     taken = len(cases) + len(code) + sum(len(material.text) for material in more)
     room = max(1_000, brief.room_for_change(reviewer.provider.max_prompt_chars) - taken)
     rules = _rules(work, stage, group, change, room)
@@ -98,6 +98,7 @@ def question(
     ]
     remarks = work.runner.script_notes if work.runner and stage == "prove" else []
     later = [frame("verify-later")] if stage == "verify" and change.base is not work.change.base else []
+    later += [frame("verify-scripts")] * (stage == "verify" and any(work.runner or f.proof for f in group))
     asked = models.question(reviewer, stage, materials, label, [*rules.remarks, *remarks, *later])
     return replace(asked, request=replace(asked.request, findings=[finding_data(finding) for finding in group]))
 
@@ -146,11 +147,16 @@ def _case(work: Work, finding: Finding) -> dict[str, object]:
     return case
 
 
-def _code(work: Work, finding: Finding) -> str:
-    lines = work.change.head.lines(finding.file or "")
-    if not lines or not finding.file or not finding.line:
-        return ""
-    return numbered(finding.file, lines, range(finding.line - _AROUND, finding.line + _AROUND + 1))
+def _code(work: Work, group: Sequence[Finding]) -> str:
+    """Each line once, however close together the findings lie."""
+    blocks, shown = [], set[tuple[str, int]]()
+    for file, line in sorted({(each.file, each.line) for each in group if each.file and each.line}):
+        span = [n for n in range(line - _AROUND, line + _AROUND + 1) if (file, n) not in shown]
+        if lines := work.change.head.lines(file):
+            block = numbered(file, lines, span)
+            blocks.append(block.removeprefix(f"{file}\n") if (file, span[0] - 1) in shown else block)
+        shown.update((file, n) for n in span)
+    return "".join(blocks)
 
 
 def _nearest(change: Change, group: Sequence[Finding], room: int) -> Part:

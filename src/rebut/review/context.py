@@ -26,6 +26,9 @@ from rebut.review.options import Options
 from rebut.review.plan import Plan
 from rebut.review.work import Work
 
+# Their hints follow from one file alone, so a file that is not sent again has no new ones.
+_OF_ONE_FILE = ("ruff", "swallowed-error")
+
 
 @dataclass(frozen=True)
 class Findings:
@@ -115,7 +118,12 @@ class ReviewContext(Work):
     """How the command at hand names another verifier."""
 
     def brief(self, so_far: StageResult) -> Brief:
-        signals = [signal for _, signal in so_far.probes.signals]
+        read_before = {file.path for file in self.change.files} - {file.path for file in self.sent.files}
+        signals = [
+            signal
+            for probe, signal in so_far.probes.signals
+            if signal.severity or probe not in _OF_ONE_FILE or signal.file not in read_before
+        ]
         room = (so_far.reading and so_far.reading.room) or self.round.room
         return replace(Brief.of(self, self.round), signals=signals, earlier=so_far.earlier or (), room=room)
 

@@ -49,6 +49,7 @@ def fitted(work: Work, stage: str, paths: Sequence[str], room: int, cited: Colle
     if not whole:
         return Sent(uses=uses)
     remark, materials = frame(f"rules-{stage}"), []
+    remark += f"\n{frame('rules-cited')}" if stage == "verify" and cited else ""
     sizes = {path: len(fenced(material)) + 2 for path, material in whole.items()}
     later, room = sum(sizes.values()), room - len(remark) - 2
     room -= _NAMES_CHARS if later > room else 0

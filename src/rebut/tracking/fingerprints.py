@@ -1,5 +1,6 @@
 """Recognise a finding in another tree by its fingerprint: a few lines of the change that caused it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from rebut.core import lifecycle
@@ -28,17 +29,39 @@ class Followed(NamedTuple):
 
 
 def follow(repo: Repo, view: View, finding: Finding) -> Followed:
-    finding, has_line = _relocated(repo, view, finding)
+    return _followed(repo, view, *_relocated(repo, view, finding))
+
+
+def those_there(repo: Repo, view: View, findings: Iterable[Finding]) -> list[Finding]:
+    """Those whose code is in this tree, without most that stay fixed. It reads fewer files than `follow` does."""
+    placed = (_relocated(repo, view, finding) for finding in findings if not _stays_fixed(view, finding))
+    likely = (
+        (finding, has_line) for finding, has_line in placed if has_line or view.tree.id in finding.history.open_in
+    )
+    return [each.finding for each in (_followed(repo, view, *pair) for pair in likely) if each.there]
+
+
+def _followed(repo: Repo, view: View, finding: Finding, has_line: bool) -> Followed:
     finding = finding if has_line else apply(finding, lifecycle.LineGone())
     history, head = finding.history, view.tree.id
     raised_here = head in history.open_in
     has_line, has_change = raised_here or has_line, raised_here or _has_change(repo, view, finding)
     if (fix := history.fix) and finding.status != "waived":
-        restored = bool(fix.before) and all(view.tree.oid(path) == blob for path, blob in fix.before.items())
-        undone = raised_here or (has_line and has_change and (fix.quote_gone or restored))
+        undone = raised_here or (has_line and has_change and (fix.quote_gone or _is_restored(view, fix)))
         if head in fix.trees or (finding.status == "fixed" and undone):
             finding = apply(finding, lifecycle.FixSeen(head in fix.trees))
     return Followed(finding, has_line, has_change)
+
+
+def _stays_fixed(view: View, finding: Finding) -> bool:
+    fix, head = finding.history.fix, view.tree.id
+    if finding.status != "fixed" or not fix:
+        return False
+    return head in fix.trees or not (fix.quote_gone or head in finding.history.open_in or _is_restored(view, fix))
+
+
+def _is_restored(view: View, fix: Fix) -> bool:
+    return bool(fix.before) and all(view.tree.oid(path) == blob for path, blob in fix.before.items())
 
 
 def closed(repo: Repo, view: View, finding: Finding, ruling: Ruling) -> Finding:
@@ -77,7 +100,7 @@ def _relocated(repo: Repo, view: View, finding: Finding) -> tuple[Finding, bool]
         return apply(finding, place), True
     if finding.is_open and finding.introduced and finding.severity == "P1":
         files, wanted = _changed_since(repo, view, finding)[:_MOST_FILES], fragments(finding.quote)
-        for file in [file for file in files for part in wanted if part in view.unformatted(file.path)]:
+        for file in [file for file in files if view.has_any(file.path, wanted)]:
             was_there = file.old and finding.quote.encode() in repo.objects.read(file.old.oid) if _plain(file) else True
             if not was_there and (place := _place_in(view, finding, file.path)):
                 return apply(finding, place, lifecycle.Renamed(file.path)), True
@@ -98,7 +121,7 @@ def _plain(file: FileChange) -> bool:
 
 
 def _place_in(view: View, finding: Finding, path: str) -> lifecycle.Relocated | None:
-    if not any(part in view.unformatted(path) for part in fragments(finding.quote)):
+    if not view.has_any(path, fragments(finding.quote)):
         return None
     lines = view.lines(path) or []
     line = locate(lines, finding.quote, finding.line, finding.excerpt)

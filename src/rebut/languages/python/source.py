@@ -59,6 +59,8 @@ class Source:
     @cached_property
     def rebound(self) -> set[str]:
         """The names that a function sets from afar."""
+        if "global" not in self.text and "nonlocal" not in self.text:
+            return set()
         rows = re.findall(r"\b(?:global|nonlocal) +([\w, \\\n]+?) *(?:#|;|(?<!\\)$)", self.text, re.MULTILINE)
         return set(re.findall(r"\w+", " ".join(rows)))
 
