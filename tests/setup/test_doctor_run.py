@@ -211,7 +211,7 @@ UBUNTU = {"proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1\n"}
         ({"run/.containerenv": ""}, "Can't mount proc on /newroot/proc: Operation not permitted", "podman run"),
         ({"proc/sys/kernel/unprivileged_userns_clone": "0\n"}, DENIED, "echo kernel.unprivileged_userns_clone=1"),
         ({"proc/sys/user/max_user_namespaces": "0\n"}, "exceeded (ENOSPC)", "echo user.max_user_namespaces=15000"),
-        (UBUNTU, "something new", "docs/reference/running.md"),
+        (UBUNTU, "something new", "docs/troubleshooting.md"),
     ],
 )
 def test_each_refusal_of_namespaces_has_its_own_command(rebut, branch, tmp_path, monkeypatch, files, error, words):
