@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from browsing import CHROMIUM
-from cli import SOURCE, Rebut, add_forge, configure
+from cli import SOURCE, add_forge, configure
 from forge_servers import TOKEN, GitHub
 from guide import GUIDES, Guide
 from model_servers import installed, serving
@@ -22,9 +22,20 @@ from rebut.setup import demo_replies
 from rebut.setup.demo import make_shop
 from samples.javascript import SAMPLES
 from scripted import Model, Stream, rules, says, when_present
-from shop import BUG, BUGGY
+from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED
 
 needs_browser = needs(CHROMIUM, "Chromium")
+DEFECT = BUG | {"description": "total([40], discount=4) gives 44, not 36."}
+SCRIPT = 'from app import total\nassert total([40], discount=4) == 36\nprint("40 with a discount of 4 → 36")\n'
+TEST = """
+    import unittest
+
+    from app import total
+
+    class Total(unittest.TestCase):
+        def test_sum(self):
+            assert total([1, 2]) == 3
+"""
 WORKSPACE = next(sample for sample in SAMPLES if sample.name.startswith("pnpm"))
 BACKEND = {
     "backend/pyproject.toml": '[project]\nname = "backend"\nversion = "1"\n',
@@ -62,13 +73,8 @@ def add_provider(model):
 
 
 def find_the_bug(model):
-    model.review = when_present(BUG | {"description": "total([40], discount=4) gives 44, not 36."})
+    model.review = when_present(DEFECT)
     model.verify = rules("confirmed", fix="Subtract the discount.")
-
-
-def mend_the_button(shop):
-    page = shop / demo_replies.PAGE
-    page.write_text(page.read_text().replace(demo_replies.BROKEN, demo_replies.MENDED))
 
 
 def test_every_guide_has_a_test():
@@ -76,8 +82,7 @@ def test_every_guide_has_a_test():
 
 
 @needs_sandbox
-@needs_browser
-def test_agent(guide, tmp_path, home):
+def test_agent(guide, branch, rebut, tmp_path, home):
     def hook(event):
         """As Claude Code starts it."""
         command = json.loads((home / ".claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
@@ -90,22 +95,30 @@ def test_agent(guide, tmp_path, home):
         while request := re.search(r"Read (\S+)\.md and do what it says", printed):
             stage = json.loads(Path(f"{request[1]}.json").read_text())["stage"]
             (tmp_path / "reply.json").write_text(json.dumps(replies[stage]))
-            printed = Rebut(guide.cwd)("answer", f"{request[1]}.md", tmp_path / "reply.json").out
+            printed = rebut("answer", f"{request[1]}.md", tmp_path / "reply.json").out
         return printed
 
-    guide.cwd = tmp_path
+    branch.git("checkout", "-q", "main")
+    branch.commit({"test_app.py": TEST})
+    branch.git("checkout", "-q", "-B", "work")
+    branch.commit({"app.py": BUGGY})
+    make_venv(branch.root / ".venv")
+    (branch.root / ".git/info/exclude").write_text(".venv/\n")
     guide.cannot_run("pipx install", "it downloads packages")
     guide.run("rebut install claude")
-    guide.run("rebut demo --keep")
-    guide.cd()
-    replies = demo_replies.to_the_change((guide.cwd / demo_replies.PAGE).read_text(), has_browser=True)
-    guide.shows(subagents(guide.run("rebut review", 4), replies))
+
+    script = {"language": "python", "script": SCRIPT}
+    patch = f"--- a/app.py\n+++ b/app.py\n@@ -2 +2 @@\n-    {BUG_LINE}\n+    {FIX_LINE}\n"
+    claim = {"kind": "promise", "text": "A discount lowers the total", "finding": 1} | script
+    review = says(DEFECT | script | {"patch": patch}) | {"claims": [claim]}
+    verify = rules("confirmed")({"findings": [{"id": "F-001"}]})
+    guide.shows(subagents(guide.run("rebut review", 4), {"review": review, "verify": verify}))
 
     hook("UserPromptSubmit")
-    mend_the_button(guide.cwd)
+    branch.write({"app.py": FIXED})
     guide.shows(reason := hook("Stop")["reason"])
     command = shlex.split(reason.partition("Next: rebut ")[2], comments=True)
-    guide.shows(subagents(Rebut(guide.cwd)(*command).out, demo_replies.to_the_fix()))
+    guide.shows(subagents(rebut(*command).out, {"review": says()}))
     assert not hook("Stop")
     guide.run("rebut gate")
     guide.run("rebut install git")
@@ -157,7 +170,8 @@ def test_web_app(guide, scripted):
 
     claims = demo_replies.to_the_change("", has_browser=True)["review"]["claims"]
     scripted.review = says() | {"claims": [claim | {"finding": None} for claim in claims]}
-    mend_the_button(guide.cwd)
+    page = guide.cwd / demo_replies.PAGE
+    page.write_text(page.read_text().replace(demo_replies.BROKEN, demo_replies.MENDED))
     guide.run("rebut allow main", person=True)
     guide.run("rebut review")
     assert parse_policy(guide.block().encode()).gate.level == "demonstrated"

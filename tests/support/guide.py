@@ -59,9 +59,6 @@ class Guide:
         assert_shown(shown, printed)
         return printed
 
-    def cd(self):
-        self.cwd /= self.command("cd ")[0].removeprefix("cd ")
-
     def cannot_run(self, start, reason):
         assert reason and not self.command(start)[1], "Show no output of a command that is not run"
 
