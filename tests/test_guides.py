@@ -54,7 +54,9 @@ def guide(request, tmp_path, home, monkeypatch):
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.delenv("REBUT_NO_RUN")
-    followed = Guide(request.node.name.removeprefix("test_").replace("_", "-"), tmp_path / "project")
+    followed = Guide(
+        getattr(request, "param", request.node.name.removeprefix("test_").replace("_", "-")), tmp_path / "project"
+    )
     yield followed
     assert len(followed.steps) == 0, "The test ended before the guide did"
 
@@ -225,3 +227,52 @@ def test_troubleshooting_quotes_messages_that_rebut_prints():
 def test_messages_name_pages_that_exist(locale):
     pages = re.findall(r"docs/([\w/.-]+\.md)", " ".join(catalogue(locale)))
     assert pages and [page for page in pages if not (GUIDES.parent / page).exists()] == []
+
+
+@needs_sandbox
+@pytest.mark.parametrize("guide", ["../getting-started"], indirect=True)
+def test_getting_started(guide, tmp_path):
+    def subagents(printed, **replies):
+        while request := re.search(r"Read (\S+)\.md and do what it says", printed):
+            stage = json.loads(Path(f"{request[1]}.json").read_text())["stage"]
+            printed = Rebut(guide.cwd)("answer", f"{request[1]}.md", "-", stdin=json.dumps(replies[stage]).encode()).out
+        return printed
+
+    def script(prices, cents):
+        text = f"from prices import cents\ngot = list(map(cents, {prices.split(', ')}))\nprint('{prices} →', got)\n"
+        return {"language": "python", "script": f"{text}assert got == {cents}\n"}
+
+    line, decimals = "    return int(float(price) * 100)", script("19.99, 0.29, 2.50", [1999, 29, 250])
+    place = {"file": "prices.py", "quote": line}
+    patch = "--- a/prices.py\n+++ b/prices.py\n@@ -1,2 +1,2 @@\n def cents(price):\n"
+    found = {
+        "title": "Some prices lose a cent",
+        "description": "`int` cuts off the float's rounding error, so 19.99 becomes 1998 cents.",
+        "severity": "P1",
+        "confidence": 9,
+        "patch": f"{patch}-{line}\n+{line.replace('int', 'round')}\n",
+    }
+    claims = [
+        {"kind": "promise", "text": "Decimal prices become cents", "finding": 1} | decimals,
+        {"kind": "preserve", "text": "Whole prices stay the same"} | script("0, 3", [0, 300]),
+    ]
+    review = {"findings": [found | place | decimals], "claims": claims, "verdict": "needs_changes"}
+    ruling = {"id": "F-001", "status": "confirmed", "reason": "It truncates.", "evidence": [place], "proof_holds": True}
+    verify = {"rulings": [ruling | {"fix": "Use `round` in place of `int`."}], "complete": True}
+
+    guide.cwd = tmp_path
+    guide.cannot_run("sudo apt", "it downloads packages")
+    guide.cannot_run("pipx install", "it downloads packages")
+    guide.run("git init")
+    guide.cd()
+    for name in ("prices.py", "test_prices.py"):
+        (guide.cwd / name).write_text(guide.block())
+    for start in ("git add", "git switch", "sed", "rebut doctor"):
+        guide.run(start)
+    guide.shows(subagents(guide.run("rebut review", 4), review=review, verify=verify))
+    guide.run("rebut show")
+    guide.run("sed")
+    guide.shows(subagents(guide.run("rebut review", 4), review={"findings": [], "claims": [], "verdict": "approve"}))
+    for start in ("git commit", "rebut gate", "echo"):
+        guide.run(start)
+    guide.run("rebut gate", 3)
