@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from browsing import CHROMIUM
-from cli import SOURCE, add_forge, configure
+from cli import SOURCE, Rebut, add_forge, configure
 from forge_servers import TOKEN, GitHub
 from guide import GUIDES, Guide
 from model_servers import installed, serving
-from projects import make_venv, needs, needs_sandbox
+from projects import BROWSER, make_venv, needs, needs_sandbox
 from rebut.config.policy import parse_policy
 from rebut.setup import demo_replies
 from rebut.setup.demo import make_shop
@@ -24,7 +24,7 @@ from samples.javascript import SAMPLES
 from scripted import Model, Stream, rules, says, when_present
 from shop import BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED
 
-needs_browser = needs(CHROMIUM, "Chromium")
+needs_browser = needs(CHROMIUM, BROWSER)
 DEFECT = BUG | {"description": "total([40], discount=4) gives 44, not 36."}
 SCRIPT = 'from app import total\nassert total([40], discount=4) == 36\nprint("40 with a discount of 4 → 36")\n'
 TEST = """
@@ -79,12 +79,20 @@ def find_the_bug(model):
     model.verify = rules("confirmed", fix="Subtract the discount.")
 
 
+def subagents(guide, printed, replies):
+    """Answers each request for the host with the reply for its stage, and returns rebut's last output."""
+    while request := re.search(r"Read (\S+)\.md and do what it says", printed):
+        reply = json.dumps(replies[json.loads(Path(f"{request[1]}.json").read_text())["stage"]])
+        printed = Rebut(guide.cwd)("answer", f"{request[1]}.md", "-", stdin=reply.encode()).out
+    return printed
+
+
 def test_every_guide_has_a_test():
     assert {f"test_{page.stem.replace('-', '_')}" for page in GUIDES.glob("*.md")} <= globals().keys()
 
 
 @needs_sandbox
-def test_agent(guide, branch, rebut, tmp_path, home):
+def test_agent(guide, branch, rebut, home):
     def hook(event):
         """As Claude Code starts it."""
         command = json.loads((home / ".claude/settings.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
@@ -92,13 +100,6 @@ def test_agent(guide, branch, rebut, tmp_path, home):
         done = subprocess.run(command, shell=True, cwd=guide.cwd, input=given, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout and json.loads(done.stdout)
-
-    def subagents(printed, replies):
-        while request := re.search(r"Read (\S+)\.md and do what it says", printed):
-            stage = json.loads(Path(f"{request[1]}.json").read_text())["stage"]
-            (tmp_path / "reply.json").write_text(json.dumps(replies[stage]))
-            printed = rebut("answer", f"{request[1]}.md", tmp_path / "reply.json").out
-        return printed
 
     branch.git("checkout", "-q", "main")
     branch.commit({"test_app.py": TEST})
@@ -114,13 +115,13 @@ def test_agent(guide, branch, rebut, tmp_path, home):
     claim = {"kind": "promise", "text": "A discount lowers the total", "finding": 1} | script
     review = says(DEFECT | script | {"patch": patch}) | {"claims": [claim]}
     verify = rules("confirmed")({"findings": [{"id": "F-001"}]})
-    guide.shows(subagents(guide.run("rebut review", 4), {"review": review, "verify": verify}))
+    guide.shows(subagents(guide, guide.run("rebut review", 4), {"review": review, "verify": verify}))
 
     hook("UserPromptSubmit")
     branch.write({"app.py": FIXED})
     guide.shows(reason := hook("Stop")["reason"])
     command = shlex.split(reason.partition("Next: rebut ")[2], comments=True)
-    guide.shows(subagents(rebut(*command).out, {"review": says()}))
+    guide.shows(subagents(guide, rebut(*command).out, {"review": says()}))
     assert not hook("Stop")
     guide.run("rebut gate")
     guide.run("rebut install git")
@@ -232,12 +233,6 @@ def test_messages_name_pages_that_exist(locale):
 @needs_sandbox
 @pytest.mark.parametrize("guide", ["../getting-started"], indirect=True)
 def test_getting_started(guide, tmp_path):
-    def subagents(printed, **replies):
-        while request := re.search(r"Read (\S+)\.md and do what it says", printed):
-            stage = json.loads(Path(f"{request[1]}.json").read_text())["stage"]
-            printed = Rebut(guide.cwd)("answer", f"{request[1]}.md", "-", stdin=json.dumps(replies[stage]).encode()).out
-        return printed
-
     def script(prices, cents):
         text = f"from prices import cents\ngot = list(map(cents, {prices.split(', ')}))\nprint('{prices} →', got)\n"
         return {"language": "python", "script": f"{text}assert got == {cents}\n"}
@@ -259,20 +254,21 @@ def test_getting_started(guide, tmp_path):
     review = {"findings": [found | place | decimals], "claims": claims, "verdict": "needs_changes"}
     ruling = {"id": "F-001", "status": "confirmed", "reason": "It truncates.", "evidence": [place], "proof_holds": True}
     verify = {"rulings": [ruling | {"fix": "Use `round` in place of `int`."}], "complete": True}
+    approval = {"findings": [], "claims": [], "verdict": "approve"}
 
     guide.cwd = tmp_path
     guide.cannot_run("sudo apt", "it downloads packages")
     guide.cannot_run("pipx install", "it downloads packages")
     guide.run("git init")
-    guide.cd()
+    guide.cwd /= guide.command("cd ")[0].removeprefix("cd ")
     for name in ("prices.py", "test_prices.py"):
         (guide.cwd / name).write_text(guide.block())
     for start in ("git add", "git switch", "sed", "rebut doctor"):
         guide.run(start)
-    guide.shows(subagents(guide.run("rebut review", 4), review=review, verify=verify))
+    guide.shows(subagents(guide, guide.run("rebut review", 4), {"review": review, "verify": verify}))
     guide.run("rebut show")
     guide.run("sed")
-    guide.shows(subagents(guide.run("rebut review", 4), review={"findings": [], "claims": [], "verdict": "approve"}))
+    guide.shows(subagents(guide, guide.run("rebut review", 4), {"review": approval}))
     for start in ("git commit", "rebut gate", "echo"):
         guide.run(start)
     guide.run("rebut gate", 3)
