@@ -102,3 +102,8 @@ def test_both_languages_have_the_same_commands_links_and_figures(page):
         return [sorted(set(part)) for part in parts]
 
     assert facts(f"{page}.zh-CN.md") == facts(f"{page}.md")
+
+
+def test_help_shows_no_value_beside_a_flag(rebut):
+    shown = rebut("review", "--help").out
+    assert "--no-sandbox" in shown and "bool" not in shown.lower()

@@ -72,7 +72,7 @@ def test_an_answer_without_a_read_passes_only_for_a_packet_provider(rebut, add_m
 
 def test_how_a_provider_failed_is_said_in_the_users_language(rebut, add_model):
     add_model("tools")
-    assert doctor(rebut, "--allow", "tools")["provider tools"]["detail"].startswith("blind: ")
+    assert doctor(rebut, "--allow", "tools")["provider tools"]["detail"].startswith("no file read: ")
     settings = Path(os.environ["REBUT_HOME"], "config.toml")
     settings.write_text(f'lang = "zh"\n{settings.read_text()}')
     assert "无法读取文件：" in rebut("doctor", "--allow", "tools").out

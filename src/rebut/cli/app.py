@@ -8,6 +8,7 @@ import typer
 
 from rebut.cli.common import documents_read
 from rebut.cli.option_groups import with_groups_expanded
+from rebut.cli.verb import Verb
 
 VERBS = {
     "Review": ("review", "gate", "show", "serve", "status", "try"),
@@ -37,7 +38,9 @@ def build_app(arguments: list[str]) -> typer.Typer:
         else:
             # What follows a tool's name is the tool's own.
             settings = {"allow_interspersed_args": verb != "tool"}
-            app.command(verb, rich_help_panel=verbs[verb], context_settings=settings)(with_groups_expanded(function))
+            app.command(verb, cls=Verb, rich_help_panel=verbs[verb], context_settings=settings)(
+                with_groups_expanded(function)
+            )
     return app
 
 

@@ -29,7 +29,7 @@ _PULL = "With --pr"
 
 
 def review(
-    files: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    files: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="FILE for --code")] = None,
     base: Annotated[str | None, _option(_WHAT, "All work since this branch or commit.", metavar="REF")] = None,
     uncommitted: Annotated[bool, _option(_WHAT, "Only what is not committed.", "--uncommitted")] = False,
     staged: Annotated[bool, _option(_WHAT, "Only what is staged.", "--staged")] = False,
