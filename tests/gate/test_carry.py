@@ -196,3 +196,25 @@ def test_the_next_line_leaves_out_a_profile_that_cannot_pass(rebut, branch, mode
     rebut.review("--profile", "probes")
     branch.write({"app.py": FIXED + "TAX = 20\n"})
     assert next_of(rebut) == ["rebut review"]
+
+
+def test_a_reviewed_edit_that_is_taken_back_shuts_the_gate(rebut, passed):
+    passed.write({"other.py": "NAMES = []\n"})
+    assert rebut.review("--new")["verdict"] == "pass"
+    passed.git("checkout", "-q", "main", "--", "app.py")
+    assert rebut.gate()["verdict"] == "inconclusive"
+
+
+def test_a_comment_that_comes_to_admit_a_stub_is_not_carried(rebut, passed):
+    rate = "def rate(country):\n    # {}\n    return 0\n\n\nprint(rate('de'))\n"
+    passed.write({"tax.py": rate.format("Implements the rule for exports.")})
+    assert rebut.review()["verdict"] == "pass"
+    passed.write({"tax.py": rate.format("TODO: look it up")})
+    assert rebut.gate()["verdict"] == "inconclusive"
+
+
+def test_the_next_line_names_files_from_where_the_gate_is_asked(rebut, branch, model):
+    branch.write({"app.py": BUGGY, "sub/run.log": "A log.\n"})
+    rebut("review", "--evidence", "run.log", cwd=branch.root / "sub")
+    branch.write({"app.py": FIXED})
+    assert next_of(rebut) == ["rebut review --evidence sub/run.log"]

@@ -302,3 +302,25 @@ def test_a_new_defect_beside_a_fix_is_not_closed_with_the_old_one(rebut, branch,
     report = rebut.review()
     assert report["verdict"] == "block"
     assert statuses(report) == ({"F-001": "confirmed"} if same_as else {"F-001": "fixed", "F-002": "confirmed"})
+
+
+def test_a_reviewer_who_is_added_after_a_fix_reads_the_whole_work(rebut, branch, model, add_model):
+    other = add_model("other")
+    branch.write({"app.py": BUGGY, "pay.py": "FEE = 3\n"})
+    rebut.review("--reviewer", "main", "--verifier", "main")
+    branch.write({"app.py": FIXED})
+    model.verify = rules("fixed", FIX_LINE)
+    assert rebut.review("--reviewer", "main", "--verifier", "main")["verdict"] == "pass"
+    assert rebut.review("--reviewer", "main", "--reviewer", "other")["state"] == "dual_approved"
+    assert "+FEE = 3" in other.asked("review")[0]["prompt"]
+
+
+def test_what_got_no_valid_reply_is_sent_again_after_a_block(rebut, branch, model):
+    branch.write({"app.py": BUGGY, "pay.py": "FEE = 3\n"})
+    model.review = lambda request: says(BUG) if request["role"] == "correctness" else says(verdict="needs_changes")
+    assert rebut.review("--profile", "bugfix")["verdict"] == "block"
+    branch.write({"app.py": FIXED})
+    model.review = says()
+    rebut.review("--profile", "bugfix", "--focus", "security")
+    prompt = model.asked("review")[-1]["prompt"]
+    assert "+FEE = 3" in prompt and "\nsecurity\n" in prompt

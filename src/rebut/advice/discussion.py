@@ -72,7 +72,7 @@ def _require_speaking(ws: Workspace, focus: Sequence[str], speakers: Sequence[Re
     silent = {*ws.settings.providers, HOST, *ws.roster.ids} - {
         n for s in speakers for n in (s.provider.name, s.role.id)
     }
-    if names := [name for entry in focus if (name := entry.partition("=")[0]) in silent]:
+    if names := [name for entry in focus if "=" in entry and (name := entry.partition("=")[0]) in silent]:
         raise UserError(Message("advice.not-a-speaker", name=names[0], speakers=[each.name for each in speakers]))
 
 

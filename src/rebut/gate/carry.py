@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from rebut.config.policy import Policy
 from rebut.core import paths
+from rebut.core.anchor import squeeze
 from rebut.core.approval import Approval, assurance_of, chains
 from rebut.core.change import Entry, FileChange
 from rebut.core.errors import UserError
@@ -74,8 +75,10 @@ class Carrier:
         return None
 
     def edits_after_rebase(self, passed: dict[str, str]) -> list[FileChange] | None:
-        files, has_its_work = [], False
-        for path, contents in self._ws.repo.diff(self._base, self._head).contents().items():
+        files, has_its_work, now = [], False, self._ws.repo.diff(self._base, self._head).contents()
+        if any(self._is_taken_back(path, contents) for path, contents in passed.items() if path not in now):
+            return None
+        for path, contents in now.items():
             old, new = contents.split(" ")
             old_then, new_then = passed.get(path, f"{old} {old}").split(" ")
             if old not in (old_then, new_then):
@@ -88,6 +91,11 @@ class Carrier:
         with suppress(UserError):
             return files if has_its_work and self._edits.are_harmless(files) else None
         return None
+
+    def _is_taken_back(self, path: str, contents: str) -> bool:
+        """The rest of the work may need that edit. A new file that is left out counts as a stray one."""
+        old = _entry(contents.partition(" ")[0])
+        return bool(old) and not paths.is_docs(path) and self._ws.repo.tree(self._head).entries.get(path) == old
 
     @cached_property
     def _edits(self) -> "Edits":
@@ -164,8 +172,5 @@ def _entry(content: str) -> Entry | None:
 
 def _may_admit_a_stub(diff: Diff, path: str) -> bool:
     old, new = (split_lines(tree.text(path) or "") for tree in (diff.base, diff.head))
-    for hunk in diff.hunks(path):
-        before, after = "\n".join(old[n - 1] for n in hunk.old), "\n".join(new[n - 1] for n in hunk.new)
-        if len(re.findall(_MAY_ADMIT, after)) > len(re.findall(_MAY_ADMIT, before)):
-            return True
-    return False
+    known = {squeeze(line) for line in old}
+    return any(re.search(_MAY_ADMIT, new[n - 1]) and squeeze(new[n - 1]) not in known for n in diff.added(path))

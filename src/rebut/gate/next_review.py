@@ -11,6 +11,7 @@ from rebut.core.finding import HOST
 from rebut.core.profiles import ALIASES, PROFILES, meets
 from rebut.core.rounds import Round
 from rebut.git.target import REPOSITORY, branch_thread, thread_of
+from rebut.project.rerun import again_here
 from rebut.project.workspace import Workspace
 
 _FLAGS = ("--accept-single", "--no-verify", "--run", "--no-run", "--mutants", "--no-sandbox", "--verbose")
@@ -52,7 +53,7 @@ class NextReview:
         if last is None:
             return []
         same_work = last is self.last_here and last.scope == REPOSITORY and self._base in (last.shared, last.base)
-        options = list(_options_in(last.again))
+        options = list(_options_in(again_here(self._ws, last)))
         if any(option[0] in ("--pr", "--patch") for option in options):
             same_work = False
         return [option for option in options if self._fits(last, same_work, *option)]

@@ -17,15 +17,17 @@ def latest_read(work: Work, current: Round, level: str, reviewers: Sequence[Revi
     """The tree from which these reviewers have to read."""
     ws, target = work.ws, work.target
     reached, changed = chains_from_base(work, current, level), work.change.diff.contents()
-    for approval in _usable(ws, work.policy, level):
-        if approval.head not in reached or not (approval.passed or approval.review == current.review):
-            continue
+    usable = _usable(ws, work.policy, level)
+    usable = [each for each in usable if each.head in reached and (each.passed or each.review == current.review)]
+    if any(approval.head == target.head for approval in usable):
+        # More reviewers on the same tree read all of it for themselves.
+        usable = [approval for approval in usable if set(identities(reviewers)) <= set(approval.reviewers)]
+    for approval in usable:
         if work.exercises and not approval.exercised and (approval.passed or approval.head != target.head):
             # What was only read has no claims yet. A tree that is blocked gets them in its next round.
             continue
         if approval.head == target.head:
-            # More reviewers on the same tree read it for themselves.
-            fits = set(identities(reviewers)) <= set(approval.reviewers) and not (current.evidence or approval.in_relay)
+            fits = not (current.evidence or approval.in_relay)
         else:
             # From a pass on a sibling branch, this work would look like the removal of that one.
             passed = ws.reviews.contents(work.policy.id, approval)

@@ -82,8 +82,8 @@ class Brief:
         """`NAME=TEXT` is for the provider or role of that name alone; any other text is for all."""
         ws, worries = self.work.ws, []
         for entry in self.focus:
-            name, _, text = entry.partition("=")
-            if name not in {*ws.settings.providers, "host", *ws.roster.ids}:
+            name, addressed, text = entry.partition("=")
+            if not addressed or name not in {*ws.settings.providers, "host", *ws.roster.ids}:
                 worries.append(entry)
             elif name in (reviewer.provider.name, reviewer.role.id):
                 worries.append(text)

@@ -77,8 +77,10 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
     assert result.reading
     account, criteria = _account(context, readings, [*readings, *checked])
     designs, lacking = _designs(context, replies)
+    unexplained = _unexplained(context, brief, [reply for reply in replies if reply not in repairs])
     reading = replace(
         result.reading,
+        complete=result.reading.complete and not unexplained,
         raised=[each for reply in replies for each in _raised(context, reply)],
         listed=[each for reply in readings if reply.ok for each in listed_in(context, reply.answer)],
         criteria=criteria,
@@ -86,13 +88,7 @@ def read(context: ReviewContext, so_far: StageResult) -> StageResult:
         checks=_checks(context, checked),
         votes=_votes(context, result.reading, replies),
     )
-    return (
-        result
-        + account
-        + StageResult(
-            gaps=[*lacking, *_unexplained(context, brief, [r for r in replies if r not in repairs])], reading=reading
-        )
-    )
+    return result + account + StageResult(gaps=[*lacking, *unexplained], reading=reading)
 
 
 def _raised(context: ReviewContext, reply: _Reply) -> list[Raised]:
