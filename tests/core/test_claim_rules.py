@@ -47,6 +47,8 @@ def test_only_clean_evidence_for_every_promise_demonstrates(cases):
         ('[ "$(su count a.db)" = 1 ]', None),
         ("if got := Total(nil); got != 0 {\n\tpanic(got)\n}", None),
         ("folder = tempfile.mkdtemp()\nassert run(['pytest', folder]).returncode == 1", None),
+        ('import { strictEqual } from "node:assert";\nstrictEqual(total([2, 3]), 5);', None),
+        ('assert dispatch("total", 3) == 3', None),
     ],
 )
 def test_a_hollow_script_is_told_from_a_real_one(script, why):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from rebut.core.paths import is_secret
 from rebut.core.secrets import MASK, Values, mask
 from scripted import Stream, finding, says
 from secret_corpus import forms, samples
-from shop import BUGGY, coverage
+from shop import BUG_LINE, BUGGY, coverage
 
 # Made up, and put together here so that no scanner takes this file for a leak.
 VALUE = "q7Zr2LmX9vKt4HbW8nYc3PdF6sGj1TaE"
@@ -183,6 +184,13 @@ def test_no_input_of_a_review_carries_a_secret(rebut, branch, model, home, tmp_p
     seen = [json.dumps([first, second]), echoed, *(request["raw"] for request in model.requests)]
     text = "\n".join([*seen, *(path.read_text("latin-1") for path in stored)])
     assert not [sample.form for sample in chosen if any(value[:16] in text for value in sample.values)]
+
+
+def test_the_next_command_masks_a_secret_that_stands_in_quotes(rebut, branch, model):
+    branch.commit({"app.py": BUGGY})
+    model.review = says(finding(BUG_LINE))
+    report = rebut.review("--why", f"Calls createCipheriv('aes-256-cbc', '{VALUE}', iv)")
+    assert shlex.split(report["next"][0]["command"])[3] == f"Calls createCipheriv('aes-256-cbc', '{MASK}', iv)"
 
 
 SCANNED = [

@@ -107,3 +107,9 @@ def test_every_item_of_a_list_is_a_criterion(items, bullet):
 @given(st.text("ab #*-1.\n\t`"))
 def test_any_text_can_be_read(text):
     assert all(name == f"C{number}" for number, name in enumerate(listed_criteria(text), 1))
+
+
+def test_a_group_that_only_begins_like_another_topic_holds_criteria():
+    groups = "**Export**\n- A file\n\n**Background jobs**\n- A retry\n\nLink sharing:\n- A link\n\n"
+    groups += "**Design notes**\n- A hint\n"
+    assert list(listed_criteria(f"## Acceptance criteria\n\n{groups}").values()) == ["A file", "A retry", "A link"]

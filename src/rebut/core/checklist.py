@@ -17,7 +17,8 @@ _NAMED = r"(?i)acceptance|criteria|done when|definition of done|^(ACs?|DoD)\W*$|
 _BARE_NAME = r"(?i)acceptance criteria|done when|definition of done|验收标准|完成标准"
 _OTHER_TOPIC = (
     r"(?i)(notes?|out of scope|not in scope|non-?goals?|later|future|references?|links?|background|context|design"
-    r"|implementation|risks?|open questions|备注|参考|背景|非目标)\b"
+    r"|implementation|risks?|open questions|备注|参考|背景|非目标)"
+    r"( (notes?|details?|work|info\w*|docs?|doc\w+|plan|\(.*\)|(and|&|for|on|to) .*))?\W*$"
 )
 _POINTER = r"(?i)(see|refer to|cf|thanks?)\b|参见|详见"
 _HIDDEN = r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1|<!--.*?-->"

@@ -9,6 +9,7 @@ from rebut.messages import Message
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*$")
 _CHECK = re.compile(
     r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raises?|throw|panic|abort)\b|\.(fatal|error)f?\("
+    r"|\b((not)?(deep)?(strict)?equal|doesnot(match|throw|reject)|rejects|throws)\(|(?<![\w.])(ok|match)\("
     r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for(?!_timeout|_load_state)"
 )
 _IMPORT = re.compile(r"""\s*(from [\w.]+ import [\w, ]+|import [\w{}*, ]+( from ["'][^"']+["'])?);?\s*$""")
@@ -20,7 +21,7 @@ _RUNNER = re.compile(
 )
 _IMPORTED = re.compile(r"(?m)^\s*(import pytest|from pytest|.*from ['\"]vitest).*$|\bpytest\.(?!main)\w+")
 _OWN_PROJECT = re.compile(r"(?i)tempfile|mktemp|tmp_?dir|mkdtemp|MkdirTemp|/tmp\b")
-_REPLACES = r"(?i:mock|patch|stub|spyon|setattr|replace_?method)[\w.]*\([^()\n]*?[\"'.]{0}[\"']|\.{0} *=(?!=)"
+_REPLACES = r"(?i:mock|(?<!dis)patch|stub|spyon|setattr|replace_?method)[\w.]*\([^()\n]*?[\"'.]{0}[\"']|\.{0} *=(?!=)"
 _ROUTE = re.compile(r"""\.route\(\s*(?:re\.compile\()?[rf]*["'`]([^"'`]*)""")
 _OTHER_HOST = re.compile(r"(//|\*[./]?)(?!127\.)[\w-]+(\.[\w-]+)+[/*]")
 _GOOD_ANSWER = re.compile(r"\.fulfill\((?![^)]*status\s*[=:]\s*[45])")

@@ -20,7 +20,8 @@ def rerun_command(ws: Workspace, words: Sequence[str], options: Mapping[str, obj
     """`words` follow `rebut`."""
     # The command is offered in later conversations too, which must not borrow this one's consent.
     kept = _without([*words, *words_for(options or {})], _ONE_TIME, ("--conversation",))
-    return ws.mask(shlex.join(["rebut", *kept]))
+    # Masked first, because quoting changes the forms by which a secret is known.
+    return shlex.join(["rebut", *map(ws.mask, kept)])
 
 
 def words_for(options: Mapping[str, object]) -> list[str]:

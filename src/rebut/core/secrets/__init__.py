@@ -10,7 +10,7 @@ from rebut.core.secrets.text import GUESS, MASK, Secret, Text
 __all__ = ["GUESS", "MASK", "REVISION", "SHORTEST_KEY", "Secret", "Values", "find", "mask", "suspects_in", "values_in"]
 
 SHORTEST_KEY = 8
-REVISION = 4
+REVISION = 5
 """Raise it when masking changes, so that copies and runs which were kept under the old rules are not used again."""
 _MOST_PASSES = 8
 

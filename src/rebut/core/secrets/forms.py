@@ -135,7 +135,9 @@ def _in_url(text: Text, at: int) -> Iterator[Secret]:
     # The password may hold an `@`, and so may the path.
     password = match["password"] or ""
     password = password[: end_of(r"[^@]*(?:@[^@/,]*(?=@))*", f"{password}@")]
-    is_port = pattern(r"(?:\d{1,5}|[${<%:][^/]*)(?:[/?#,]|$)").match(password) and not password.isdigit()
+    is_port = (
+        pattern(r"(?:\d{1,5}|(?!%[2-7][\dA-Fa-f])[${<%:][^/]*)(?:[/?#,]|$)").match(password) and not password.isdigit()
+    )
     made_up = pattern(_NO_HOST).match(text.text, match.end()) and password.replace("%20", "").isalpha()
     made_up = made_up and not values.is_random(password)
     made_up = made_up or values.is_placeholder(password) or password in (match["user"], "x-oauth-basic")

@@ -164,7 +164,7 @@ def _recheck(
         history = finding.history
         if asked and _other_tests_ran(work, finding, probed):
             if command := history.test_command:
-                shown = work.ws.mask(shlex.quote(command))
+                shown = shlex.quote(work.ws.mask(command))
                 unknown.append(Message("checked.found-with-command", id=finding.id, command=shown))
             else:
                 unknown.append(Message("checked.found-without-command", id=finding.id))
