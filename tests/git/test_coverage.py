@@ -114,6 +114,15 @@ def test_only_the_base_can_call_a_file_generated(rebut, base, model):
     assert (report["verdict"], reasons(report)) == ("block", {"made.py": "generated", "out/a.js": "generated"})
 
 
+def test_the_nearest_attributes_say_what_is_generated(rebut, base):
+    top = "client/** linguist-generated\nclient/own.py !linguist-generated\n"
+    inner = {"client/.gitattributes": "auth.py -linguist-generated\n"}
+    repo = base({".gitattributes": top, "[id]/.gitattributes": "/made.py linguist-generated=true\n"} | inner)
+    names = "client/api.py", "client/auth.py", "client/own.py", "[id]/made.py", "[id]/deep/made.py", "made.py"
+    repo.write(dict.fromkeys(names, "A = 1\n"))
+    assert reasons(rebut.review()) == {"client/api.py": "generated", "[id]/made.py": "generated"}
+
+
 @pytest.mark.parametrize("name", ["vendor/app.py", "app.lock", "app.min.js", "app.key"])
 def test_moving_code_to_a_name_that_is_skipped_is_seen(rebut, base, model, name):
     base({".rebut.toml": 'exclude = ["vendor/"]\n'}).commit({"app.py": None, name: BASE})

@@ -176,6 +176,24 @@ def test_a_stacked_branch(rebut, branch, model, parent_passed):
     assert rebut("gate").code == 0
 
 
+def test_a_stacked_branch_with_the_name_of_a_deleted_one(rebut, branch, monkeypatch):
+    work(branch, "first")
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        branch.git("checkout", "-q", "--detach")
+        cut(branch, "stacked")
+    branch.git("checkout", "-q", "main")
+    branch.git("branch", "-q", "-D", "stacked")
+    cut(branch, "stacked")
+    branch.git("checkout", "-q", "work")
+    branch.git("branch", "-q", "-D", "stacked")
+    cut(branch, "stacked")
+    branch.git("checkout", "-q", "main")
+    branch.git("checkout", "-q", "stacked")
+    work(branch, "second")
+    assert list(coverage(rebut.review())) == ["second.py"]
+
+
 def test_a_stack_whose_parent_was_amended_and_has_a_defect(rebut, branch, model):
     branch.commit({"app.py": BUGGY})
     assert rebut.review()["verdict"] == "block"

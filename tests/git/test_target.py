@@ -67,6 +67,7 @@ def test_the_base_is_the_merge_base_however_far_main_has_moved(rebut, branch):
     branch.git("checkout", "-q", "work")
     assert base_of(rebut) == base_of(rebut, "--base", "main") == fork
     assert list(coverage(rebut.review("--range", "main..work"))) == ["mine.txt"]
+    assert coverage(rebut.review("--range", "main..work~")) == {}
     branch.git("checkout", "-q", "--detach")
     assert base_of(rebut) == fork
 

@@ -1,6 +1,7 @@
 """What git's refs and reflogs say of the branches: their copies, and where each came from."""
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -43,7 +44,7 @@ class Branches:
         if LOCAL + name not in self.refs or not (first := self._reflog(LOCAL + name)[-1]).startswith(_CREATED):
             return None
         own = [name, *_moved_from(self._reflog(LOCAL + name))]
-        given = _left_for(self._reflog("HEAD"), own) if first == f"{_CREATED}HEAD" else first.removeprefix(_CREATED)
+        given = _left_for(self._reflog, name, own) if first == f"{_CREATED}HEAD" else first.removeprefix(_CREATED)
         found = next((ref for ref in (given, f"{LOCAL}{given}", f"{REMOTE}{given}") if ref in self.refs), None)
         return found if found and name_of(found) not in own and not self.refs[found].target else None
 
@@ -90,14 +91,26 @@ def _moved_from(log: list[str]) -> list[str]:
 
 def created_from(repo: Repo, branch: str) -> str | None:
     """The branch that was left by `git checkout -b`, which takes uncommitted work along."""
-    return _left_for(reflog(repo, "HEAD"), [branch]) if reflog(repo, LOCAL + branch)[-1] == f"{_CREATED}HEAD" else None
+    log = partial(reflog, repo)
+    return _left_for(log, branch, [branch]) if log(LOCAL + branch)[-1] == f"{_CREATED}HEAD" else None
 
 
 def reflog(repo: Repo, ref: str, form: str = "%gs") -> list[str]:
     """The newest entry comes first."""
-    return (repo.git.maybe("log", "--walk-reflogs", f"--format={form}", ref, "--") or "").split("\n")
+    return (repo.git.maybe("log", "--walk-reflogs", "--date=unix", f"--format={form}", ref, "--") or "").split("\n")
 
 
-def _left_for(log: list[str], names: list[str]) -> str | None:
-    moves = [row.split() for row in log if row.startswith("checkout: moving from ")]
-    return next((move[3] for move in reversed(moves) if move[-1] in names), None)
+def _left_for(log: Callable[[str, str], list[str]], branch: str, names: list[str]) -> str | None:
+    """HEAD's reflog outlives a deleted branch, so the checkout has to fit where and when this one was created."""
+    start, created = log(LOCAL + branch, "%H %gd")[-1].split()
+    for row in reversed(log("HEAD", "%H %gd %gs")):
+        match row.split():
+            case [commit, when, "checkout:", "moving", "from", left, "to", name] if name in names:
+                if commit == start and _seconds(when) >= _seconds(created):
+                    return left
+    return None
+
+
+def _seconds(entry: str) -> int:
+    """Of a name such as `HEAD@{1700000000}`."""
+    return int(entry.rpartition("{")[2].removesuffix("}"))

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
+from pathlib import PurePosixPath
 
 from rebut.core import paths, reasons
 from rebut.core.change import LINK, SUBMODULE, Covered, FileChange
@@ -12,13 +14,15 @@ from rebut.git.tree import MAX_FILE_BYTES, MAX_SUMMED_BYTES, Tree, decode
 from rebut.git.unfrozen import holds_code, too_large
 
 _GENERATED_HEADER = r"(?m)^\W{1,6}(@generated\b|Code generated .* DO NOT EDIT)"
+_GENERATED = "linguist-generated"
+_MARK = f"[-!]?{_GENERATED}(=true|=false)?"
 _LFS_POINTER = b"version https://git-lfs."
 _PROGRAMS = (b"#!", b"\x7fELF", b"MZ", b"PK\x03\x04", b"\0asm")
 
 
 def classify(diff: Diff, trusted: Tree, excluded: Callable[[str], bool], left_out: list[Covered]) -> list[Covered]:
     """Files to be read are listed as `reviewed`; the review corrects that if they then are not."""
-    marked = paths.matcher(_marked_generated(trusted))
+    marked = _marked_generated(trusted)
     covered = {file.path: _classify(file, diff, trusted, excluded, marked) for file in diff.files}
     for entry in left_out:
         covered[entry.path] = Covered(entry.path, "skipped", reasons.EXCLUDED) if excluded(entry.path) else entry
@@ -107,11 +111,21 @@ def _has_header(trusted: Tree, path: str) -> bool:
     return bool(re.search(_GENERATED_HEADER, (trusted.text(path) or "")[:500]))
 
 
-def _marked_generated(trusted: Tree) -> list[str]:
-    patterns = []
-    for pattern, *attributes in filter(None, map(str.split, (trusted.text(".gitattributes") or "").split("\n"))):
-        if {"linguist-generated", "linguist-generated=true"} & set(attributes):
-            patterns.append(pattern)
-        elif {"-linguist-generated", "linguist-generated=false"} & set(attributes):
-            patterns.append(f"!{pattern}")
-    return patterns
+def _marked_generated(trusted: Tree) -> Callable[[str], bool]:
+    """As in git, the last line that fits decides, in the nearest `.gitattributes` that has one."""
+
+    @cache
+    def rules(folder: PurePosixPath) -> list[tuple[Callable[[str], bool], bool]]:
+        rows = map(str.split, (trusted.text(str(folder / ".gitattributes")) or "").split("\n"))
+        marks = [(row[0], word) for row in rows for word in row[1:] if re.fullmatch(_MARK, word)]
+        return [(paths.matcher([pattern]), word.removesuffix("=true") == _GENERATED) for pattern, word in marks]
+
+    def marked(path: str) -> bool:
+        file = PurePosixPath(path)
+        for folder in file.parents:
+            for fits, generated in reversed(rules(folder)):
+                if fits(str(file.relative_to(folder))):
+                    return generated
+        return False
+
+    return marked

@@ -159,8 +159,7 @@ def _range(repo: Repo, pin: Pin, spec: str) -> Target:
     if not dots or not first:
         raise UserError(Message("target.bad-range", range=spec))
     start, end = repo.commit(first), repo.commit(last or "HEAD")
-    common = merge_base(repo, start, end, first)
-    start = start if common == end else common
+    start = merge_base(repo, start, end, first)
     base = repo.tree_of(start)
     between, subjects = commits_between(repo.git, start, end)
     thread = thread_of(repo) if end == repo.head and repo.branch else f"range:{start}"
