@@ -35,6 +35,22 @@ def test_it_shows_what_differs(project, rebut, tmp_path, script, code, shown):
     assert str(tmp_path) not in result.out
 
 
+def test_a_built_copy_keeps_its_links_where_the_cache_lies_behind_one(repo, project, attempt, home, tmp_path):
+    (repo.root / "alias.py").symlink_to("answer.py")
+    project('setup = "true"')
+    (tmp_path / "disk").mkdir()
+    (home / "rebut").mkdir(exist_ok=True)
+    (home / "rebut/cache").symlink_to(tmp_path / "disk")
+    assert attempt("import alias; print(alias.ANSWER)")["head"]["output"] == "2\n"
+
+
+def test_the_ending_of_a_cpp_script_names_its_language(project, rebut, tmp_path):
+    project()
+    (script := tmp_path / "check.cpp").write_text("int main() { return 0; }\n")
+    result = rebut("try", script)
+    assert result.code != 2 and result.out == rebut("try", script, "--language", "cpp").out
+
+
 def test_a_range_runs_its_commits_and_not_the_work_tree(project, attempt):
     repo = project(files={"src/shop/__init__.py": "from answer import ANSWER\n"})
     repo.commit()

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from rebut.cli import common
-from rebut.core import paths
 from rebut.core.errors import UserError
 from rebut.core.verdict import USAGE_EXIT_CODE
+from rebut.languages.registry import script_language
 from rebut.llm.tool_command import FILES, arguments_in, usage
 from rebut.llm.tools import Tool, ToolError, named
 from rebut.messages import Message
@@ -35,6 +35,6 @@ def _call(chosen: Tool, words: list[str]) -> str:
     files = {name: str(given[name]) for name in FILES if name in given}
     if list(files.values()).count("-") > 1:
         raise UserError(Message("cli.two-inputs"))
-    if language := paths.language(files.get("script", "")):
-        given.setdefault("language", language.lower())
+    if language := script_language(files.get("script", "")):
+        given.setdefault("language", language)
     return chosen.call(json.dumps(given | {name: common.text_from(file) for name, file in files.items()}))

@@ -3,12 +3,11 @@ from typing import Annotated
 import typer
 
 from rebut.cli import common
-from rebut.core import paths
 from rebut.core.errors import UserError
 from rebut.core.plain import plain
 from rebut.core.verdict import EXIT_CODES
 from rebut.git.target import Selector
-from rebut.languages.registry import SCRIPTS, ScriptName
+from rebut.languages.registry import SCRIPTS, ScriptName, script_language
 from rebut.messages import Message
 from rebut.sandbox.options import RunOptions
 from rebut.sandbox.trial import try_script
@@ -34,8 +33,7 @@ def try_(
     if script == patch == "-":
         raise UserError(Message("cli.two-inputs"))
     text = common.text_from(script)
-    by_ending = "drive" if script.endswith(SCRIPTS["drive"].suffix) else (paths.language(script) or "").lower()
-    name = language or ("python" if script == "-" else by_ending)
+    name = language or ("python" if script == "-" else script_language(script))
     if name not in SCRIPTS:
         *endings, last = (kind.suffix for kind in SCRIPTS.values())
         raise UserError(Message("cli.unknown-language", script=script, endings=endings, last=last))

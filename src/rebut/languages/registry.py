@@ -17,6 +17,13 @@ else:
     ScriptName = Literal[tuple(SCRIPTS)]
 
 
+def script_language(path: str) -> str:
+    """By the file's ending. It is no key of `SCRIPTS` if such a script cannot be run."""
+    if path.endswith(SCRIPTS["drive"].suffix):
+        return "drive"
+    return (paths.language(path) or "").lower().replace("c++", "cpp")
+
+
 def is_test(path: str) -> bool:
     """Whether it is a test, or serves tests, by a common convention or by that of some language."""
     return is_among_tests(path) or any(re.search(one.test_files, path) for one in LANGUAGES.values() if one.test_files)

@@ -57,7 +57,8 @@ class Runner:
         self.environments = Environments(machine, trees, mounts, self.run, lambda: DOWNLOADS in ws.consents.given())
         self.unmet: dict[Component, Need] = {}
         """The packages that some job had to do without."""
-        self._cache = cache = folders.cache_folder() / ws.repo.key
+        # Resolved, or every path in a built copy would seem to lead through a link.
+        self._cache = cache = (folders.cache_folder() / ws.repo.key).resolve()
         self.notes = Notes(cache / "notes")
         self._copier = Copier(ws.repo, policy, ws.keys, self.notes, trees)
         launcher = Launcher(self.isolation, policy.run, ws.pictures)
