@@ -288,6 +288,14 @@ async def test_discuss_gives_what_the_cli_gives(rebut, buggy, model):
         assert await agent("discuss", question="Which?") == rebut("discuss", "Which?", "--format", "json").json
 
 
+async def test_an_answer_goes_on_with_a_question_that_begins_with_a_dash(rebut, buggy):
+    async with inside(buggy) as agent:
+        waiting = await agent("discuss", question="- A queue?\n- A table?", reviewer=["host"], rounds=1)
+    for request in waiting["requests"]:
+        went = rebut("answer", request["id"], "-", "--format", "json", stdin=f"A queue.{END}".encode()).json
+    assert went["result"]["speeches"][0]["text"] == "A queue."
+
+
 @needs_sandbox
 async def test_try_gives_what_the_cli_gives(rebut, buggy):
     script = "import sys, app\nprint(repr(sys.stdin.read()))\nassert app.total.__defaults__ is None"
@@ -300,7 +308,7 @@ async def test_try_gives_what_the_cli_gives(rebut, buggy):
 
 
 @needs_sandbox
-async def test_a_review_runs_by_default_and_a_subagent_uses_the_tools_of_its_request(branch, monkeypatch):
+async def test_a_review_runs_by_default_and_a_subagent_uses_the_tools_of_its_request(rebut, branch, monkeypatch):
     monkeypatch.delenv("REBUT_NO_RUN")
     branch.write({"half.py": "def half(price):\n    return price / 2\n"})
     script = {"script": "from half import half\nassert half(8) == 4\nprint('half(8) → 4')\n"}
@@ -317,6 +325,7 @@ async def test_a_review_runs_by_default_and_a_subagent_uses_the_tools_of_its_req
         answer = {"claims": [claim | {"run": re.findall(r"run-\w+", said)[-1]}]} | says()
         await agent("answer", id=request["id"], reply=answer)
         report = await agent("review", reviewer=["host"])
+        assert await agent("show", id="C1") == rebut("show", "C1", "--format", "json").json
     short = {"id": "C1", "state": "shown", "reason": "", "finding": None, "seen": "half(8) → 4"}
     assert (report["level"], report["claims"]) == ("demonstrated", [claim | short])
 

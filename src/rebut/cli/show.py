@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated
@@ -20,7 +19,7 @@ from rebut.report.pictures import Locate
 from rebut.report.regression import standalone
 from rebut.report.replies import readable
 from rebut.report.text import Printer
-from rebut.review.records import RawReply, claim_named, last_round, raw_replies, shown_round
+from rebut.review.records import RawReply, claim_named, is_claim_id, last_round, raw_replies, shown_round
 from rebut.review.status import carried_report
 
 
@@ -37,7 +36,7 @@ def show(
     lang: common.LangOption = None,
 ) -> None:
     """Print the last report, or one finding or claim."""
-    is_finding, is_claim = (bool(re.fullmatch(form, name or "", re.IGNORECASE)) for form in ("F-.*", r"C\d{1,4}"))
+    is_finding, is_claim = (name or "").upper().startswith("F-"), is_claim_id(name or "")
     if style in ("sarif", "html") and (is_finding or is_claim or raw):
         raise UserError(Message("cli.format-needs-report", format=style))
     with common.workspace() as ws:

@@ -57,7 +57,7 @@ def _cause(answer: Answer[R]) -> Text:
 def _remedy(ws: Workspace, options: ModelOptions, answer: Answer[R]) -> Step:
     name, again, settings = answer.provider.name, options.again, folders.settings_file()
     if answer.outcome in ("malformed", "blind") and ws.calls.stored_reply(answer.calls[-1].id):
-        return Step(f"{again} --retry", Message("unanswered.asks-again"))
+        return Step(again_with(again, "--retry"), Message("unanswered.asks-again"))
     if answer.outcome == "cap" and isinstance(answer.detail, Message) and answer.detail.id == "budget.run-cap":
         return Step(again, Message("unanswered.spends-more"), "person")
     once = {

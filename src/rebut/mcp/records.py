@@ -26,16 +26,18 @@ class Status(Tool):
 
 
 class Show(Tool):
-    """The last report, one finding with its proof, or the reviewers' own words."""
+    """The last report, one finding with its proof, one claim, or the reviewers' own words."""
 
     name, read_only = "show", True
-    id: str | None = Field(None, description="A finding, such as F-001, or a review.")
+    id: str | None = Field(None, description="A finding (F-001), a claim (C1) or a review.")
     raw: bool = Field(False, description="The models' replies, as received.")
 
     def call(self, context: ToolContext) -> Outcome:
         ws = context.ws
         if self.id and self.id.upper().startswith("F-"):
             return Outcome(finding_data(ws.reviews.finding(self.id)[0]))
+        if self.id and records.is_claim_id(self.id):
+            return Outcome(plain(records.claim_named(records.shown_round(ws), self.id)))
         current = records.shown_round(ws, self.id)
         if self.raw:
             return Outcome([plain(reply) for reply in records.raw_replies(ws, current)])

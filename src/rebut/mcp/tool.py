@@ -100,7 +100,10 @@ class Tool(BaseModel):
 
     def options(self, context: ToolContext, **chosen: Any) -> Options:
         given = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"stdin"})
-        words = [self.name, *(given.pop(name) for name in self.positional), *words_for(given | self.implied(context))]
+        values = [given.pop(name) for name in self.positional]
+        options = words_for(given | self.implied(context))
+        like_option = any(value.startswith("-") for value in values)
+        words = [self.name, *options, "--", *values] if like_option else [self.name, *values, *options]
         call = self.model_dump(by_alias=True, exclude_defaults=True, exclude={"retry"})
         context.ws.invocation = Invocation(words, list(context.files.values()), context.expected, call)
         return self.consented(context, **chosen, again=rerun_command(context.ws, words))

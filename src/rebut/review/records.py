@@ -1,5 +1,6 @@
 """Look at what is stored: the last report, its raw replies, and what the host still has to answer."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -114,6 +115,10 @@ def current_report(ws: Workspace, current: Round) -> Report:
         if report.verdict == "block"
         else [Step(again_here(ws, current), Message("verdict.step-review-now"))],
     )
+
+
+def is_claim_id(name: str) -> bool:
+    return bool(re.fullmatch(r"C\d{1,4}", name, re.IGNORECASE))
 
 
 def claim_named(current: Round, name: str) -> Claim:
