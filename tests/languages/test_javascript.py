@@ -119,8 +119,11 @@ def test_stubs(probe):
           draw() { throw new Error('Not implemented') }
         }
         export class Quiet implements Logger { log(line: string) {} }
+        export function url() { return import.meta.env.URL }
+        export class Box extends Shape { size() { return super.size() + 1 } }
     """
     before = "export function total(cart) { return cart.sum }\nfunction old() { throw new Error('Not implemented') }\n"
+    before += "export function url(env) { return env.URL }\nexport class Box extends Shape { size(n) { return n } }\n"
     signals = probe({"pay.tsx": before}, {"pay.tsx": after})
     expected = [("total", "P2"), ("charge", "P2"), ("isValid", "P2"), ("refund", "P3")]
     assert [(signal.subject, signal.severity) for _, signal in signals] == expected

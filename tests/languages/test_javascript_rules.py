@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from rebut.core.job import Component
 from rebut.git.repo import Repo
+from rebut.languages import pre_commit
 from rebut.languages.javascript import LANGUAGE
 from rebut.languages.javascript.sanitising import RefusedError, Sanitiser
 from rebut.languages.javascript.versions import satisfies
@@ -61,6 +62,21 @@ def test_a_workspace_is_built_in_order_and_tested_by_its_own_scripts(side):
     assert (suite.folder, len(suite.members), LANGUAGE.build(head, part("p/c")).commands) == ("", 2, [])
 
 
+def test_a_package_may_be_named_docs(side):
+    folders = ("", "apps/docs/", "apps/docs/docs/", "doc/", "docs/")
+    files = {f"{folder}{name}": "{}" for folder in folders for name in ("package.json", "a.js")}
+    head = side(files | {"docs/a.test.js": ""})
+    assert list(head.layout.code) == [part(""), part("apps/docs"), part("docs")]
+
+
+def test_a_hook_gets_no_file_of_a_type_that_it_excludes(side):
+    hook = {"id": "tabs", "entry": "tabs", "language": "system", "exclude_types": ["json", "markdown", "svg", "pyi"]}
+    changed = ["a.json", "a.md", "a.svg", "a.pyi", "a.py"]
+    settings = json.dumps({"repos": [{"repo": "local", "hooks": [hook]}]})
+    head = side({".pre-commit-config.yaml": settings} | dict.fromkeys(changed, ""))
+    assert [check.command for check in pre_commit.checks(head, changed)] == ["tabs a.py"]
+
+
 def test_checks_are_narrowed_and_never_rewrite(side):
     scripts = {
         "lint": "run-s lint:js lint:style",
@@ -91,6 +107,30 @@ def test_only_packages_that_are_not_installed_are_needed(side, repo):
     assert cause(dependencies={"pad": "^1.0.0"}, scripts={"test": "jest"}) is None
     assert cause(dependencies={"pad": "^1.2.0"}) is None
     assert cause(dependencies={"pad": "^1.5.0"}) == "different"
+
+
+@pytest.mark.parametrize("lock", ["bun.lock", "bun.lockb"])
+def test_what_bun_has_installed_serves(side, repo, lock):
+    def cause(**versions):
+        rows = "".join(f'"{name}": ["{name}@{version}", "", {{}}, "sha512-x"],' for name, version in versions.items())
+        declared = package(dependencies={name: "*" for name in versions if name != "inner"})
+        need = LANGUAGE.need(side({"package.json": declared, lock: f'{{"packages": {{{rows}}},}}', "a.js": ""}), "")
+        return need and need.cause
+
+    store = repo.root / "node_modules/.bun"
+    for name, version in (("pad", "1.0.0"), ("inner", "1.0.0"), ("inner", "2.0.0")):
+        repo.write(
+            {
+                f"node_modules/.bun/{name}@{version}/node_modules/{name}/package.json": package(
+                    name=name, version=version
+                )
+            }
+        )
+    (store / "pad@1.0.0/node_modules/inner").symlink_to(store / "inner@1.0.0/node_modules/inner")
+    (store.parent / "pad").symlink_to(store / "pad@1.0.0/node_modules/pad")
+    assert cause(pad="1.0.0", inner="1.0.0") is None
+    assert cause(pad="1.0.0", inner="2.0.0") == "different"
+    assert cause(pad="1.0.0", inner="2.0.0", other="1.0.0") == "missing"
 
 
 def test_nothing_but_a_registry_or_the_workspace_is_a_source(side):

@@ -95,6 +95,7 @@ def test_a_program_is_used_at_a_terminal(project, repo, attempt):
         t.send("Zoë\\n")
         t.wait_for("Zoë gets cake")
         print("ended with", t.exit_code())
+        exit(0)
     """
     trial = attempt(script, language="drive")
     assert trial["base"]["output"] == "ended with 3\n"

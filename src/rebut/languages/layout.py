@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from rebut.core import paths
 from rebut.core.job import Component
@@ -17,12 +17,13 @@ from rebut.languages.side import Layout
 _GLUE = ("Shell", "PowerShell", "SQL", "Terraform")
 _MANIFESTS = {name: re.compile(language.manifest) for name, language in LANGUAGES.items() if language.manifest}
 _SETTINGS = {name: re.compile(language.settings) for name, language in LANGUAGES.items() if language.settings}
-_ASIDE = re.compile(r"(^|/)(docs?|node_modules)/|^(examples?|\.[^/]+)/")
+_ASIDE = re.compile(r"(^|/)node_modules/|^(examples?|\.[^/]+)/")
+_DOCS = ("doc", "docs")
 _VENDORED = re.compile(r"(^|/)(vendor|third[_-]?party)/")
 
 
 def layout_of(tree: Tree) -> Layout:
-    entries = [path for path, entry in tree.entries.items() if entry.is_file and not _is_aside(path)]
+    entries = [path for path, entry in tree.entries.items() if entry.is_file and not _is_aside(tree, path)]
     homes = {Component(posixpath.dirname(path), name) for path in entries if (name := _manifest_of(tree, path))}
     takes: dict[tuple[str, str], Component] = {}
     for home in sorted(homes):
@@ -51,7 +52,7 @@ def layout_of(tree: Tree) -> Layout:
 def owners(tree: Tree, layout: Layout, path: str) -> list[Component]:
     """The components that a file is part of. None for a setting at the top that no code names."""
     name = posixpath.basename(path)
-    if not _is_aside(path):
+    if not _is_aside(tree, path):
         if language := _language_of(path) or _named(_MANIFESTS, name) or _named(_SETTINGS, name):
             holders = [component for component, code in layout.code.items() if path in code]
             above = (Component(folder, language) for folder in ancestors(path))
@@ -85,5 +86,18 @@ def _manifest_of(tree: Tree, path: str) -> str | None:
     return name if name and is_own and LANGUAGES[name].is_manifest(tree, path) else None
 
 
-def _is_aside(path: str) -> bool:
-    return bool(_ASIDE.search(paths.without_package(path))) or (is_specimen(path) and paths.is_test(path))
+def _is_aside(tree: Tree, path: str) -> bool:
+    is_apart = path.startswith(_manuals(tree)) or bool(_ASIDE.search(path))
+    return is_apart or (is_specimen(path) and paths.is_test(path))
+
+
+@lru_cache(32)
+def _manuals(tree: Tree) -> tuple[str, ...]:
+    """A project's `docs` folder, unless it is a tested project itself. One such as `apps/docs` is no manual."""
+    homes = {posixpath.dirname(path) for path in tree.entries if _manifest_of(tree, path)}
+    folders = {posixpath.join(home, name) for home in {"", *homes} for name in _DOCS}
+    own = tuple(f"{folder}/" for folder in folders & homes)
+    tests = [path for path in tree.entries if path.startswith(own) and paths.is_test(path) and not is_specimen(path)]
+    return tuple(
+        f"{folder}/" for folder in folders - {one for path in tests for one in ancestors(path) if one in homes}
+    )

@@ -34,22 +34,24 @@ _KNOWN = {
     "clang-format": Hook("clang-format", "format", "clang-format --dry-run --Werror", r"\.(c|cc|cpp|cxx|h|hh|hpp)$"),
 }
 _KNOWN["ruff-check"] = _KNOWN["ruff"]
+# Any other type is taken for the suffix of its name, as `json` and `svg` are.
 _TYPES = {
-    "python": _PYTHON,
-    "pyi": _PYTHON,
-    "go": r"\.go$",
+    "python": r"\.py$",
     "rust": r"\.rs$",
-    "java": r"\.java$",
     "file": "",
     "text": "",
 }
-_TYPES |= {"javascript": r"\.[cm]?js$", "ts": r"\.[cm]?ts$", "tsx": r"\.tsx$", "jsx": r"\.jsx$", "shell": r"\.(ba)?sh$"}
+_TYPES |= {"javascript": r"\.[cm]?js$", "ts": r"\.[cm]?ts$", "shell": r"\.(ba)?sh$"}
 _TYPES |= {
     "c": r"\.[ch]$",
     "c++": r"\.(cc|cpp|cxx|hh|hpp)$",
-    "json": r"\.json$",
     "yaml": r"\.ya?ml$",
-    "toml": r"\.toml$",
+    "markdown": r"\.(md|markdown)$",
+    "jupyter": r"\.ipynb$",
+    "html": r"\.html?$",
+    "plain-text": r"\.txt$",
+    "image": r"\.(png|jpe?g|gif|webp|ico|bmp|svg)$",
+    "binary": r"\.(png|jpe?g|gif|webp|ico|bmp|pdf|zip|gz|jar|woff2?|ttf)$",
 }
 _MENDING = re.compile(r"--(fix(-only)?|unsafe-fixes|exit-non-zero-on-fix|show-fixes|write(-changes)?)|-[wi]")
 
@@ -95,7 +97,7 @@ def _check(side: Side, repo: str, hook: dict[str, Any], changed: list[str], sett
 
 def _chosen(rules: dict[str, Any], paths: Sequence[str]) -> list[str]:
     def has(path: str, kind: str) -> bool:
-        return kind in _TYPES and bool(re.search(_TYPES[kind], path))
+        return bool(re.search(_TYPES.get(kind, rf"\.{re.escape(kind)}$"), path))
 
     return [
         path
@@ -103,4 +105,5 @@ def _chosen(rules: dict[str, Any], paths: Sequence[str]) -> list[str]:
         if re.search(rules.get("files", ""), path) and not re.search(rules.get("exclude", "^$"), path)
         if all(has(path, kind) for kind in rules.get("types", ()))
         if any(has(path, kind) for kind in rules.get("types_or") or ["file"])
+        if not any(has(path, kind) for kind in rules.get("exclude_types", ()))
     ]

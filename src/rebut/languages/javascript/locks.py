@@ -20,6 +20,9 @@ def locked(file: str, text: str) -> set[Locked] | None:
         return set(_of_npm(data)) if (data := from_json(text)) else None
     if file.endswith("lock.yaml"):
         return set(_of_pnpm(data)) if (data := from_yaml(text)) else None
+    if file.endswith("bun.lock"):
+        # It is JSON with trailing commas.
+        return set(_of_bun(data)) if (data := from_json(re.sub(r",(?=\s*[]}])", "", text))) else None
     if file.endswith(".yarn-integrity"):
         return {
             Locked(name_in(key), url.partition("#")[0])
@@ -78,6 +81,14 @@ def _of_pnpm(data: Data) -> Iterator[Locked]:
     for key, entry in (mapping(data.get("snapshots")) or packages).items():
         if not mapping(entry).get("optional"):
             yield Locked(name_in(key.lstrip("/")), key)
+
+
+def _of_bun(data: Data) -> Iterator[Locked]:
+    for entry in mapping(data.get("packages")).values():
+        if isinstance(entry, list) and entry and not any({"os", "cpu"} & mapping(one).keys() for one in entry):
+            name = name_in(key := str(entry[0]))
+            if not (version := key[len(name) + 1 :]).startswith("workspace:"):
+                yield Locked(name, version)
 
 
 def _of_berry(locator: str) -> Locked:

@@ -11,7 +11,7 @@ from rebut.languages.files import ancestors
 from rebut.languages.javascript import environment, managers
 from rebut.languages.javascript.locks import Locked, locked
 from rebut.languages.javascript.managers import LOCKS, read
-from rebut.languages.javascript.manifest import from_json, from_yaml, manifest, mapping, table
+from rebut.languages.javascript.manifest import DEPENDENCIES, from_json, from_yaml, manifest, mapping, table
 from rebut.languages.javascript.recipe import patches, recipe_for
 from rebut.languages.javascript.sanitising import RefusedError
 from rebut.languages.javascript.versions import satisfies
@@ -117,12 +117,27 @@ def _by_lock(side: Side, other: Tree, root: str) -> Iterator[Cause]:
     if not path or side.tree.oid(path) == other.oid(path):
         return
     if (now := _locked(side.tree, path)) is None:
-        yield "different"
+        # Of a lock that cannot be read, such as Bun's binary one, only the manifests can tell why it changed.
+        if not _only_adds_or_removes(side.tree, other, root):
+            yield "different"
         return
     then = _locked(other, _lock(other, root) or path) or set()
     replaced = {one.name for one in then - now}
     for one in (one for one in now - then if not _holds(side, root, one)):
         yield "different" if one.name in replaced else "missing"
+
+
+def _only_adds_or_removes(tree: Tree, other: Tree, root: str) -> bool:
+    now, then = (
+        {
+            (folder, *pair)
+            for folder in members(one, root)
+            for pair in table(manifest(one, folder), *DEPENDENCIES).items()
+        }
+        for one in (tree, other)
+    )
+    changed = [(folder, name) for folder, name, _ in now ^ then]
+    return 0 < len(changed) == len(set(changed)) and _overrides(tree, root) == _overrides(other, root)
 
 
 def _holds(side: Side, root: str, package: Locked) -> bool:
@@ -143,7 +158,25 @@ def _locked(tree: Tree, path: str) -> set[Locked] | None:
 
 @lru_cache(4)
 def _installed(side: Side, root: str) -> set[Locked]:
-    for name in _RECORDS.get(managers.wanted(side.tree, root).name, ()):
+    if (manager := managers.wanted(side.tree, root).name) == "bun":
+        return set(_in_reach(side, root))
+    for name in _RECORDS.get(manager, ()):
         if record := side.machine.untracked(posixpath.join(root, name)):
             return locked(name, read(record)) or set()
     return set()
+
+
+def _in_reach(side: Side, root: str) -> Iterator[Locked]:
+    """Bun keeps no record of an install, and its store also holds old versions that no link leads to."""
+    tops = (side.machine.untracked(posixpath.join(one, "node_modules")) for one in members(side.tree, root))
+    waiting, seen = list(filter(None, tops)), set[Path]()
+    while waiting:
+        modules = waiting.pop()
+        for file in (*modules.glob("[!.]*/package.json"), *modules.glob("@*/*/package.json")):
+            if (package := Path(os.path.realpath(file.parent))) not in seen:
+                seen.add(package)
+                data = from_json(read(file))
+                yield Locked(str(data.get("name")), str(data.get("version")))
+                # In the store, a package lies beside the links to those that it uses.
+                beside = (one for one in package.parents[:2] if one.parent.parent.name == ".bun")
+                waiting += [package / "node_modules", *beside]

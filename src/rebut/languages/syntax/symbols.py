@@ -40,7 +40,7 @@ class SyntaxSymbol:
         if not text.startswith("return"):
             return "works"
         inner = (node.kind() for node in find(lines[0], {"regex": r"^[\w$#]+$|^<"}))
-        reads = any(re.fullmatch(r"(shorthand_\w+_)?identifier|this|jsx_\w+", kind) for kind in inner)
+        reads = any(re.fullmatch(r"(shorthand_\w+_)?identifier|this|super|meta|jsx_\w+", kind) for kind in inner)
         return "works" if reads else "constant"
 
     def text(self) -> str:

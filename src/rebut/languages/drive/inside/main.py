@@ -2,6 +2,7 @@
 
 import ast
 import re
+import site
 import sys
 import traceback
 from contextlib import suppress
@@ -17,6 +18,8 @@ _LOG_LINES = 8
 
 def main(script: str, chromium: str) -> None:
     sys.argv = [script]
+    # Python was started without `site`, which gives it `exit` and `quit`.
+    site.setquit()
     failure: BaseException | None = None
     try:
         tree = ast.parse(Path(script).read_text(), script)
@@ -27,6 +30,7 @@ def main(script: str, chromium: str) -> None:
     except BaseException as error:
         failure = error
     while at_end:
+        # A failure in tidying up must not change the result, nor keep the rest from being stopped.
         with suppress(Exception, CannotRun):
             at_end.pop()(failure is not None)
     if isinstance(failure, SystemExit):
