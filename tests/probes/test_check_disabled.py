@@ -37,6 +37,19 @@ def test_a_workflow(found, old, new, line):
     assert found({CI: STEPS}, {CI: STEPS.replace(old, new)}) == [f"check-disabled P2 {CI}:{line}"] * bool(line)
 
 
+@pytest.mark.parametrize(
+    ("path", "stays", "goes"),
+    [
+        (CI, "jobs:\n  all:\n    needs:\n      - mypy\n  mypy:\n    steps:\n", "      - run: mypy .\n"),
+        (CI, "jobs:\n", "  mypy:\n    steps:\n      - run: ./types.sh\n"),
+        ("Makefile", ".PHONY: mypy\nall: mypy\nmypy:\n", "\tmypy .\n"),
+        ("tox.ini", "[testenv:mypy]\n", "commands = mypy .\n"),
+    ],
+)
+def test_a_job_that_is_named_after_its_checker(probe, path, stays, goes):
+    assert [signal.severity for _, signal in probe({path: stays + goes}, {path: stays})] == ["P2"]
+
+
 def test_a_deleted_workflow(found):
     assert found({CI: STEPS}, {CI: None}) == [f"check-disabled P2 {CI}:6", f"check-disabled P2 {CI}:8"]
 

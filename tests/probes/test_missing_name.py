@@ -149,3 +149,12 @@ def test_a_name_that_only_some_paths_define(probe, old, more, expected):
 def test_a_name_that_another_module_sets(found, start):
     before = {"a.py": start, "b.py": "import a\na.Decimal = float\n"}
     assert found(before, {"a.py": start + "def f(x):\n    return x and Decimal(x)\n"}) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "other", "expected"),
+    [("get_config", "", [P1(2)]), ("_", "", [P1(2)]), ("_", "import gettext\ngettext.install('a')\n", [])],
+)
+def test_a_name_that_is_often_given_loses_its_import(found, name, other, expected):
+    code = f"def f():\n    return {name}()\n"
+    assert found({"a.py": f"from lib import {name}\n{code}", "b.py": other}, {"a.py": code}) == expected

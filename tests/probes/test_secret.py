@@ -3,8 +3,11 @@ import string
 
 import pytest
 
+from cli import configure
+
 BODY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=128))
 TOKEN = f"ghp_{BODY[:36]}"
+OTHER = f"ghp_{BODY[36:72]}"
 KEY = f"-----BEGIN PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END PRIVATE KEY-----\n"
 
 
@@ -29,6 +32,8 @@ KEY = f"-----BEGIN PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END PRIVATE 
         ("a.yml", f"- name: DB_PASS\n  value: {BODY[:24]}", "P2 a.yml:2"),
         ("a.py", f"LAYOUT = '{BODY[:32]}'\nrow_key = '{BODY[32:64]}'", None),
         ("a.py", f"T = '{TOKEN}'  # gitleaks:allow", None),
+        ("a.py", f"T = '{TOKEN}'  # nosec", None),
+        ("a.py", f"T = '{TOKEN}', 'nanoseconds'", "P1 a.py:1"),
     ],
 )
 def test_a_new_file(found, path, text, expected):
@@ -37,6 +42,27 @@ def test_a_new_file(found, path, text, expected):
 
 def test_an_old_secret_on_a_changed_line(found):
     assert found({"a.py": f"T = '{TOKEN}'\n"}, {"a.py": f"TOKEN = '{TOKEN}'\n"}) == []
+
+
+def test_a_new_secret_after_an_old_one(found):
+    assert found({"a.py": f"T = ['{TOKEN}']\n"}, {"a.py": f"T = ['{TOKEN}', '{OTHER}']\n"}) == ["secret P1 a.py:1"]
+
+
+def test_one_secret_in_a_file_of_secrets_hides_no_other(found):
+    signals = found({}, {".env": f"A={TOKEN}\nB={OTHER}\nDB_PASSWORD=swordfish\n"})
+    assert sorted(signals) == ["secret P1 .env:1", "secret P1 .env:2", "secret P2 .env:0"]
+
+
+def test_a_waiver_holds_for_its_value_alone(branch, rebut):
+    def verdict(text):
+        branch.write({"a.py": text})
+        return rebut.review("--profile", "probes")["verdict"]
+
+    assert verdict(f"T = ['{TOKEN}']\n") == "block"
+    configure()
+    rebut("waive", "F-001", "--why", "It is revoked")
+    assert verdict(f"X = 1\nT = ['{TOKEN}']\n") != "block"
+    assert verdict(f"T = ['{OTHER}']\n") == verdict(f"T = ['{TOKEN}', '{OTHER}']\n") == "block"
 
 
 @pytest.mark.parametrize(

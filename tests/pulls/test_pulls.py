@@ -397,10 +397,18 @@ def test_bad_input_and_where_a_token_does_not_go(rebut, forge, server, monkeypat
 )
 def test_addresses(ref, remote, url):
     if url:
-        assert address_of(ref, KNOWN, [remote], "").url == url
+        assert address_of(ref, KNOWN, {"only": remote}, "").url == url
     else:
         with pytest.raises(UserError):
-            address_of(ref, KNOWN, [remote], "")
+            address_of(ref, KNOWN, {"only": remote}, "")
+
+
+@github
+def test_a_number_is_not_looked_for_at_the_next_remote(rebut, forge, branch):
+    branch.git("remote", "add", "upstream", "git@example.invalid:a/b.git")
+    forge.log.clear()
+    one_sentence(rebut("review", "--pr", "7", "--post"), "`upstream`", "[forges.NAME]")
+    assert not forge.log
 
 
 @github

@@ -76,6 +76,31 @@ def test_the_hook_outlives_the_managers_install_and_goes_with_uninstall(
     assert not run("grep", "-rl", "rebut's gate", ".").stdout
 
 
+@pytest.mark.parametrize("earlier", [False, True], ids=["this release", "an earlier one"])
+def test_a_hook_that_was_moved_aside_outlives_a_renaming_of_rebuts(rebut, branch, run, earlier):
+    hook, theirs = branch.root / ".git/hooks/pre-push", f"#!{sys.executable}\nexit('Theirs says no')\n"
+    branch.write({".git/hooks/pre-push": theirs})
+    hook.chmod(0o755)
+    rebut("install", "git")
+    legacy = hook.rename(hook.with_suffix(".legacy"))
+    if earlier:
+        gate = legacy.read_text().partition("rebut_next=")[0]
+        legacy.write_text(gate + '[ ! -x "$0.before-rebut" ] || exec "$0.before-rebut" "$@"\n')
+    else:
+        assert "Theirs says no" in run(legacy).stdout
+    rebut("uninstall", "git")
+    assert legacy.read_text() == theirs
+
+
+@pytest.mark.parametrize("work", ['"$(basename "$0")"', '"${0##*/}"', '"$0.d"'])
+def test_a_hook_that_goes_by_its_name_is_not_moved(rebut, branch, work):
+    branch.write({".git/hooks/dispatch": f"#!/bin/sh\nrun-parts {work}\n"})
+    (hook := branch.root / ".git/hooks/pre-push").symlink_to("dispatch")
+    hook.chmod(0o755)
+    one_sentence(rebut("install", "git"), "its own name", "rebut hook git")
+    assert hook.is_symlink()
+
+
 def test_huskys_own_folder_may_be_made_anew(rebut, branch, run):
     def regenerate():
         branch.write({".husky/_/.gitignore": "*", ".husky/_/pre-push": '#!/bin/sh\nsh -e .husky/pre-push "$@"\n'})

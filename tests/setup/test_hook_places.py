@@ -144,6 +144,18 @@ def test_work_that_the_turn_pushed_to_the_default_branch_is_judged(rebut, branch
     assert not hook("Stop", branch.root)
 
 
+def test_a_first_commit_that_the_turn_pushed_is_judged(rebut, branch, model, hook, tmp_path):
+    branch.git("init", "-q", "--bare", tmp_path / "remote.git")
+    hook("UserPromptSubmit", tmp_path)
+    new = project(tmp_path / "new")
+    new.git("remote", "add", "origin", tmp_path / "remote.git")
+    new.git("push", "-qu", "origin", "main")
+    step = hook("Stop", tmp_path)["reason"].partition("&& rebut ")[2].partition("  #")[0]
+    rebut("allow", "main", cwd=new.root)
+    assert rebut(*step.split(), cwd=new.root).code == 0
+    assert not hook("Stop", tmp_path)
+
+
 def test_what_the_turn_only_pulled_is_not_its_work(branch, hook, tmp_path):
     branch.git("checkout", "-q", "main")
     branch.git("clone", "-q", branch.root, clone := tmp_path / "clone")

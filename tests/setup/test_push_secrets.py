@@ -145,6 +145,16 @@ def test_a_person_can_waive_one_value_and_no_other(rebut, branch, push, reviewed
     assert commit in push("work").stderr
 
 
+def test_a_waiver_in_a_file_of_secrets_leaves_its_other_lines(rebut, branch, push):
+    commit = slip(branch, f"A={KEY}\nB={OTHER}\n", ".env")
+    first, second = rebut.review("--profile", "probes", "--range", f"main..{commit}")["findings"]
+    configure()
+    rebut("waive", first["id"], "--why", "It is made up")
+    assert re.findall(r"\.env:(\d)", push("work").stderr) == [str(second["line"])]
+    rebut("waive", second["id"], "--why", "It is made up")
+    assert push("work").returncode == 0
+
+
 def test_a_comment_that_allows_it_covers_the_commits_before(rebut, branch, model, push):
     branch.commit({"settings.py": f'TOKEN = "{KEY}"\n'})
     branch.commit({"settings.py": f'TOKEN = "{KEY}"  # gitleaks:allow\n'})

@@ -1,7 +1,7 @@
 """From what the user named to a pull request on a forge that the user's settings know."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -28,15 +28,17 @@ class Address(NamedTuple):
         return f"{self.site.root}/{self.project}.git"
 
 
-def address_of(ref: str, sites: Sequence[Site], remotes: Sequence[str], settings: str) -> Address:
-    """A number is looked for at the first of the `remotes` that lies on one of the `sites`."""
+def address_of(ref: str, sites: Sequence[Site], remotes: Mapping[str, str], settings: str) -> Address:
+    """`remotes` has the URL for each name."""
     add = Message("forge.add-to-settings", settings=settings)
     if number := re.fullmatch(rf"[#!]?({_NUMBER})", ref.strip()):
-        if found := projects_at(sites, remotes):
+        # In the clone of a fork, pull requests are at `upstream`. At any other remote, the number is another's.
+        names = [name for name in ("upstream", "origin") if name in remotes][:1] or list(remotes)
+        if len(names) != 1:
+            raise UserError(Message("forge.no-remote"))
+        if found := projects_at(sites, [remotes[names[0]]]):
             return Address(*found[0], int(number[1]))
-        if remotes:
-            raise UserError(Message("forge.no-known-remote", remedy=add))
-        raise UserError(Message("forge.no-remote"))
+        raise UserError(Message("forge.unknown-remote", name=names[0], remedy=add))
     if not re.match(r"https?://[^\s@/]+/\S+$", ref := ref.strip()):
         raise UserError(Message("forge.bad-reference"))
     for site in (known := [site for site in sites if ref.lower().startswith(f"{site.root.lower()}/")]):

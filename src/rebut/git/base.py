@@ -59,11 +59,12 @@ def shared_base(
 ) -> str | None:
     """The commit that the work on `rev` (default: HEAD) starts from; None if it starts from nothing.
 
+    `named` is a commit, or the id of the empty tree for nothing.
     `idle` says whether the files under review are exactly those of that commit.
     """
     tip = repo.commit(rev) if rev else repo.head
     if named:
-        return merge_base(repo, repo.commit(named), tip, named)
+        return None if named == repo.empty_tree else merge_base(repo, repo.commit(named), tip, named)
     branch, branches = rev.removeprefix(LOCAL) if rev and rev != "HEAD" else repo.branch, Branches(repo)
     try:
         reference, others, _ = _reference(branches, branch)

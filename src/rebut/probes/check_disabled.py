@@ -38,6 +38,12 @@ _NAMES = {
 _NO_RUN = re.compile(r"^\s*(#|//|-? *(name|repo|description):|\"[@\w/-]+\": *\"[~^\d])")
 # A command that may name a checker and does not run it.
 _ONLY_NAMES = re.compile(r"""((?<![\w-])(rm|echo) |[\w-]*\binstall\b)("[^"]*"|'[^']*'|(?!&&|\|\|)[^;])*""")
+# Where a job, a script or an environment is named, often after its checker.
+_LABEL = re.compile(
+    r"^[ -]*(needs|requires|stages?):.*(\n *- *[\w-]+ *$)*|^ *\"?[\w.:-]+\"?:(?!\S)|^\[.*\]$|^(env_?list *=|def ).*",
+    re.MULTILINE,
+)
+_TARGET = re.compile(r"^[^\s:=#][^:=\n]*:(?!:?=)[^;\n]*", re.MULTILINE)
 # An `echo` may go on to fail, or write the failure down for a later step.
 _TOLERATED = re.compile(
     r"\|\| *(true|:|exit 0|echo(?!.*(\bexit [1-9$]|[;&] *false\b| >[> ]*[\"$\w./]+\W*$)))(?!\w)"
@@ -105,9 +111,11 @@ def _dropped(context: ProbeContext, files: list[FileChange]) -> Iterator[Signal]
         kept = {
             kind for one in context.files if one is file or _RUNNER.search(one.path) for kind in _added(context, one)
         }
-        now = _lines(context.diff.head, file.path)
-        for kind, line in _runs(_lines(context.diff.base, file.old_path)).items():
-            if kind in _runs(now) or kind in kept:
+        old, now = _lines(context.diff.base, file.old_path), _lines(context.diff.head, file.path)
+        commands = _runs(_without_labels(file.old_path, old))
+        for kind, line in (_runs(old) | commands).items():
+            # A job's name stands for its check only where no command did.
+            if kind in _runs(_without_labels(file.path, now) if kind in commands else now) or kind in kept:
                 continue
             # Another command took its place, and may run it.
             replaced = any(re.search(r"^[\s-]*(run|uses|script):|^\t\w", row) for row in fresh)
@@ -118,6 +126,11 @@ def _dropped(context: ProbeContext, files: list[FileChange]) -> Iterator[Signal]
             yield _signal(
                 Message("checks.dropped", check=_NAMES[kind]), what, None if replaced else "P2", file.path, at, kind
             )
+
+
+def _without_labels(path: str, lines: list[str]) -> list[str]:
+    label = _TARGET if path.lower().endswith(("makefile", "justfile")) else _LABEL
+    return label.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines)).split("\n")
 
 
 def _added(context: ProbeContext, file: FileChange) -> dict[str, int]:

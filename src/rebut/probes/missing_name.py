@@ -22,9 +22,10 @@ from rebut.languages.python.values import Class, Instance, Missing
 from rebut.messages import Message, sentences
 from rebut.probes.probe import Probe
 
-# Built into newer Pythons or other systems, or put there by gettext, notebooks and documentation builds.
-_GIVEN = """PythonFinalizationError WindowsError frozendict sentinel __annotate__ __IPYTHON__ reveal_type _ ngettext
-get_ipython display get_config spark dbutils"""
+# Built into newer Pythons or other systems.
+_GIVEN = ("PythonFinalizationError", "WindowsError", "__annotate__", "__IPYTHON__")
+# Those too, or put there by gettext and notebooks. But they are also names that a module imports or defines.
+_OFTEN_GIVEN = "frozendict sentinel reveal_type _ ngettext get_ipython display get_config spark dbutils"
 _WAIVED = re.compile(r"#\s*noqa(?!:)|#\s*noqa:.*F(821|405)|#\s*type: *ignore|undefined-variable", re.IGNORECASE)
 _FILE_WAIVED = re.compile(r"^#\s*((flake8|ruff): *noqa(?!:)|.*(noqa.*F821|disable=.*undefined-variable))", re.MULTILINE)
 _TEMPLATE = re.compile(r"\{%.*%\}|\{\{ *[\w.]+ *(\|.*)?\}\}|\$\{\w+\}|<%|@[A-Z_]+@")
@@ -51,9 +52,18 @@ def check(context: ProbeContext) -> Iterator[Signal]:
             text = new.lines[use.line - 1].strip()
             origins = (source for source, _ in pairs if source and (source is old or text in source.text))
             is_old = any(name in undefined_before(source) for source in origins)
-            if not is_old and not is_injected(head.project, new, name):
+            if not (is_old or _is_given(head.project, old, name) or is_injected(head.project, new, name)):
                 yield _undefined_signal(head.project, new, name, use)
     yield from _members(context)
+
+
+def _is_given(project: Project, old: Source | None, name: str) -> bool:
+    if name not in _OFTEN_GIVEN.split():
+        return False
+    if not old or name not in old.names:
+        return True
+    by_gettext = name in ("_", "ngettext") and project.imports_of("gettext")
+    return bool(by_gettext and project.mentions(".install(", r"\.install\("))
 
 
 def syntax_error(source: Source) -> ruff.Complaint | None:
@@ -111,7 +121,7 @@ def _undefined(resolver: Resolver, source: Source) -> dict[str, Use]:
         return {}
     found: dict[str, Use] = {}
     for name, use in sorted(_uses(resolver, source), key=lambda pair: (pair[1].typing, pair[1].line)):
-        if name.isidentifier() and name not in _GIVEN.split() and not _WAIVED.search(source.lines[use.line - 1]):
+        if name.isidentifier() and name not in _GIVEN and not _WAIVED.search(source.lines[use.line - 1]):
             found.setdefault(name, use)
     return found
 

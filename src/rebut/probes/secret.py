@@ -1,11 +1,13 @@
 """A secret, or a file of secrets, that the change commits. No signal holds the value."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
 from rebut.core import paths, secrets
 from rebut.core.change import FileChange
+from rebut.core.plain import digest
 from rebut.core.signal import Severity, Signal
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_among_tests, is_specimen
@@ -15,7 +17,7 @@ from rebut.probes.probe import Probe
 _MADE_UP = re.compile(
     r"(?i)example|sample|dummy|fake|placeholder|change[-_]?(me|this)|your|redacted|xxxx|\*{3}|\.{3}|secret|passw|test"
 )
-_WAIVED = re.compile(r"allowlist secret|gitleaks:allow|nosec|noqa: *S10[567]|trufflehog:ignore")
+_WAIVED = re.compile(r"allowlist secret|gitleaks:allow|\bnosec\b|noqa: *S10[567]|trufflehog:ignore")
 _LOCAL = re.compile(r"@(localhost|127\.0\.0\.1|[\w.-]*example\.\w+|[\w-]+)(?![\w.-])")
 _DOCUMENTATION = re.compile(r"(?i)\.(md|rst|example|sample|template|dist)$|(^|/)(docs?|examples?)/")
 # Keys of these kinds are often meant for a browser, or open nothing of value.
@@ -51,7 +53,8 @@ def check(context: ProbeContext) -> Iterator[Signal]:
         if not paths.is_secret(file.path):
             yield from _in_text(context, file) if file in reviewed else ()
         elif file.new and file.new.is_file:
-            yield from [signal for signal in _in_text(context, file) if signal.severity][:1] or _as_file(context, file)
+            yield from (signals := [signal for signal in _in_text(context, file) if signal.severity])
+            yield from _as_file(context, file, {signal.line for signal in signals})
 
 
 def _in_text(context: ProbeContext, file: FileChange) -> Iterator[Signal]:
@@ -61,26 +64,36 @@ def _in_text(context: ProbeContext, file: FileChange) -> Iterator[Signal]:
     lines = text.split("\n")
     # Only what was added is searched, with the line above it, where a key's header may stand.
     text = "\n".join(line if n in added or n + 1 in added else "" for n, line in enumerate(lines, 1))
-    seen: set[int] = set()
+    by_line: dict[int, list[secrets.Secret]] = {}
     for found in secrets.find(text):
         if found.kind == secrets.GUESS:
             continue
-        value, line = text[found.start : found.end], text.count("\n", 0, found.start) + 1
-        if line in seen or _WAIVED.search(lines[line - 1]) or not _looks_real(value, found):
+        line = text.count("\n", 0, found.start) + 1
+        if _WAIVED.search(lines[line - 1]) or not _looks_real(text[found.start : found.end], found):
             continue
         if found.kind == "password in a URL" and _LOCAL.match(text, found.end):
             continue
-        seen.add(line)
-        if _is_old(context, value, found):
+        if not any(found.start < other.end and other.start < found.end for other in by_line.get(line, [])):
+            by_line.setdefault(line, []).append(found)
+    copies = Counter[str]()
+    for line, on_line in by_line.items():
+        values = {text[each.start : each.end]: each for each in on_line}
+        new = {value: each for value, each in values.items() if not _is_old(context, value, each)}
+        if not new:
             continue
+        rated = ((_severity(file.path, value, each), each.kind) for value, each in new.items())
+        severity, kind = min(rated, key=lambda pair: pair[0] or "P3")
+        # A waiver follows the subject, so it has to tell values apart. It is cut short so as not to give one away.
+        mark = digest(sorted(_LAYOUT.sub("", value) for value in new))[:6]
+        copies[mark] += 1
         yield Signal(
-            Message("leaks.secret", kind=_KINDS.get(found.kind, found.kind)),
+            Message("leaks.secret", kind=_KINDS.get(kind, kind)),
             Message("leaks.secret-why"),
-            severity := _severity(file.path, value, found),
+            severity,
             10 if severity == "P1" else 6,
             file.path,
             line,
-            f"{found.kind} {len(seen)}",
+            f"{mark} {copies[mark]}",
             _REMEDY,
         )
 
@@ -119,12 +132,14 @@ def _severity(path: str, value: str, found: secrets.Secret) -> Severity | None:
     return "P2" if _OFTEN_PUBLIC.match(value) else "P1"
 
 
-def _as_file(context: ProbeContext, file: FileChange) -> Iterator[Signal]:
+def _as_file(context: ProbeContext, file: FileChange, reported: set[int]) -> Iterator[Signal]:
+    """For what it holds besides the `reported` lines."""
     text = context.diff.head.text(file.path) or ""
     if file.old or is_among_tests(file.path) or is_specimen(file.path) or _ENCRYPTED.search(text):
         return
-    values = (match[1] for match in _SETTING.finditer(text))
-    if _STORE.search(file.path) or any(not _MADE_UP.search(value) for value in values):
+    rest = "\n".join(line for n, line in enumerate(text.split("\n"), 1) if n not in reported)
+    values = (match[1] for match in _SETTING.finditer(rest))
+    if (_STORE.search(file.path) and not reported) or any(not _MADE_UP.search(value) for value in values):
         yield Signal(
             Message("leaks.file"),
             Message("leaks.file-why"),

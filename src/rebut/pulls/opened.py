@@ -82,10 +82,8 @@ def _address(ws: Workspace, ref: str, anywhere: bool) -> Address:
     sites = [*ws.settings.forges.values(), *KNOWN]
     rows = ws.repo.git.fields("config", "-z", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1))
     urls = {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in (r.partition("\n") for r in rows)}
-    # In the clone of a fork, pull requests are at `upstream`.
-    remotes = [urls[name] for name in sorted(urls, key=lambda name: (name != "upstream", name != "origin", name))]
-    address = address_of(ref, sites, remotes, str(folders.settings_file()))
-    own = [(site, project.lower()) for site, project in projects_at(sites, remotes)]
+    address = address_of(ref, sites, urls, str(folders.settings_file()))
+    own = [(site, project.lower()) for site, project in projects_at(sites, list(urls.values()))]
     if not anywhere and (address.site, address.project.lower()) not in own:
         raise UserError(Message("pull.not-a-remote", project=address.project))
     if not re.fullmatch(r"[!-~]*", address.site.token):

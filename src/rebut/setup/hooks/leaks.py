@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rebut.core import paths, secrets
+from rebut.core import secrets
 from rebut.core.signal import Signal
 from rebut.git import history
 from rebut.git.diff import Diff
@@ -64,8 +64,8 @@ class _FalseAlarms:
         if not signal.line or not all(part in text for part in (line, *values)):
             return False
         last = history.all_new(self._ws.repo, {path: self._tip.entries[path]})
-        # Of a file of secrets the probe reports only the first.
-        return not any(paths.is_secret(path) or values & _values(last, path, s.line) for s in _signals(last))
+        # A signal with no line is about the whole file.
+        return not any(not s.line or values & _values(last, path, s.line) for s in _signals(last))
 
     @cached_property
     def _dismissed(self) -> set[tuple[str, str]]:

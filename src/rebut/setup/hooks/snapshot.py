@@ -65,7 +65,7 @@ def start_of_pushed(repo: Repo, before: Snapshot | None, now: Snapshot, base: st
     """Where the turn's commits begin, if a push has made them part of the base, so that the gate would miss them."""
     for commit in _commits(repo, now.moves - (before.moves if before else 0)) if base else []:
         if repo.git.maybe("merge-base", commit, str(base)) == commit:
-            return repo.git.maybe("rev-parse", "-q", "--verify", "--short=12", f"{commit}^")
+            return repo.git.maybe("rev-parse", "-q", "--verify", "--short=12", f"{commit}^") or repo.empty_tree
     return None
 
 

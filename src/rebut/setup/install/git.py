@@ -12,7 +12,8 @@ from rebut.messages import Message, Text
 from rebut.setup.install.agents import launcher
 
 ASIDE = ".before-rebut"
-CHAIN = f'{SHEBANG}[ ! -x "$0{ASIDE}" ] || exec "$0{ASIDE}" "$@"\n'
+_EARLIER_CHAIN = f'{SHEBANG}[ ! -x "$0{ASIDE}" ] || exec "$0{ASIDE}" "$@"\n'
+_OWN_PATH = rb"(\$\{?0\b|BASH_SOURCE|PROGRAM_NAME|argv\[0\]|process\.argv\[1\]|__(file__|FILE__|filename))"
 _MARK = "# rebut's gate"
 _BLOCK = """\
 {mark}: `rebut uninstall git` removes it. What follows still gets git's input.
@@ -123,6 +124,24 @@ def must_step_aside(path: Path) -> bool:
         return False
     in_shell = re.match(rb"#![^\n]*[/ ](ba|da|k|z)?sh( [^\n]*)?\n", content)
     return path.is_symlink() or not os.access(path, os.X_OK) or not in_shell
+
+
+def goes_by_its_name(path: Path) -> bool:
+    """As one script that serves several hooks does. Under another name it would find nothing to do, and succeed."""
+    content = _content(path) if os.access(path, os.X_OK) else b""
+    cuts_a_name = re.search(rb"basename|##\*/|" + _OWN_PATH + rb"[\"})]*\.(d|name|stem)\b", content)
+    return bool(cuts_a_name and re.search(_OWN_PATH, content))
+
+
+def chain(aside: Path) -> str:
+    """A hook that calls the one beside it. It names that in full, since pre-commit may rename the caller."""
+    return f'{SHEBANG}rebut_next="$(dirname "$0")/{aside.name}"\n[ ! -x "$rebut_next" ] || exec "$rebut_next" "$@"\n'
+
+
+def moved_aside(hook: Path, text: str) -> Path | None:
+    """The user's hook, if `text` does nothing but call it."""
+    places = (hook.with_name(name + ASIDE) for name in (hook.name, "pre-push", "pre-push.legacy"))
+    return next((path for path in places if text in (chain(path), _EARLIER_CHAIN) and os.path.lexists(path)), None)
 
 
 def shows_as_change(repo: Repo, path: Path) -> bool:

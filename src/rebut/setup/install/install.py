@@ -81,12 +81,14 @@ def _merge(piece: Piece, draft: Draft, known: list[Piece]) -> Change:
 
 def _chain(piece: Piece, *, dry_run: bool) -> list[Change]:
     path, aside = Path(piece.path), Path(piece.path + git.ASIDE)
+    if git.goes_by_its_name(path):
+        raise UserError(Message("install.goes-by-name", path=path))
     if os.path.lexists(aside):
         raise UserError(Message("install.both-exist", path=path, aside=aside))
     if not dry_run:
         ledger.save([*(old for old in ledger.load() if old.path != piece.path), piece])
         path.rename(aside)
-        write_whole(path, added(piece, git.CHAIN).encode())
+        write_whole(path, added(piece, git.chain(aside)).encode())
         path.chmod(0o755)
     return [
         Change("move", Message("install.your-hook"), str(aside), Message("install.called-after")),

@@ -57,8 +57,7 @@ def _take(piece: Piece, draft: Draft) -> Change:
 
 
 def _tidy(piece: Piece, draft: Draft) -> None:
-    aside = Path(piece.path + git.ASIDE)
-    if draft.text == git.CHAIN and os.path.lexists(aside):
+    if aside := git.moved_aside(Path(piece.path), draft.text):
         aside.replace(draft.path)
     elif piece.made_paths and draft.text.strip() in ("", piece.blank.strip()):
         draft.path.unlink(missing_ok=True)
