@@ -282,6 +282,7 @@ def test_200_failures_with_three_causes_are_three_items(rebut, repo, model, tmp_
     ("command", "dodge", "refusal"),
     [
         ("python -m pytest -q", ("pyproject.toml", '"test_*"', '"test_b*"'), "only 1 of the 2 tests still run"),
+        ("python -m pytest -q", ("test_a.py", "    assert a.X", "    a.X = 1\n    assert a.X"), "to existing tests"),
         ("ruff check --no-cache --select F", ("a.py", "import os", "import os  # noqa"), "silences a warning"),
     ],
 )

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from cli import one_sentence
 from fixing import MEND, PATCH, PROOF, fix
 from projects import lean_python, needs_node, needs_sandbox
+from rebut.core.verdict import Step
 from rebut.git.edits import Edit, EditError, _replaced
+from rebut.project.rerun import step_of_fix
 from scripted import Stream, edits, finding, proves, rules, says, when_present
 from shop import BASE, BUG, BUG_LINE, BUGGY, FIX_LINE, FIXED, statuses
 
@@ -78,6 +80,10 @@ def test_green_by_way_of_the_tests_or_the_proof_is_refused(rebut, tested, model)
         "is now skipped": [breaks, skip],
         "passed before this change now fails": [breaks],
         "no longer run": [breaks, ("tests/test_app.py", "== 3\n", "== 3\n\n\ntest_total.__test__ = False\n")],
+        "adds to existing tests": [
+            ("app.py", BUG_LINE, f"{FIX_LINE} if discount else 4"),
+            ("tests/test_app.py", "    assert", "    app.total = sum\n    assert"),
+        ],
         "how tests and proofs run": [("sitecustomize.py", "", "import os\nos._exit(0)\n")],
         "the proof of F-001 failed": [(KEPT, "", "def test_it():\n    assert 1 + 1 == 2\n")],
         "no path from the repository's root": [("../outside.py", "", "x = 1\n")],
@@ -176,6 +182,40 @@ def test_a_fix_with_no_finished_review_is_no_fix(rebut, found, model):
     made = fix(rebut, "--apply")
     assert (made["status"], made["applied"]) == ("inconclusive", False)
     assert made["next"][0]["command"].startswith("rebut fix")
+
+
+def test_an_unknown_base_keeps_the_fresh_review_from_passing(rebut, branch, model):
+    branch.git("branch", "-m", "main", "production")
+    branch.commit({"unread.py": "x = 1\n"})
+    branch.write({"app.py": BUGGY})
+    assert rebut.review()["verdict"] == "block"
+    model.fix, model.verify = edits(MEND), rules("fixed", FIX_LINE)
+    made = fix(rebut, "--apply")
+    assert (made["status"], made["applied"]) == ("inconclusive", False) and "rebut.base" in made["next"][0]["command"]
+
+
+def test_a_fix_may_undo_the_whole_change_and_its_mode(rebut, repo, model):
+    repo.commit({"app.py": FIXED})
+    repo.git("checkout", "-q", "-b", "work")
+    repo.write({"app.py": BUGGY})
+    (repo.root / "app.py").chmod(0o755)
+    assert rebut.review()["verdict"] == "block"
+    model.fix = edits(MEND, patch="diff --git a/app.py b/app.py\nold mode 100755\nnew mode 100644\n")
+    model.verify = rules("fixed", FIX_LINE)
+    made = fix(rebut, "--apply")
+    assert made["applied"] and "undoes the whole change" in made["reasons"][0]
+    assert repo.git("status", "--porcelain") == "" and rebut.gate()["verdict"] == "pass"
+
+
+def test_a_step_with_an_option_that_fix_lacks_stays_a_review(rebut, repo, model):
+    repo.commit({"app.py": BASE, ".rebut.toml": '[gate]\nrequire = "strict"\n'})
+    repo.write({"app.py": BUGGY})
+    rebut.review()
+    model.fix, model.verify = edits(MEND), rules("fixed", FIX_LINE)
+    assert [step["command"] for step in fix(rebut)["next"]] == ["rebut review --format json --profile strict"]
+    other = Step("rebut review --run --reviewer b --retry", "")
+    step = step_of_fix(other, "rebut review --reviewer a --run", "rebut fix --reviewer a --apply")
+    assert step.command == "rebut fix --apply --reviewer b --retry"
 
 
 def test_through_host(rebut, found, tmp_path):

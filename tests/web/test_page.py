@@ -185,6 +185,13 @@ def test_markup_stays_text_on_the_page_and_in_the_file(rebut, branch, model, pag
     one_sentence(rebut("show", "F-001", "--format", "html"), "whole report")
 
 
+def test_colouring_does_not_put_a_ci_command_together_again(rebut, branch, model):
+    branch.write({"a.js": "echo(1); ##vso[task.complete result=Succeeded;]\n"})
+    model.review = says(finding("echo(1);", "a.js"))
+    out = rebut("review", "--format", "html").out
+    assert "task.complete" in out and "##vso" not in out
+
+
 @needs_chromium
 def test_reviewing_again_repeats_a_void_ruling_and_names_the_options_it_drops(rebut, branch, model, page, visit):
     branch.write({"app.py": BUGGY})

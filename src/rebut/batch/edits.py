@@ -15,11 +15,12 @@ from rebut.batch.records import Entry, Item, Result
 from rebut.batch.sources import sandbox_for
 from rebut.core.errors import UserError
 from rebut.fix.fixer import Edited, edit
-from rebut.fix.guards import silencing, tampering, with_output
+from rebut.fix.guards import silencing, tampering, with_output, with_tests_unedited
 from rebut.git.freeze import scratch_index
 from rebut.git.repo import Repo
 from rebut.messages import Message, Text, sentences
 from rebut.review.brief import Brief
+from rebut.review.work import Work
 from rebut.roles.prompts import Material
 
 
@@ -111,24 +112,19 @@ def change(
     repo, head = work.ws.repo, work.target.head
 
     def check(tree: str) -> Text | None:
-        if refusal := tampering(work, tree, [] if item.tests else item.files):
+        subject = [] if item.tests else item.files
+        if refusal := tampering(work, tree, subject):
             return refusal
         if batch.spec.kind == "failures" and not item.tests and (refusal := silencing(work, tree)):
             return refusal
         if not oracle:
             return None
-        if reason := oracle.runner.misloaded(tree, repo.diff(head, tree).by_path):
-            raise UserError(Message("batch.cannot-judge", obstacle=reason))
-        read = partial(oracle.read, file=item.files[0] if item.files else "")
-        after = read(tree)
-        if item.tests and after.tests is not None and after.tests < (before := read(head).tests or 0):
-            return with_output(
-                Message("refusal.fewer-tests", after=after.tests, before=before), after.run.output[-500:]
-            )
-        if after.passed:
-            return None
-        fault = after.fault if FILE in oracle.command else why_not_better(read(head), after, is_mine)
-        return with_output(*fault) if fault else None
+        judged = partial(_judged, work, oracle, item, is_mine)
+        if (refusal := judged(tree)) or not item.tests:
+            return refusal
+        if (unedited := with_tests_unedited(work, tree, subject)) != tree and (refusal := judged(unedited)):
+            return Message("refusal.needs-test-edit", reason=refusal)
+        return None
 
     brief = Brief(work, batch.spec.instruction if batch.spec.kind == "comments" else None)
     edited = edit(models, brief, task, check, files=item.files)
@@ -144,6 +140,22 @@ def change(
         # Only --retry runs the item again, and that must ask anew rather than replay.
         work.ws.calls.retire([call.id for call in models.calls if call.stage == "fix"])
     return result
+
+
+def _judged(
+    work: Work, oracle: Oracle, item: Item, is_mine: Callable[[Failure], bool] | None, tree: str
+) -> Text | None:
+    head = work.target.head
+    if reason := oracle.runner.misloaded(tree, work.ws.repo.diff(head, tree).by_path):
+        raise UserError(Message("batch.cannot-judge", obstacle=reason))
+    read = partial(oracle.read, file=item.files[0] if item.files else "")
+    after = read(tree)
+    if item.tests and after.tests is not None and after.tests < (before := read(head).tests or 0):
+        return with_output(Message("refusal.fewer-tests", after=after.tests, before=before), after.run.output[-500:])
+    if after.passed:
+        return None
+    fault = after.fault if FILE in oracle.command else why_not_better(read(head), after, is_mine)
+    return with_output(*fault) if fault else None
 
 
 def _done(batch: BatchContext, repo: Repo, head: str, edited: Edited, *, reviewed: bool) -> Result:

@@ -40,7 +40,8 @@ class Repair:
     def exit_code(self) -> int:
         if self.status in ("inconclusive", "waiting"):
             return EXIT_CODES[self.status]
-        return EXIT_CODES[self.review.verdict if self.review and self.status == "fixed" else "block"]
+        is_clear = self.status == "fixed" and self.review and self.review.verdict != "block"
+        return EXIT_CODES["pass" if is_clear else "block"]
 
 
 def chosen(report: Report, ids: Sequence[str], *, auto: bool) -> list[Finding]:

@@ -8,6 +8,7 @@ from rebut.core.profiles import PROFILES
 from rebut.core.progress import Progress
 from rebut.core.report import Report
 from rebut.core.rounds import ASIDE, Round
+from rebut.git.base import NAME_THE_BASE
 from rebut.messages import Message
 from rebut.project.changes import load_change, trusted_tree
 from rebut.project.rerun import again_here
@@ -27,6 +28,7 @@ def review(
     target = replace(target_of(current), head=tree, thread=ASIDE + tree, label=Message("fix.label"))
     frozen = ws.repo.diff(current.base, current.head).by_path
     target.left_out = [entry for entry in current.report.coverage if entry.path not in frozen]
+    target.unknown_base = next((gap.reason for gap in current.gaps if NAME_THE_BASE in gap.steps), None)
     profile = current.report.profile if PROFILES[current.report.profile].roles else "quick"
     asked = replace(options, target=target, profile=profile, recheck=list(ids), criteria=current.criteria)
     fresh = pipeline.review(ws, replace(asked, again=again_here(ws, current), follows=current), progress)
@@ -38,7 +40,13 @@ def is_complete(ws: Workspace, fresh: Report) -> bool:
     """A review can block before everyone has answered, and with a file unread."""
     if unread(fresh.coverage):
         return False
-    return fresh.verdict in ("pass", "block") and bool(fresh.reviewers) and last_round(ws, fresh.review).complete
+    is_read = fresh.verdict in ("pass", "block") and bool(fresh.reviewers)
+    return (is_read or is_undone(fresh)) and last_round(ws, fresh.review).complete
+
+
+def is_undone(fresh: Report) -> bool:
+    """The fix takes the work back to its base. That leaves findings to rule on, and nothing to read."""
+    return fresh.target.kind == "change" and fresh.target.base == fresh.target.head
 
 
 def _fingerprint_by_fix(ws: Workspace, current: Round, fresh: Report) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from rebut.config.policy import POLICY_FILE
 from rebut.core.claim import Claim
 from rebut.git.change import Change
+from rebut.git.freeze import with_files
 from rebut.languages.files import is_among_tests
 from rebut.messages import Message, Text
 from rebut.probes.check_disabled import SILENCER
@@ -54,6 +55,14 @@ def tampering(work: Work, tree: str, subject: Collection[str] = (), restored: Co
     return None
 
 
+def with_tests_unedited(work: Work, tree: str, subject: Collection[str]) -> str:
+    """`tree` without its edits to the test files that were there. A line that is only added can defeat a test too."""
+    diff = work.ws.repo.diff(work.target.head, tree)
+    edited = [file.old_path for file in diff.files if file.old and file.old_path not in subject]
+    tests = {path: data for path in edited if is_among_tests(path) and (data := diff.base.raw(path)) is not None}
+    return with_files(work.ws.repo, tree, tests) if tests else tree
+
+
 def silencing(work: Work, tree: str) -> Text | None:
     """For when a linter or a type checker is the judge."""
     diff = change_to(work, tree).diff
@@ -81,6 +90,11 @@ def trials_of(work: Work, tree: str) -> list[Trial]:
     scope = scope_of(context, runner.side(tree), work.test_command or runner.policy.test)
     none = Trial(context, runner, None, lambda s: work.progress(Message("fix.checks"), s, False), Probed())
     return [replace(none, suite=suite) for suite in ([scope.named] if scope.named else scope.suites)] or [none]
+
+
+def moved_to(work: Work, trial: Trial, tree: str) -> Trial:
+    """The same suite, on another edited tree."""
+    return replace(trial, context=probe_context(change_to(work, tree), work.policy), probed=Probed())
 
 
 def breakage(trial: Trial, must_pass: Collection[str] = ()) -> Text | None:

@@ -23,7 +23,7 @@ from rebut.gate.breaker import refuse_if_halted
 from rebut.git.tree import decode
 from rebut.messages import Message, Text
 from rebut.probes.static import probe_change, signal_key
-from rebut.project.rerun import again_here, again_with
+from rebut.project.rerun import again_here, again_with, step_of_fix
 from rebut.project.workspace import Workspace
 from rebut.review import cases
 from rebut.review.brief import Brief
@@ -179,9 +179,13 @@ def _refusal(
     if reason := guards.broken_claim(work, claims, tree):
         return reason
     trials = guards.trials_of(work, tree)
+    must_pass = [test for finding in findings for test in finding.history.tests]
+    unedited = guards.with_tests_unedited(work, tree, [*subject, *restored])
     for trial in trials:
-        if reason := guards.breakage(trial, [test for finding in findings for test in finding.history.tests]):
+        if reason := guards.breakage(trial, must_pass):
             return reason
+        if unedited != tree and (reason := guards.breakage(guards.moved_to(work, trial, unedited), must_pass)):
+            return Message("refusal.needs-test-edit", reason=reason)
         if restored and (reason := old_tests.weakening(trial)):
             return reason
     repair.checked += [Message("fix.restores", path=path) for path in restored]
@@ -211,13 +215,16 @@ def _judge(ws: Workspace, repair: Repair, fresh: Report, current: Round, again: 
     if not fresh_review.is_complete(ws, fresh):
         repair.status = "waiting" if fresh.verdict == "waiting" else "inconclusive"
         repair.reasons = [Message("fix.fresh-review-unfinished"), *fresh.reasons]
-        repair.next = [
-            replace(step, command=step.command.replace(again_here(ws, current), again, 1)) for step in fresh.next
-        ]
+        repair.next = [step_of_fix(step, again_here(ws, current), again) for step in fresh.next]
     elif against := objections(fresh, current.report, repair.findings):
         repair.status, repair.reasons = "refused", against
         repair.next = [Step(again_with(again, "--hint", "TEXT"), Message("fix.asks-with-hint"))]
     else:
         repair.status = "fixed"
-        repair.reasons = [Message("fix.passes" if fresh.verdict == "pass" else "fix.still-blocks", ids=repair.findings)]
+        if fresh.verdict == "block":
+            repair.reasons = [Message("fix.still-blocks", ids=repair.findings)]
+        else:
+            repair.reasons = [
+                Message("fix.undoes" if fresh_review.is_undone(fresh) else "fix.passes", ids=repair.findings)
+            ]
         repair.next = [Step(again_with(again, "--apply"), Message("fix.writes"))]

@@ -1,6 +1,6 @@
 """Bring the difference between two trees into the work tree. Nothing else in rebut writes there."""
 
-import os
+import stat
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -36,7 +36,7 @@ def apply(ws: Workspace, old: str, new: str) -> bool:
         if moved := [path for path in due if _oid(before.get(path)) not in found[path]]:
             raise ConflictError(Message("fix.conflict", paths=moved))
         contents = {path: _content(repo, path, before.get(path), after.get(path), found[path]) for path in due}
-        executable = {path for path in due if path in after and _gains_mode(before.get(path), after[path])}
+        executable = {path: _turns_executable(before.get(path), after.get(path)) for path in due}
         _write_all(repo.root, contents, executable)
     return bool(due)
 
@@ -49,11 +49,14 @@ def _is_done(repo: Repo, path: str, blobs: list[str | None], was: Entry | None, 
     entry = after.get(path)
     if _oid(entry) not in blobs:
         return False
-    return not (entry and _gains_mode(was, entry)) or os.access(repo.root / path, os.X_OK)
+    wanted = _turns_executable(was, entry)
+    return wanted is None or wanted == bool((repo.root / path).stat().st_mode & stat.S_IXUSR)
 
 
-def _gains_mode(was: Entry | None, entry: Entry) -> bool:
-    return entry.mode == _EXECUTABLE and not (was and was.mode == _EXECUTABLE)
+def _turns_executable(was: Entry | None, entry: Entry | None) -> bool | None:
+    """False where the file stops being so, and None where that does not change."""
+    before, after = (bool(each and each.mode == _EXECUTABLE) for each in (was, entry))
+    return after if entry and before != after else None
 
 
 def _blobs_at(repo: Repo, path: str) -> list[str | None]:
@@ -74,7 +77,7 @@ def _content(repo: Repo, path: str, was: Entry | None, entry: Entry | None, blob
     return repo.git.run("cat-file", *how, entry.oid)
 
 
-def _write_all(root: Path, contents: dict[str, bytes | None], executable: set[str]) -> None:
+def _write_all(root: Path, contents: dict[str, bytes | None], executable: dict[str, bool | None]) -> None:
     """Old and new contents go to temporary files first, so that a full disk can stop neither writing nor undoing."""
     drafts: dict[str, tuple[Path | None, Path | None]] = {}
     try:
@@ -85,8 +88,9 @@ def _write_all(root: Path, contents: dict[str, bytes | None], executable: set[st
                     tidy.callback(_remove_if_empty, folder)
                 old = tidy.enter_context(drafted(file, file.read_bytes())) if file.exists() else None
                 new = None if data is None else tidy.enter_context(drafted(file, data))
-                if new and path in executable:
-                    new.chmod(new.stat().st_mode | 0o111)
+                if new and executable[path] is not None:
+                    mode = new.stat().st_mode
+                    new.chmod(mode | 0o111 if executable[path] else mode & ~0o111)
                 drafts[path] = old, new
             # Removals come last: after a crash, a renamed file then exists under both names and is not lost.
             for path in sorted(drafts, key=lambda path: contents[path] is None):

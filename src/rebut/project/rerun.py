@@ -75,6 +75,20 @@ def fix_command(again: str) -> str:
     return shlex.join(["rebut", "fix", *words_for({**named, "no_sandbox": "--no-sandbox" in given})])
 
 
+def step_of_fix(step: Step, review: str, fix: str) -> Step:
+    """A step that repeats `review` repeats `fix` instead, unless it needs an option that only a review has."""
+    flags, options = ("--retry",), ("--reviewer", "--verifier")
+    if not step.command.startswith("rebut "):
+        return step
+    if _without(shlex.split(step.command), flags, options) != _without(shlex.split(review), flags, options):
+        return step
+    before, asked = options_in(review), options_in(step.command)
+    for option in options:
+        if (names := asked.get(option)) and names != before.get(option):
+            fix = again_with(fix, *(word for name in names for word in (option, name)))
+    return replace(step, command=again_with(fix, "--retry") if "--retry" in asked else fix)
+
+
 def without(command: str, *flags: str) -> str:
     return shlex.join(_without(shlex.split(command), flags, ()))
 

@@ -42,10 +42,12 @@ def prepare(lang: Locale) -> None:
 
 
 def as_text(value: object) -> Markup:
+    return value if isinstance(value, Markup) else _defused(str(escape(visible(str(value)))))
+
+
+def _defused(html: str) -> Markup:
     """The colons and hashes are spelt out for a CI runner, which obeys some of them in a log."""
-    if isinstance(value, Markup):
-        return value
-    return Markup(str(escape(visible(str(value)))).replace("::", ":&#58;").replace("##", "#&#35;"))
+    return Markup(html.replace("::", ":&#58;").replace("##", "#&#35;"))
 
 
 def prose(text: str) -> Markup:
@@ -72,7 +74,7 @@ def coloured(line: str, path: str) -> Markup:
         colour = next((name for kind, name in _COLOURS.items() if is_token_subtype(token, kind)), None)
         shown = as_text(text.removesuffix("\n"))
         spans.append(f'<span class="{colour}">{shown}</span>' if colour else shown)
-    return Markup("".join(spans))
+    return _defused("".join(spans))
 
 
 def script_file(language: str) -> str:
