@@ -189,6 +189,29 @@ def test_a_cap_on_time_ends_a_silent_call_and_no_cost_is_invented(rebut, add):
     assert "limits.run.seconds" in report["reasons"][0] and (report["usage"]["cost"], spare.requests) == (None, [])
 
 
+def test_of_two_reviewers_the_one_that_is_not_the_author_verifies(rebut, add):
+    one, two = add("one"), add("two")
+    one.review, two.review = says(), says(BUG)
+    rebut.review("--reviewer", "one", "--reviewer", "two", "--author", "model-one")
+    assert two.asked("verify") and not one.asked("verify")
+
+
+def test_a_spent_spare_leaves_a_limited_key_its_retries(rebut, add, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("rebut.llm.recorder.Recorder._sleep", lambda self, seconds: pauses.append(seconds))
+    add("main", **POOL).review = [refusal(429, "rate_limit_exceeded"), SPENT, says()]
+    assert (rebut.review()["verdict"], pauses) == ("pass", [1])
+
+
+def test_revoking_stops_the_requests_that_a_cap_holds_back(rebut, add):
+    main = add("main")
+    limit("run", tokens=4_000)
+    main.review = lambda request: rebut.process("revoke", "main") and says()
+    report = rebut.review("--profile", "bugfix")
+    assert sorted(call["outcome"] for call in report["calls"]) == ["not_allowed", "ok"]
+    assert len(main.requests) == report["usage"]["attempts"] == 1
+
+
 def test_the_authors_own_model_is_labelled(rebut, branch, add):
     add("main")
     branch.write({"app.py": FIXED})

@@ -134,6 +134,13 @@ def test_a_secret_on_standard_input_is_not_kept_for_the_answer(rebut):
     assert "holds a secret" in answer(rebut, waiting, says())
 
 
+def test_a_variable_that_only_looks_like_a_list_of_folders_is_not_kept(rebut, monkeypatch):
+    monkeypatch.setenv("CACHE_URL", "redis://:plughxyzzy@cache.invalid:6379")
+    monkeypatch.setenv("MOUNT", f"ghp_{'a1B2c3D4e5F6' * 3}:/")
+    kept = "".join(file.read_text() for file in briefs(rebut("review", *HOST).out)[0].parent.iterdir())
+    assert '"PATH"' in kept and "plughxyzzy" not in kept and "a1B2c3D4e5F6" not in kept
+
+
 def test_advice_and_a_ruling_go_on_and_may_be_repeated(rebut):
     answer(rebut, answer(rebut, rebut("review", *HOST).out, says(BUG)), rules("confirmed"))
     assert "Subtract it." in answer(

@@ -28,6 +28,7 @@ def model(branch, add_model):
         f"Let me see. {CLEAN}</think>\n{REAL}",
         f"Here it is:\n```json\n{REAL}\n```\nI hope that helps {{you}}.",
         f"At first I thought {CLEAN}, but no: {REAL}",
+        REAL + " To see it, call total(**{'prices': [1], 'note': '{'}). That's all.",
         json.dumps(says(BUG | {"description": f"</think> and <think> and {CLEAN} are only text here"})),
     ],
 )
@@ -78,6 +79,7 @@ def test_a_malformed_reply_is_repaired_once(rebut, model):
         "The discount is wrong.\n=== END OF REVIEW ===\n",
         f"{REAL} or wrong: {CLEAN}",
         SLIPPED,
+        CLEAN + " But: {'message': 'It is wrong.', 'priority': 'high'}",
         f"At first I thought {CLEAN}, but no: {SLIPPED}",
         f"{CLEAN} is wrong: {json.dumps({'findings': [BUG]})}",
         '{"findings": [{"title": "a "wrong" reply", "quote": "' + CLEAN + ' # fixed"}], "verdict": "needs_changes"}',

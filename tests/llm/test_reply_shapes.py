@@ -98,7 +98,14 @@ def test_what_is_unclear_goes_back_for_repair(reply):
         read(reply)
 
 
-@pytest.mark.parametrize("malformed", [says(BUG | {"severity": 3}, BUG | {"title": "B"}), {"bugs": ["A", "B"]}])
+@pytest.mark.parametrize(
+    "malformed",
+    [
+        says(BUG | {"severity": 3}, BUG | {"title": "B"}),
+        {"bugs": ["A", "B"]},
+        {"findings": [{"message": "A", "severity": "P3"}, {"message": "B", "severity": 1}]},
+    ],
+)
 def test_a_repair_may_not_lose_a_finding(malformed):
     assert len(parse_repaired(json.dumps(says(BUG, BUG)), json.dumps(malformed), ReviewReply).findings) == 2
     with pytest.raises(Malformed):

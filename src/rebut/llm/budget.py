@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import field
 
@@ -28,13 +28,16 @@ class Budget:
     _turn: threading.Condition = field(default_factory=threading.Condition)
 
     @contextmanager
-    def attempt(self, envelope: Envelope) -> Iterator[int]:
-        """Enters it in the ledger, and gives its number there. Raises `Failure` at a cap."""
+    def attempt(self, envelope: Envelope, obstacle: Callable[[Provider], Failure | None]) -> Iterator[int]:
+        """Enters it in the ledger, and gives its number there. Raises `Failure` at a cap, or at an `obstacle`."""
         request = envelope.request
         size = len(request.prompt) + sum(len(result) for turn in request.turns for result in turn.results)
         guess = size // _CHARS_PER_TOKEN + (envelope.max_output_tokens or _USUAL_OUTPUT)
         with self._turn:
             self._turn.wait_for(lambda: not self._held or self._held < self._left("tokens")[0])
+            # Consent may have ended during that wait.
+            if failure := obstacle(envelope.provider):
+                raise failure
             # One transaction, so that processes beside each other cannot both take the day's last attempt.
             with self.calls.db.transaction():
                 self.check()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rebut.core import secrets
 from rebut.core.errors import UserError
 from rebut.core.finding import HOST
 from rebut.core.plain import plain
@@ -60,10 +61,15 @@ def leave_tools(ws: Workspace, request: str, origin: dict[str, Any], allowed: Se
 def places() -> dict[str, str]:
     """The variables that name files or folders: those by which settings and toolchains are found, and never a key."""
 
-    def is_place(name: str) -> bool:
-        return Path(name).is_absolute() and os.path.exists(name)  # noqa: PTH110 (pathlib raises for a long name)
+    def names_places(value: str) -> bool:
+        pieces = value.split(os.pathsep)
+        # What follows a URL's scheme only looks like a path.
+        paths = [piece for piece in pieces if Path(piece).is_absolute() and not piece.startswith("//")]
+        rest = os.pathsep.join(piece for piece in pieces if piece not in paths)
+        # Unlike pathlib, `os.path` does not raise for a long name.
+        return any(map(os.path.exists, paths)) and secrets.mask(rest) == rest
 
-    return {name: value for name, value in os.environ.items() if any(map(is_place, value.split(os.pathsep)))}
+    return {name: value for name, value in os.environ.items() if names_places(value)}
 
 
 def pending_requests(ws: Workspace) -> list[Pending]:

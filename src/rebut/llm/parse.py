@@ -2,12 +2,13 @@
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 from rebut.core.nesting import TooDeepError, shallow, value_at
 from rebut.llm.replies import Output, Prose, StageReply
-from rebut.llm.shapes import holds_finding, keeping_repeats, word
+from rebut.llm.shapes import holds_finding, keeping_repeats, names_for, word
 from rebut.messages import Message, Text
 
 END_MARKER = "=== END OF REVIEW ==="
@@ -21,7 +22,10 @@ _THINKING = {f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought",
     "<|channel|>analysis": "<|channel|>final<|message|>",
 }
 _OPENS, _CLOSES = ("|".join(map(re.escape, tags)) for tags in (_THINKING, _THINKING.values()))
-_LANDMARK = re.compile(rf"{_OPENS}|{_CLOSES}|\{{(?=\s*(?:[\"'}}]|\Z))")
+_OBJECT = re.compile(r"""\{(?=\s*(?:["'}]|\Z))""")
+_LANDMARK = re.compile(rf"{_OPENS}|{_CLOSES}|{_OBJECT.pattern}")
+_BRACE_OR_STRING = re.compile(r"""(?s)[{}]|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?""")
+_PAIR = re.compile(r"""(?<!\\)["']([\w -]+)["']\s*:\s*(?=["']([^"'\n]+)|)""")
 _CODE_OR_TAG = re.compile(
     rf"(?s)```.*?```|`[^`\n]*`|(?P<opens>{_OPENS})"
     # A tag that stands as a word in a sentence is only spoken of.
@@ -61,10 +65,13 @@ def parse_reply(text: str, kind: type[R]) -> R:
     closing = rf"(?i)\b{kind.closing}[\"']?\s*:\s*([\"'][\w -]+[\"']|true)\s*,?\s*\}}[^{{]*$"
     if (broken or not objects) and re.search(closing, rest[-400:]):
         raise Malformed(_INVALID)
-    if not closed or (broken and broken[-1].end > closed[-1].end):
+    trails = closed and broken and broken[-1].end > closed[-1].end
+    if not closed or (trails and _ends_in_object(rest)):
         if answer.rstrip().endswith(END_MARKER):
             raise Malformed(_INVALID)
         raise CutOff(Message("reply.no-closing-field", name=kind.closing) if text.strip() else Message("reply.empty"))
+    if trails and _lists_something({key: [value] for key, value in _PAIR.findall(rest)}, kind):
+        raise Malformed(_INVALID)
     last = closed[-1].value or {}
     rivals = closed + [each for each in objects if each.end > closed[-1].end]
     # Findings before an answer that has none were left out of it.
@@ -102,12 +109,25 @@ def _lists_something(found: dict[str, Any], kind: type[StageReply]) -> bool:
     return lists or ("findings" in kind.names() and holds_finding(found))
 
 
+def _ends_in_object(text: str) -> bool:
+    depth = at = 0
+    while match := (_BRACE_OR_STRING if depth else _OBJECT).search(text, at):
+        depth, at = depth + (match[0] == "{") - (match[0] == "}"), match.end()
+    return depth > 0
+
+
 def _findings_in(text: str) -> int:
     """The least that a text holds, whatever is wrong with its JSON."""
-    titles = set(re.findall(r"""(?i)(?<!\\)["']title["']\s*:\s*["']([^"'\n]+)""", text))
+    pairs = [(word(key), value) for key, value in _PAIR.findall(text)]
+    distinct = Counter(key for key, value in set(pairs) if value)
+    # Other records use these names too, so only as many count as have a severity.
+    untitled = min(
+        max(distinct[name] for name in (*names_for("title"), *names_for("description"))),
+        sum(key in names_for("severity") for key, _ in pairs),
+    )
     listed = re.search(r"""(?i)(findings|issues|bugs|defects|problems)["']?\s*:\s*\[\s*(\{\s*)?["'\w]""", text)
     graded = re.search(r"""(?i)severity["']\s*:""", text) and "rulings" not in text.lower()
-    return max(len(titles), 1) if listed or graded else 0
+    return max(distinct["title"], untitled, 1) if listed or graded else 0
 
 
 def _is_closed(found: dict[str, Any], kind: type[StageReply]) -> bool:

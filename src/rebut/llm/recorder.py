@@ -204,7 +204,7 @@ class Recorder:
 
     def _attempt(self, envelope: Envelope) -> Reply:
         provider, budget = envelope.provider, self.budget
-        with budget.attempt(envelope) as number:
+        with budget.attempt(envelope, self.obstacle) as number:
             hurried = replace(provider, timeout=max(0.01, min(provider.timeout, budget.seconds_left())))
             try:
                 reply = cleaned(self._exchange(replace(envelope, provider=hurried)), self._secrets)

@@ -20,6 +20,8 @@ class Retries:
     tried: list[str] = field(default_factory=list, repr=False)
     """The keys that have failed."""
     _retried: list[str] = field(default_factory=list)
+    _limited: dict[str, Failure] = field(default_factory=dict, repr=False)
+    """By key, the last rate limit that it met."""
     _waited: float = 0
     _renewed: bool = False
 
@@ -36,7 +38,15 @@ class Retries:
             return True
         self.tried.append(key)
         self.keys.failed(self.provider, key, failure)
-        spare = any(other and other not in self.tried for other in self.keys.usable(self.provider))
+        usable = self.keys.usable(self.provider, self.tried)
+        spare = any(other and other not in self.tried for other in usable)
+        if failure.kind == "rate_limit":
+            self._limited[key] = failure
+        elif failure.kind in ("quota", "auth") and usable:
+            # One key's end takes no attempts from another, which still has to wait out its own limit.
+            if usable[0] not in self._limited:
+                return True
+            failure = self._limited[usable[0]]
         # A reply that was cut off has an allowance of its own, apart from the service's troubles.
         retries = sum((kind == "cut_off") == (failure.kind == "cut_off") for kind in self._retried)
         action, pause = route(failure.kind, retries, failure.wait, spare_key=spare, waited=self._waited)

@@ -76,7 +76,7 @@ def verifier_for(
     ]
     others = [p for p in others if p.name == asked or p in fit]
     others.sort(key=lambda provider: provider.name != asked)
-    own = sorted(reviewers, key=lambda provider: provider.kind == HOST)
+    own = sorted(reviewers, key=lambda provider: (provider.is_model(options.author), provider.kind == HOST))
     return next((provider for provider in (*others, *own) if provider.serves(role.id)), None)
 
 

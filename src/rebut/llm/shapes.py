@@ -75,6 +75,10 @@ def word(text: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
 
 
+def names_for(field: str) -> list[str]:
+    return [field, *_OTHER_NAMES.get(field, "").split()]
+
+
 def by_field(said: dict[str, Any], fields: Collection[str]) -> dict[str, Any]:
     """Under the names of the fields, where a key stands for one. No value replaces another."""
     found: dict[str, Any] = {}
