@@ -379,6 +379,45 @@ def test_failures_in_excluded_files_are_not_counted_as_done(rebut, repo, model):
     )
 
 
+@needs_sandbox
+def test_each_file_is_tried_again_with_what_others_did_to_a_file_that_is_no_item(rebut, repo, add_model):
+    repo.commit({"a.py": 'x = "old"\n', "b.py": 'x = "old"\n', "known.txt": "two\n"})
+    fixes = {"a.py": edits(("a.py", "old", "one"), ("known.txt", "two", "one")), "b.py": edits(("b.py", "old", "two"))}
+    add_model("main", access="packet").fix = lambda r: fixes[re.search(r"<<file \w+>>\n(.*)", r["prompt"])[1]]
+    oracle = "grep -f known.txt {file}"
+    state = batch(rebut, "files", "*.py", "--migrate", "Count.", "--oracle", oracle, "--yes", "--apply", code=1)
+    assert "fails for b.py" in state["checked"][-1] and not repo.git("status", "--short")
+
+
+@needs_sandbox
+def test_a_traceback_brings_no_line_of_an_excluded_file(rebut, repo, model):
+    test = "import unittest, app\n\nclass T(unittest.TestCase):\n    def test_a(self):\n        app.total(0)\n"
+    app = "import b\n\ndef total(n):\n    return b.price(n)\n"
+    hidden = "def price(margin):\n    return 137 / margin\n"
+    repo.commit({".rebut.toml": 'exclude = ["b.py"]\n', "b.py": hidden, "app.py": app, "test_app.py": test})
+    model.fix = [edits(("app.py", "price(n)", "price(+n)")), edits(("app.py", "price(n)", "price(n or 1)"))]
+    batch(rebut, "failures", "--oracle", "python -m unittest", "--python", lean_python(), code=0)
+    assert len(model.requests) == 2
+    assert all("ZeroDivisionError" in each["raw"] and "137 / margin" not in each["raw"] for each in model.requests)
+
+
+def test_a_path_that_fits_two_packages_is_the_current_ones_or_is_reported(rebut, repo, model):
+    repo.commit(dict.fromkeys(["web/src/a.ts", "web/src/b.ts", "api/src/a.ts"], "old\n"))
+    log, words = b"src/a.ts(1,1): error TS1: A\nsrc/b.ts(1,1): error TS2: B\n", ("batch", "failures", "-")
+    model.fix = edits(("web/src/b.ts", "old", "new"))
+    result = rebut(*words, stdin=log)
+    assert result.code == 3 and "src/a.ts (it fits several" in result.out
+    state = rebut(*words, "--no-work", "--format", "json", stdin=log, cwd=repo.root / "web").json
+    assert [item["files"] for item in state["items"]] == [["web/src/a.ts"], ["web/src/b.ts"]]
+
+
+def test_a_last_line_without_an_ending_is_not_taken_for_its_twin(rebut, repo, model):
+    repo.commit({"a.js": "function f() {\n}\n}"})
+    model.fix = edits(("a.js", "}\n}", "}\n"))
+    batch(rebut, "files", "--migrate", "Drop the stray brace.", "--yes", "--apply", code=0)
+    assert (repo.root / "a.js").read_text() == "function f() {\n}\n"
+
+
 def test_a_file_that_was_not_read_by_all_is_not_verified(rebut, files, model, add_model):
     other = add_model("other")
     model.review, other.review = when_present(finding("return old(x) + 3", "m3.py")), Stream(status=500)

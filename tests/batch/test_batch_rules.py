@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.batch import rules
-from rebut.batch.causes import cause_of, identity, placed
+from rebut.batch.causes import Places, cause_of, identity
 from rebut.batch.logs import Failure, failures_in
 from rebut.batch.logs import tests_run as count_run
 from rebut.batch.oracle import Reading, why_not_better
@@ -17,6 +17,7 @@ from rebut.core.plain import build
 from rebut.core.run import Run
 
 FILES = ["a.py", "src/b c.py", "web/x.ts", "tests/test_a.py"]
+placed = Places(FILES, lambda path: True).placed
 UNITTEST = """{0}
 ERROR: test_{1} (tests.test_a.T.test_{1})
 {2}
@@ -29,7 +30,7 @@ KeyError: '{1}'
 
 
 def causes(text):
-    return sorted(Counter(map(cause_of, placed(failures_in(text), FILES))).values())
+    return sorted(Counter(map(cause_of, placed(failures_in(text)))).values())
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,13 @@ def causes(text):
         ),
         ("FAILED tests/test_a.py::test_1 - KeyError: 1\nFAILED tests/test_a.py::test_2[a - b] - KeyError: 2", [2]),
         ("".join(UNITTEST.format("=" * 70, name, "-" * 70) for name in "xy"), [2]),
+        (
+            "".join(
+                UNITTEST.format("=" * 70, name, "-" * 70).replace("job/a.py", "other.py").replace("KeyError", name)
+                for name in ("Empty", "StopIteration")
+            ),
+            [1, 1],
+        ),
     ],
 )
 def test_logs_are_grouped_by_cause(log, sizes):
@@ -89,7 +97,7 @@ def test_the_real_tools_output(repo, tool, sizes):
 )
 def test_any_text_gives_failures_or_a_clear_error(pieces):
     try:
-        found = placed(failures_in("".join(pieces)), FILES)
+        found = placed(failures_in("".join(pieces)))
     except UserError:
         return
     assert all(identity(failure) and cause_of(failure) for failure in found)

@@ -83,6 +83,12 @@ def test_merging_keeps_the_same_path_in_two_packages_apart(tmp_path):
     assert [each["file"] for each in found] == ["packages/api/src/a.py", "web/src/a.py", "packages/api/src/a.py"]
 
 
+def test_merging_does_not_take_the_checkout_for_a_folder_of_its_name(tmp_path):
+    scan = run(result("main.py", "R"), result("app/main.py", "R"), **bases(R=("file:///app/", None)))
+    found = merged(tmp_path, {"runs": [scan]}, {"text": "Zebras", "file": "/app/main.py"})
+    assert [each["file"] for each in found] == ["main.py", "app/main.py", "main.py"]
+
+
 def test_no_level_is_p2_in_every_format(tmp_path):
     rows = {"text": "A"}, {"message": "B"}, {"diagnostics": [{"message": "C"}]}, {"runs": [run(result("a.py"))]}
     assert [found["severity"] for found in merged(tmp_path, *rows)] == ["P2"] * 4

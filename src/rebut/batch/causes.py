@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from rebut.batch.logs import Failure
@@ -19,23 +19,43 @@ _CALLED = re.compile(r"where .*? = (?:[\w.]+\.|<[^>]*>\.|<function (?:[\w.]+\.)?
 _BUILT_IN = ("len", "str", "int", "float", "list", "set", "tuple", "dict", "sorted", "sum", "round", "abs", "approx")
 
 
-def placed(failures: Sequence[Failure], files: Collection[str]) -> list[Failure]:
-    """With only the frames that lie in the project, named from its root: the log may be from another machine."""
-    by_name = defaultdict(list)
-    for path in files:
-        by_name[posixpath.basename(path)].append(path)
+class Places:
+    """Which files of the project a log means: it may be from another machine, or from the folder `here`."""
 
-    def own(path: str) -> str | None:
-        path = "/" + posixpath.normpath(path.replace("\\", "/")).lstrip("/")
+    def __init__(self, files: Collection[str], shows: Callable[[str], bool], here: str = "") -> None:
+        self._shows, self._here = shows, here
+        self._by_name: defaultdict[str, list[str]] = defaultdict(list)
+        for path in files:
+            self._by_name[posixpath.basename(path)].append(path)
+
+    def placed(self, failures: Sequence[Failure]) -> list[Failure]:
+        """With only the frames that lie in the project, named from its root."""
+        return [failure for failure in map(self._placed, failures) if failure.name or failure.frames]
+
+    def ambiguous(self, failures: Sequence[Failure]) -> list[str]:
+        """The paths of the diagnostics that `placed` leaves out, although they are the project's."""
+        return sorted({f.frames[0][0] for f in failures if not f.name and self._meant_by(f.frames[0][0])[1:]})
+
+    def _placed(self, failure: Failure) -> Failure:
+        meant = [(self._meant_by(path), line) for path, line in failure.frames]
+        frames = [(options[0], line) for options, line in meant if len(options) == 1]
+        if all(self._shows(path) for options, _ in meant for path in options):
+            return replace(failure, frames=frames)
+        message = failure.message.partition("\n")[0]
+        text = "\n".join([*(f"{path}:{line}" for path, line in frames), message])
+        return Failure(failure.name, message, frames, text, withheld=True)
+
+    def _meant_by(self, path: str) -> list[str]:
+        path = path.replace("\\", "/")
+        near = posixpath.normpath(posixpath.join(self._here, path))
+        path = "/" + posixpath.normpath(path).lstrip("/")
         if re.search(r"/(site-packages|dist-packages|node_modules|lib/python[\d.]+)/", path):
-            return None
-        named = by_name.get(posixpath.basename(path), [])
-        below = [known for known in named if known.endswith(path)]
+            return []
+        named = self._by_name.get(posixpath.basename(path), [])
+        if near in named:
+            return [near]
         above = [known for known in named if path.endswith(f"/{known}")]
-        return max(above, key=len) if above else below[0] if len(below) == 1 else None
-
-    found = [replace(f, frames=[(known, line) for path, line in f.frames if (known := own(path))]) for f in failures]
-    return [failure for failure in found if failure.name or failure.frames]
+        return [max(above, key=len)] if above else [known for known in named if known.endswith(path)]
 
 
 def identity(failure: Failure) -> str:

@@ -1,6 +1,7 @@
 """An item that edits: the fixer works on what the items before it left, and the oracle judges."""
 
 import os
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -12,7 +13,7 @@ from rebut.batch.context import BatchContext, ItemContext
 from rebut.batch.logs import Failure
 from rebut.batch.oracle import FILE, Oracle, why_not_better
 from rebut.batch.records import Entry, Item, Result
-from rebut.batch.sources import sandbox_for
+from rebut.batch.sources import oracle_for
 from rebut.core.errors import UserError
 from rebut.fix.fixer import Edited, edit
 from rebut.fix.guards import silencing, tampering, with_output, with_tests_unedited
@@ -60,7 +61,7 @@ def _applied(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
         if not layers or touched & result.blobs.keys():
             layers.append([])
             touched = set()
-        layers[-1].append(result.patch)
+        layers[-1].append(_aimed(result.patch))
         touched |= result.blobs.keys()
     if not layers:
         return tree
@@ -68,6 +69,11 @@ def _applied(repo: Repo, tree: str, entries: Sequence[Entry]) -> str:
         for patches in layers:
             git.run("apply", "--cached", "--unidiff-zero", "--whitespace=nowarn", stdin=os.fsencode("".join(patches)))
         return git.line("write-tree")
+
+
+def _aimed(patch: str) -> str:
+    """git looks for deleted lines one line too early, where a twin that differs in its line ending would match."""
+    return re.sub(r"(?m)^(@@ -\S+ \+)([1-9]\d*),0 @@", lambda hunk: f"{hunk[1]}{int(hunk[2]) + 1},0 @@", patch)
 
 
 def mend(context: ItemContext, item: Item) -> Result:
@@ -172,5 +178,5 @@ def _done(batch: BatchContext, repo: Repo, head: str, edited: Edited, *, reviewe
 
 
 def _oracle(context: ItemContext) -> Oracle | None:
-    batch = context.batch
-    return Oracle(sandbox_for(context.work.ws, batch.run), batch.spec.oracle) if batch.spec.oracle else None
+    spec = context.batch.spec
+    return oracle_for(context.work.ws, context.batch.run, spec.tree, spec.oracle) if spec.oracle else None

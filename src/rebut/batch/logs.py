@@ -14,6 +14,7 @@ _FRAME = re.compile(
     r"|^\s+(?:at|❯) (?:.* \(?)?(?:file://)?([^\s():]+\.\w+):(\d+)",
     re.MULTILINE,
 )
+_AFTER_FRAMES = re.compile(r'^  File ".*\n(?:(?:    |  \[).*\n)*([\w.<>]+(?::.*)?)$', re.MULTILINE)
 _SUMMARY = re.compile(r"^(?:FAILED|ERROR) ([^\s:][^:\n]*?\.\w+(?:::[^\s\[]+(?:\[.*?\])?)?)(?: - (.*))?$", re.MULTILINE)
 _SECTION = re.compile(r"^_+ (?!_ )(?:ERROR (?:collecting|at \w+ of) )?(.+?) _+$", re.MULTILINE)
 _SECTION_END = re.compile(r"^(?:-+ Captured .*|=+ .* =+|-{70}\nRan \d+.*)$", re.MULTILINE)
@@ -37,6 +38,8 @@ class Failure:
     frames: list[tuple[str, int]] = field(default_factory=list)
     """Innermost last."""
     text: str = ""
+    withheld: bool = False
+    """It passes through a secret or excluded file, whose lines the log may quote."""
 
 
 def failures_in(text: str, name: Text = "") -> list[Failure]:
@@ -99,7 +102,7 @@ def _traced(name: str, text: str, stated: str | None = None) -> Failure:
     frames = [(path, int(line[:9])) for path, line in pairs]
     blocks = re.findall(r"(?m)(?:^E(?: .*)?(?:\n|\Z))+", text)
     marked = re.sub(r"(?m)^E *", "", blocks[-1]) if blocks else ""
-    raised = re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b.*", marked or text)
+    raised = _AFTER_FRAMES.findall(marked or text) or re.findall(r"(?m)^[\w.]*(?:Error|Exception)\b.*", marked or text)
     message = marked if marked and not marked.startswith("File ") else raised[-1] if raised else stated or text
     # Python prints the innermost frame last, and the others first.
     frames = frames if any(path.endswith(".py") for path, _ in frames) else frames[::-1]

@@ -4,10 +4,10 @@ import shlex
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from rebut.batch.causes import identity, placed
+from rebut.batch.causes import Places, identity
 from rebut.batch.logs import Failure, failures_in, tests_run
 from rebut.core.errors import UserError
 from rebut.core.job import SCRATCH, Job
@@ -57,6 +57,7 @@ class Reading(NamedTuple):
 class Oracle:
     runner: Runner
     command: str
+    shows: Callable[[str], bool]
 
     def read(self, tree: str, file: str = "") -> Reading:
         command = self.command.replace(FILE, shlex.quote(f"./{file}" if file.startswith("-") else file))
@@ -73,7 +74,11 @@ class Oracle:
         log = run.collected.get("log", "")
         with suppress(UserError):
             found = found or failures_in(log)
-        found = [] if run.outcome == "passed" else placed(found, self.runner.repo.tree(tree).entries)
+        found = [] if run.outcome == "passed" else Places(self.runner.repo.tree(tree).entries, self.shows).placed(found)
+        if any(failure.withheld for failure in found):
+            # The fixer is shown the output when its edit is refused.
+            said = (f.text or " ".join([*(f"{path}:{line}:" for path, line in f.frames), f.message]) for f in found)
+            run = replace(run, output="\n".join(said))
         return Reading(run, found, tests_run(log))
 
 

@@ -15,7 +15,7 @@ from rebut.batch.database import connected
 from rebut.batch.notes import Note, folder_of
 from rebut.batch.oracle import FILE, Oracle, why_not_better
 from rebut.batch.records import Entry, Item, Plan, Spec, Switches, Trial
-from rebut.batch.sources import Source, own_policy, sandbox_for
+from rebut.batch.sources import Source, oracle_for, own_policy
 from rebut.batch.state import BatchState, state_of
 from rebut.batch.worker import Worker
 from rebut.core.errors import UserError
@@ -226,10 +226,6 @@ def _apply(ws: Workspace, spec: Spec, tree: str, outcome: Outcome, *, reviewed: 
             outcome.trouble.append(error.text)
 
 
-def _oracle(ws: Workspace, note: Note, spec: Spec) -> Oracle:
-    return Oracle(sandbox_for(ws, RunOptions(note.python, note.mounts)), spec.oracle)
-
-
 def _is_checked_out(ws: Workspace, tree: str) -> bool:
     """Later commits do no harm: `apply` compares the files themselves."""
     return tree in (ws.repo.git.maybe("rev-list", "--format=%T", f"-{_LATER_COMMITS}", "HEAD", "--") or "").split()
@@ -237,10 +233,11 @@ def _is_checked_out(ws: Workspace, tree: str) -> bool:
 
 def _try(ws: Workspace, board: Board, note: Note, state: BatchState, tree: str) -> Trial:
     spec, trial = board.spec, Trial(tree)
+    oracle = oracle_for(ws, RunOptions(note.python, note.mounts), spec.tree, spec.oracle)
     if FILE in spec.oracle:
-        _try_shared_files(ws, note, spec, state, trial)
+        _try_each_file(oracle, spec, state, trial)
     else:
-        _try_together(_oracle(ws, note, spec), spec, state, trial)
+        _try_together(oracle, spec, state, trial)
     board.switch(trial=trial)
     return trial
 
@@ -261,16 +258,15 @@ def _try_together(oracle: Oracle, spec: Spec, state: BatchState, trial: Trial) -
         trial.checked.append(Message("batch.no-new-failure", n=len(reading.failures)))
 
 
-def _try_shared_files(ws: Workspace, note: Note, spec: Spec, state: BatchState, trial: Trial) -> None:
-    """An edit may touch another item's file, for which the command was not run after it."""
-    items = state.items
-    strayed = {path for item in items for path in item.edited if path not in item.files[:1]}
-    if not (files := sorted(strayed & {path for item in items if item.status == "done" for path in item.files[:1]})):
-        return
-    oracle = _oracle(ws, note, spec)
+def _try_each_file(oracle: Oracle, spec: Spec, state: BatchState, trial: Trial) -> None:
+    """A file that passed may depend on any that another item has edited."""
+    judged = [item for item in state.items if item.status == "done" and (item.edited or spec.kind == "migration")]
+    files = sorted({path for item in judged for path in item.files[:1]})
     if failing := [path for path in files if not oracle.read(trial.tree, path).passed]:
         trial.passes, trial.harmful = False, True
         trial.checked.append(Message("batch.together-fails-for", paths=failing))
+    elif files:
+        trial.passes = True
 
 
 def _require_tree(ws: Workspace, board: Board) -> None:

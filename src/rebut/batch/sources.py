@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rebut.batch.causes import items_of, placed
+from rebut.batch.causes import Places, items_of
 from rebut.batch.logs import failures_in
 from rebut.batch.oracle import FILE, Oracle
 from rebut.batch.records import Item, PassedOver, Spec
@@ -51,13 +51,22 @@ def sandbox_for(ws: Workspace, run: RunOptions) -> Runner:
     return runner
 
 
+def oracle_for(ws: Workspace, run: RunOptions, tree: str, command: str) -> Oracle:
+    return Oracle(sandbox_for(ws, run), command, ws.view(tree, own_policy(ws)).shows)
+
+
 def from_failures(ws: Workspace, tree: str, log: Document | None, command: str, run: RunOptions) -> Source:
     if FILE in command:
         raise UserError(Message("batch.file-in-oracle", placeholder=FILE))
+    view = ws.view(tree, own_policy(ws))
+    left_out: list[Text] = []
     if log:
-        failures = placed(failures_in(ws.mask(text_of(log.data, log.label)), log.label), ws.repo.tree(tree).entries)
+        found = failures_in(ws.mask(text_of(log.data, log.label)), log.label)
+        places = Places(view.tree.entries, view.shows, _here(ws))
+        failures = places.placed(found)
+        left_out += [Message("batch.ambiguous-file", path=path) for path in places.ambiguous(found)]
     elif command:
-        reading = Oracle(sandbox_for(ws, run), command).read(tree)
+        reading = oracle_for(ws, run, tree, command).read(tree)
         if not (failures := reading.failures):
             raise UserError(Message("batch.nothing-to-mend") if reading.passed else reading.no_failure_named)
     else:
@@ -65,7 +74,6 @@ def from_failures(ws: Workspace, tree: str, log: Document | None, command: str, 
     if not failures:
         assert log
         raise UserError(Message("batch.no-failure-in-log", log=log.label))
-    view = ws.view(tree, own_policy(ws))
     hidden = {failure.frames[0][0] for failure in failures if not failure.name and not view.shows(failure.frames[0][0])}
     failures = [failure for failure in failures if failure.name or failure.frames[0][0] not in hidden]
     # Again, as XML's escapes may have hidden a secret.
@@ -73,7 +81,7 @@ def from_failures(ws: Workspace, tree: str, log: Document | None, command: str, 
     if not (items := items_of(failures, view)):
         raise UserError(Message("batch.all-failures-hidden"))
     label = Message("batch.label-failures", failures=len(failures), causes=len(items))
-    left_out: list[Text] = [Message("batch.hidden-file", path=path) for path in sorted(hidden)]
+    left_out += [Message("batch.hidden-file", path=path) for path in sorted(hidden)]
     return Source(Spec("failures", label, tree, oracle=command, unread=left_out), items)
 
 
@@ -94,7 +102,7 @@ def spec_for_files(
 def from_files(ws: Workspace, spec: Spec, patterns: Sequence[str], containing: str | None) -> Source:
     """With no pattern, every source file."""
     repo, tree = ws.repo, ws.repo.tree(spec.tree)
-    here = repo.cwd.resolve().relative_to(repo.root.resolve()).as_posix()
+    here = _here(ws)
     matches = paths.matcher([_from_root(pattern, here) for pattern in patterns]) if patterns else paths.language
     holding = set(tree.files_with([containing])) if containing else tree.entries
     _, coverage = load_change(ws, own_policy(ws), spec.tree, repo.empty_tree, spec.tree)
@@ -115,6 +123,10 @@ def from_files(ws: Workspace, spec: Spec, patterns: Sequence[str], containing: s
         return round(points / (4 if paths.is_test(path) or paths.is_docs(path) else 1))
 
     return Source(spec, [Item(path, [path], risk=risk(path)) for path in files])
+
+
+def _here(ws: Workspace) -> str:
+    return ws.repo.cwd.resolve().relative_to(ws.repo.root.resolve()).as_posix()
 
 
 def _from_root(pattern: str, here: str) -> str:

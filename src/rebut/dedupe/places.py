@@ -98,14 +98,26 @@ def under_one_name(found: Sequence[Foreign]) -> list[Foreign]:
     relative = {path for path in paths if path and not is_absolute(path)}
     files = Files(relative)
 
-    def name(said: Foreign, path: str) -> str:
-        whole = posixpath.normpath(posixpath.join(said.origin.folder, said.file or ""))
-        options = (
-            [other for other in files.meant_by(whole) if whole.endswith(f"/{other}")] if is_absolute(whole) else []
-        )
-        return max(options, key=len) if options else path
+    wholes = [posixpath.normpath(posixpath.join(each.origin.folder, each.file or "")) for each in found]
+    roots: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, list[str]] = {}
+    for path, whole in zip(paths, wholes, strict=True):
+        if path and (root := _before(whole, path)):
+            roots[path].add(root)
+            names[whole] = [path]
 
-    return [replace(each, file=path and name(each, path)) for each, path in zip(found, paths, strict=True)]
+    def means(whole: str, other: str) -> bool:
+        """In a checkout at /app, app/main.py is not /app/main.py."""
+        around = [root for root in roots[other] if whole.startswith(f"{root}/")]
+        return whole.endswith(f"/{other}") and (not around or _before(whole, other) in around)
+
+    def name(path: str, whole: str) -> str:
+        options = files.meant_by(whole) + names.get(whole, []) if is_absolute(whole) else []
+        return max((other for other in options if means(whole, other)), key=len, default=path)
+
+    return [
+        replace(each, file=path and name(path, whole)) for each, path, whole in zip(found, paths, wholes, strict=True)
+    ]
 
 
 def _fitting(path: str, namesakes: list[str]) -> list[str]:
