@@ -1,5 +1,6 @@
 """Python projects as their users set them up, through the command line."""
 
+import json
 import os
 import shutil
 import sys
@@ -10,7 +11,7 @@ import pytest
 from projects import make_venv, needs, needs_sandbox
 from rebut.sandbox.launch import Launcher
 from samples import POLICY, run_whole
-from samples.python import CODE, IS_INSTALLED, SAMPLES, TOOLS, UNITTEST, WHEELS, project
+from samples.python import CODE, EXTENSION, IS_INSTALLED, SAMPLES, TOOLS, UNITTEST, WHEELS, project
 
 pytestmark = [needs_sandbox, needs(IS_INSTALLED, "Python's tools: see .ci/toolchains")]
 
@@ -63,6 +64,29 @@ def test_an_extension_is_built_from_each_sides_sources(repo, review, home, monke
     report = review(edited(repo, source, "a + b", "a + c"))
     assert [row[2:] for row in found(report)] == [(source, 6)]
     assert "probe/check-broke" in report["findings"][0]["sources"]
+
+
+def test_headers_that_setup_names_for_all_extensions(start, repo, review):
+    make_venv(repo.root / ".venv")
+    setup = "from setuptools import Extension, setup\n"
+    setup += "setup(ext_modules=[Extension('_fast', ['_fast.c'])], include_dirs=['include'])\n"
+    tests = "import unittest, _fast\nclass T(unittest.TestCase):\n    def test(self): assert _fast.add(1, 2) == 3\n"
+    source = EXTENSION.replace("<Python.h>", "<all.h>")
+    start({"setup.py": setup, "include/all.h": "#include <Python.h>\n", "_fast.c": source, "test_fast.py": tests})
+    assert review(edited(repo, "_fast.c", "a + b", "a - b"))["verdict"] == "block"
+
+
+def test_what_was_installed_from_an_address_serves_whatever_its_name(start, repo, review):
+    about = make_venv(repo.root / ".venv") / "rates-1.0.dist-info"
+    about.mkdir()
+    url = "https://example.invalid/acme/acme-rates.git"
+    origin = {"url": url, "vcs_info": {"vcs": "git", "requested_revision": "v1.0"}, "subdirectory": "py"}
+    (about / "direct_url.json").write_text(json.dumps(origin))
+    start({"requirements.txt": "", "shop.py": CODE, "test_shop.py": UNITTEST})
+    change = edited(repo, "shop.py", "sum(prices)", "sum(prices, 0)")
+    assert review(change | {"requirements.txt": f"git+{url}@v1.0#subdirectory=py\n"})["level"] == "tested"
+    report = review(change | {"requirements.txt": f"git+{url}@v1.0\n"})
+    assert report["verdict"] == "inconclusive" and "acme-rates would not come" in report["reasons"][0]
 
 
 def test_what_a_run_lacks_is_named_with_its_remedy(start, repo, review):

@@ -22,6 +22,8 @@ class Row:
     name: str
 
 class Client:
+    PORT = 80
+
     def __init__(self, url):
         self.url = url
 
@@ -38,6 +40,7 @@ HOLDER = "class A:\n    def __init__(self):\n        self.c = lib.Client(1)\n   
         ("retries=1", "tries=1", "from lib import send as post\npost(1, retries=2)"),
         ("def send", "def post", "from lib import send"),
         ("LIMIT", "MOST", "lib.LIMIT"),
+        ("PORT", "DOOR", "lib.Client.PORT"),
         ("name: str", "name: str\n    age: int", "lib.Row('a')"),
         ("self, url", "self, url, key", "lib.Client(1)"),
         ("self, url", "self, url, key", "class Sub(lib.Client):\n    x = 1\nSub(1)"),
@@ -73,6 +76,21 @@ def test_an_untouched_caller_is_left_behind(found, old, new, caller):
 )
 def test_callers_that_still_fit_or_cannot_be_judged(found, old, new, caller):
     assert found({"lib.py": LIB, "main.py": f"import lib\n{caller}\n"}, {"lib.py": LIB.replace(old, new)}) == []
+
+
+@pytest.mark.parametrize(
+    ("imported", "base", "may_inherit"),
+    [
+        ("import asyncio", "asyncio.Protocol", True),
+        ("from twisted.internet.protocol import Protocol", "Protocol", True),
+        ("from typing import Protocol", "Protocol", False),
+        ("import asyncio, typing as t", "t.Protocol[t.AnyStr]", False),
+    ],
+)
+def test_only_typings_protocol_has_no_methods(found, imported, base, may_inherit):
+    code = f"{imported}\nclass Echo({base}):\n    def close(self):\n        self.eof_received()\n"
+    before = {"echo.py": code + "    def eof_received(self):\n        return None\n"}
+    assert found(before, {"echo.py": code}) == ([] if may_inherit else ["stale-caller P1 echo.py:4"])
 
 
 def test_a_renamed_module(found):

@@ -16,6 +16,8 @@ PROJECT = {"pyproject.toml": MANIFEST, "app/__init__.py": "", "app/old.py": "imp
     ("path", "code", "severity"),
     [
         ("app/a.py", "import requests\n", "P2"),
+        ("app/tasks.py", "import requests\n", "P2"),
+        ("tasks.py", "import requests\n", None),
         ("app/a.py", "import hypothesis\n", "P3"),
         ("app/__init__.py", "import orjson\n", "P2"),
         ("tests/test_a.py", "import requests\n", "P3"),

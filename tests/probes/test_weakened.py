@@ -28,8 +28,9 @@ def test_weakened(probe, code, title):
     assert str(signal.title).endswith(title)
 
 
-def test_a_conditional_skip_is_optional(found):
-    code = f"{TOP}import sys\n@pytest.mark.skipif(sys.platform == 'win32', reason='paths')\n{TEST}"
+@pytest.mark.parametrize("keyword", ["", "condition="])
+def test_a_conditional_skip_is_optional(found, keyword):
+    code = f"{TOP}import sys\n@pytest.mark.skipif({keyword}sys.platform == 'win32', reason='paths')\n{TEST}"
     assert found(BEFORE, {PATH: code}) == [f"weakened-test P3 {PATH}:5"]
 
 

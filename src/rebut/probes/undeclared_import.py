@@ -12,7 +12,7 @@ from rebut.languages.files import is_among_tests, is_aside, is_test_module
 from rebut.languages.python import requirements
 from rebut.languages.python.packages import added_imports, needed_imports
 from rebut.languages.python.places import Place
-from rebut.languages.python.project import Project, changed, projects
+from rebut.languages.python.project import Project, changed, outside_packages, projects
 from rebut.languages.python.requirements import provides
 from rebut.languages.python.source import Source
 from rebut.messages import Message, Text, sentences
@@ -21,7 +21,8 @@ from rebut.probes.probe import Probe
 # In the standard library of other Pythons, or in nearly every environment.
 _GIVEN = """annotationlib compression profiling distutils imp asyncore asynchat smtpd cgi cgitb imghdr telnetlib crypt
 pipes audioop lib2to3 __main__ _typeshed setuptools pip test"""
-_ASIDE = re.compile(r"(^|/)(scripts?|tools|examples?|bench\w*|\.\w+)/|(^|/)(setup|noxfile|tasks|fabfile)\.py$")
+_ASIDE = re.compile(r"(^|/)(examples?|bench\w*|\.\w+)/")
+_TOOLING = re.compile(r"(^|/)(scripts?|tools)/|(^|/)(setup|noxfile|tasks|fabfile)\.py$")
 
 
 def reads(path: str) -> bool:
@@ -32,7 +33,7 @@ def check(context: ProbeContext) -> Iterator[Signal]:
     base, head = context.shared(projects)
     declared = cache(requirements.declared)
     seen: set[str] = set()
-    for old, new in sorted(changed(context), key=lambda pair: bool(pair[1] and not _ships(pair[1].path))):
+    for old, new in sorted(changed(context), key=lambda pair: bool(pair[1] and not _ships(head, pair[1].path))):
         if new is None or (old and old.tree is None):
             continue
         for name, line, place in added_imports(context, new):
@@ -59,13 +60,13 @@ def _own_names(context: ProbeContext) -> set[str]:
     return {part for path in files for part in path.removesuffix(".py").split("/")}
 
 
-def _ships(path: str) -> bool:
-    return not (is_aside(path) or _ASIDE.search(path))
+def _ships(project: Project, path: str) -> bool:
+    return not (is_aside(path) or _ASIDE.search(path) or _TOOLING.search(outside_packages(project.tree, path)))
 
 
 def _was_imported(base: Project, name: str, importer: str) -> bool:
     """An import that only tests had, or that was optional, does not excuse one in the program."""
-    return any(_ships(source.path) or not _ships(importer) for source, _ in _importers(base, name))
+    return any(_ships(base, source.path) or not _ships(base, importer) for source, _ in _importers(base, name))
 
 
 def _importers(project: Project, name: str) -> Iterator[tuple[Source, int]]:
@@ -82,14 +83,14 @@ def _judge(head: Project, declared: set[str], name: str, line: int, place: Place
     if not provides(declared, name):
         if name.lstrip("_") == "pytest" and is_among_tests(source.path):
             return None
-        severity: Severity | None = "P2" if _ships(source.path) else "P3" if is_test_module(source.path) else None
+        severity: Severity | None = "P2" if _ships(head, source.path) else "P3" if is_test_module(source.path) else None
         if requirements.brings(declared, name):
             severity = None
         elif severity and (place.scopes or _is_locked(head, name)):
             severity = "P3"
         return _signal(name, Message("names.unlisted"), severity, source.path, line)
     installed = requirements.installed_with(head, source.path)
-    if not installed or place.scopes or not _ships(source.path) or provides(installed[0], name):
+    if not installed or place.scopes or not _ships(head, source.path) or provides(installed[0], name):
         return None
     # A module that only its users import may well need an extra.
     loaded = source.path.endswith("__init__.py") and source.path.removeprefix("src/").count("/") == 1
@@ -115,9 +116,9 @@ def _dropped(context: ProbeContext, gone: set[str], declared: set[str], seen: se
     for name in sorted({name for path in files for name in pattern.findall(head.tree.text(path) or "")} - seen):
         if not provides(gone, name) or provides(declared, name):
             continue
-        for source, line in sorted(_importers(head, name), key=lambda found: not _ships(found[0].path))[:1]:
+        for source, line in sorted(_importers(head, name), key=lambda found: not _ships(head, found[0].path))[:1]:
             if _is_foreign(context, name, source.path) and not head.may_be_built(name):
-                severity: Severity | None = "P2" if _ships(source.path) else "P3"
+                severity: Severity | None = "P2" if _ships(head, source.path) else "P3"
                 severity = None if requirements.brings(declared, name) else severity
                 yield _signal(name, Message("names.dependency-dropped"), severity, source.path, line)
 

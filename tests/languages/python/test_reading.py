@@ -50,6 +50,13 @@ def test_requirements_files_with_what_they_include():
     assert groups["constraints"] == {declared.Wanted("d", "==2")}
 
 
+def test_comments_among_the_requirements_of_setuptools():
+    settings = "[options]\ninstall_requires =\n  a>=1  # see https://host/1\n[options.extras_require]\nx = b  # why\n"
+    files = {"setup.cfg": settings, "setup.py": 'setup(tests_require="c  # why\\nd")'}
+    names = {group: sorted(one.name for one in wanted) for group, wanted in declared.groups(Files(files), "").items()}
+    assert names == {"": ["a"], "x": ["b"], "test": ["c", "d"]}
+
+
 _KEYS = "project tool uv poetry dependencies optional-dependencies sources source index group package name version"
 _KEYS += " workspace members path markers marker python extras pytest testpaths black exclude"
 _VALUES = st.recursive(

@@ -54,6 +54,14 @@ def test_a_broken_test_blocks_at_the_line_at_fault_until_a_run_shows_it_mended(s
     assert review({})["verdict"] == "pass"
 
 
+@pytest.mark.parametrize(("folder", "is_reported"), [("app/tools", True), ("tools", False)])
+def test_a_tool_that_is_only_loaded_is_not_tested(start, review, folder, is_reported):
+    path, test = f"{folder}/pay.py", f"def test_pay():\n    import {folder.replace('/', '.')}.pay\n"
+    start({"app/__init__.py": "", path: CODE, "tests/test_pay.py": test})
+    report = review({path: CODE.replace("sum(", "max(")})
+    assert report["level"] == "read" and found(report) == [("untested", "P3", path, 2)] * is_reported
+
+
 def test_a_finding_tells_the_failure_as_it_now_is(start, review):
     start()
     review({"shop.py": WRONG})

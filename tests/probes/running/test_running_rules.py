@@ -25,7 +25,7 @@ EXPRESSIONS = st.recursive(
 def test_a_mutation_is_valid_differs_and_moves_no_line(form, expression):
     source = Source("a.py", f"def f():\n    {form.format(expression)}\ndef after(): pass\n")
     function, after = source.tree.body
-    statement = Statement(source, "f", function.body[0], range(2, 3), 2, True, True, False)
+    statement = Statement(source, "f", function.body[0], range(2, 3), 2, True, True, False, True)
     found = mutations(statement, set(range(99)))
     assert found
     for mutation in found:

@@ -38,7 +38,8 @@ class PythonTest:
         found = ("", name)
         for mark, holder in marks:
             for call in (inner for inner in ast.walk(mark) if _is_skip(inner)):
-                condition = next(iter(getattr(call, "args", [])), None)
+                named = [word.value for word in getattr(call, "keywords", []) if word.arg == "condition"]
+                condition = next(iter([*getattr(call, "args", []), *named]), None)
                 conditional = (
                     last_name(call) in (*_SOMETIMES, "xfail") and condition and not isinstance(condition, ast.Constant)
                 )

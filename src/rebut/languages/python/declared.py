@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rebut.git.tree import Tree
-from rebut.languages.python.installed import installed
+from rebut.languages.python.installed import Installed, installed
 from rebut.languages.python.manifests import listed, name_of, parse_ini, table, text_of, toml
 from rebut.languages.python.remembered import remembered
 from rebut.languages.python.requirements import normal
@@ -31,6 +31,20 @@ class Wanted(NamedTuple):
     """The address or file that it comes from, if not from an index."""
     source: str = ""
     """The name or address of the one index that it comes from."""
+    is_guess: bool = False
+    """Only an address is given, and the name is read off that."""
+
+    def as_in(self, has: Installed) -> "Wanted":
+        """With the name of what was installed from its address, which need not be like the repository's or file's."""
+        if not self.is_guess:
+            return self
+        place = _place(self.origin), "".join(re.findall(r"[#&]subdirectory=([^&]*)", self.origin))
+        for name, distribution in has.distributions.items():
+            with suppress(ValueError):
+                said = table(json.loads(distribution.origin))
+                if (_place(str(said.get("url"))), said.get("subdirectory", "")) == place:
+                    return self._replace(name=name)
+        return self
 
     def applies(self, python: str) -> bool:
         """`python` is the interpreter's version."""
@@ -60,8 +74,9 @@ def lists(tree: Tree, folder: str) -> list[str]:
 
 def always(side: Side, folder: str) -> list[Wanted]:
     """What it needs on this interpreter whichever extras and groups are chosen, but for the tree's own projects."""
-    own, version = own_names(side), installed(side, folder).version
-    return [one for one in groups(side.tree, folder).get(MAIN, ()) if one.name not in own and one.applies(version)]
+    own, has = own_names(side), installed(side, folder)
+    wanted = (one.as_in(has) for one in groups(side.tree, folder).get(MAIN, ()))
+    return [one for one in wanted if one.name not in own and one.applies(has.version)]
 
 
 def own_names(side: Side) -> set[str]:
@@ -99,9 +114,15 @@ def parse(text: object) -> Wanted | None:
         origin = "." if re.match(r"file:|[.${]", one.url or "") and not (one.url or "").endswith(".whl") else one.url
         return Wanted(normal(one.name), str(one.specifier), extras, str(one.marker or ""), origin or "")
     if address := re.search(r"[\w+]+://\S+|\S+\.(whl|tar\.gz)$", text if isinstance(text, str) else ""):
-        name = re.search(r"egg=([\w.-]+)", address[0]) or re.search(r"([^/@#-]+)[^/]*$", address[0])
-        return Wanted(normal(name[1].removesuffix(".git")) if name else "", origin=address[0])
+        egg = re.search(r"egg=([\w.-]+)", address[0])
+        guess = re.sub(r"(-\d.*)?\.(whl|tar\.gz|zip)$", "", posixpath.basename(_place(address[0])))
+        return Wanted(normal(egg[1] if egg else guess), origin=address[0], is_guess=not egg)
     return None
+
+
+def _place(address: str) -> str:
+    """Its host and path, without the user and the revision."""
+    return re.split(r"[@#?]", re.sub(r"^[\w+]+://([^/]*@)?", "", address))[0].rstrip("/").removesuffix(".git")
 
 
 def _from(wanted: Wanted, source: dict[str, Any]) -> Wanted:
@@ -113,7 +134,7 @@ def _from(wanted: Wanted, source: dict[str, Any]) -> Wanted:
     return wanted._replace(origin="." if is_folder else place + revision or wanted.origin, source=index)
 
 
-def _in_manifests(tree: Tree, folder: str) -> Iterator[tuple[str, object]]:
+def _in_manifests(tree: Tree, folder: str) -> Iterator[tuple[str, str]]:
     settings, older = toml(tree, folder), parse_ini(text_of(tree, folder, "setup.cfg"))
     uv, literal = table(settings, "tool", "uv"), _in_setup(text_of(tree, folder, "setup.py"))
     tables = [
@@ -122,12 +143,13 @@ def _in_manifests(tree: Tree, folder: str) -> Iterator[tuple[str, object]]:
         table(settings, "dependency-groups"),
         {"dev": uv.get("dev-dependencies"), "constraints": uv.get("constraint-dependencies")},
         table(settings, "tool", "pdm", "dev-dependencies"),
-        {MAIN: table(older, "options").get("install_requires", "").split("\n")},
-        {name: text.split("\n") for name, text in table(older, "options.extras_require").items()},
+        {MAIN: table(older, "options").get("install_requires")},
+        table(older, "options.extras_require"),
         {MAIN: literal.get("install_requires"), "test": literal.get("tests_require")},
         table(literal, "extras_require"),
     ]
-    return ((str(group), text) for one in tables for group, texts in one.items() for text in listed(texts))
+    texts = ((str(group), text) for one in tables for group, value in one.items() for text in listed(value))
+    return ((group, row) for group, text in texts if isinstance(text, str) for row in rows(text))
 
 
 def _in_setup(text: str) -> dict[str, object]:
@@ -143,7 +165,7 @@ def _in_setup(text: str) -> dict[str, object]:
 
 
 def rows(text: str) -> list[str]:
-    """Of a requirements file."""
+    """Of a list of requirements, without comments."""
     return [re.sub(r"(^|\s)#.*|\s--hash\b.*", "", row).strip() for row in text.replace("\\\n", " ").split("\n")]
 
 

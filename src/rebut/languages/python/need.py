@@ -24,7 +24,7 @@ Groups = dict[tuple[str, str], frozenset[Wanted]]
 @remembered
 def need(side: Side, folder: str) -> Need | None:
     has, folders, lock = installed(side, folder), _sharing(side, folder), lock_of(side.tree, folder)
-    own, sides = _groups(side.tree, folders), [_groups(tree, folders) for tree in side.compared]
+    own, sides = _groups(side.tree, folders, has), [_groups(tree, folders, has) for tree in side.compared]
     before, after = ({one for group in groups.values() for one in group} for groups in sides)
     changed = {one.name for one in before ^ after} | _repinned(side, folder)
     always = declared.always(side, folder)
@@ -69,8 +69,12 @@ def _sharing(side: Side, folder: str) -> list[str]:
     return list(dict.fromkeys([*together, *roots, *used]))
 
 
-def _groups(tree: Tree, folders: list[str]) -> Groups:
-    return {(one, name): group for one in folders for name, group in declared.groups(tree, one).items()}
+def _groups(tree: Tree, folders: list[str], has: Installed) -> Groups:
+    return {
+        (folder, name): frozenset(one.as_in(has) for one in group)
+        for folder in folders
+        for name, group in declared.groups(tree, folder).items()
+    }
 
 
 def _repinned(side: Side, folder: str) -> set[str]:
@@ -130,7 +134,7 @@ def _is_served(wanted: Wanted, has: Installed, changed: set[str]) -> bool:
     if not (found := has.distributions.get(wanted.name)):
         return has.has(wanted.name)
     if wanted.origin:
-        last = re.split(r"[@#/]", re.sub(r"#egg=.*", "", wanted.origin).rstrip("/"))[-1]
+        last = re.split(r"[@#/]", re.sub(r"#(egg|subdirectory)=.*", "", wanted.origin).rstrip("/"))[-1]
         return wanted.name not in changed or last in found.origin
     if not _allows(wanted.versions, found.version):
         return False

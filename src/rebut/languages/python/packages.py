@@ -91,7 +91,9 @@ def added_imports(context: ProbeContext, source: Source) -> Iterator[tuple[str, 
 
 def _newly_imported(context: ProbeContext) -> Iterator[tuple[str, str]]:
     for old, new in changed(context):
-        if not new or not (is_product(new.path) or is_test_module(new.path)) or "importorskip" in new.text:
+        if not new or "importorskip" in new.text:
+            continue
+        if not (is_product(context.diff.head, new.path) or is_test_module(new.path)):
             continue
         names = {name for name, _, _ in added_imports(context, new)} - set(sys.stdlib_module_names)
         names -= {name for name, _, _ in needed_imports(old, None)} if old and names else set()

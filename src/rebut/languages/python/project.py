@@ -154,6 +154,12 @@ def stem_of(path: str) -> str:
     return path.removesuffix(".py").removesuffix("__init__").removesuffix("/")
 
 
+def outside_packages(tree: Tree, path: str) -> str:
+    """The path as far as its outermost package. Further in, `tools/` or `tasks.py` is a module like any other."""
+    packages = [f"{folder}/" for folder in ancestors(path) if f"{folder}/__init__.py" in tree.entries]
+    return packages[-1] if packages else path
+
+
 def projects(context: ProbeContext) -> tuple[Project, Project]:
     """Base and head. Ask through `ProbeContext.shared`."""
     parsed: dict[tuple[str, str], Source] = {}

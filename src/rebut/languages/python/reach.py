@@ -84,6 +84,9 @@ def altered(old: Source, new: Source | None) -> set[str]:
 
 def _interface(source: Source) -> dict[str, object]:
     found: dict[str, object] = {name: [_origin(node) for node in nodes] for name, nodes in source.names.items()}
+    for owner, node in source.definitions.items():
+        if isinstance(node, ast.ClassDef):
+            found |= {f"{owner}.{name}": "bound" for name in source.bindings(node)}
     return found | {name: _shape(node) for name, node in source.definitions.items()}
 
 

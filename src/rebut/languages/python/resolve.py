@@ -16,6 +16,7 @@ from rebut.languages.python.syntax import PLAIN_DECORATORS, Def, bound_name, dec
 from rebut.languages.python.values import Class, Function, Instance, Missing, Standard, Value
 
 _EMPTY_BASES = ("object", "ABC", "Generic", "Protocol")
+_THEIR_HOMES = {"builtins", "abc", "typing", "typing_extensions"}
 
 
 class Resolver:
@@ -94,10 +95,11 @@ class Resolver:
             self._lineages[cls] = [None]
             found: list[Class | None] = [cls]
             for base in cls.node.bases:
-                parent = self.value(base.value if isinstance(base, ast.Subscript) else base, cls.place)
+                written = base.value if isinstance(base, ast.Subscript) else base
+                parent = self.value(written, cls.place)
                 if isinstance(parent, Class):
                     found += self.lineage(parent)
-                elif last_name(base) not in _EMPTY_BASES:
+                elif not _is_empty(written, cls.place.source):
                     found.append(None)
             self._lineages[cls] = [one for n, one in enumerate(found) if one is None or one not in found[n + 1 :]]
         return self._lineages[cls]
@@ -222,6 +224,20 @@ class Resolver:
             dynamic = any(self.defines(owner.of, hook) for hook in ("__getattr__", "__getattribute__"))
             return None if dynamic else Missing(owner, name)
         return _through(owner, found) if isinstance(found, Function) else found
+
+
+def _is_empty(base: ast.expr, source: Source) -> bool:
+    """The name alone does not say: `asyncio.Protocol` has methods."""
+    if last_name(base) not in _EMPTY_BASES:
+        return False
+    name = ast.unparse(base).partition(".")[0]
+    homes: set[str | None] = set()
+    for node in source.names.get(name) or source.names.get("*", []):
+        if isinstance(node, ast.Import):
+            homes |= {alias.name for alias in node.names if bound_name(alias) == name}
+        else:
+            homes.add(node.module if isinstance(node, ast.ImportFrom) and not node.level else None)
+    return name == "object" or (bool(homes) and homes <= _THEIR_HOMES)
 
 
 def _stores(cls: Class) -> dict[str, list[tuple[ast.expr | None, Place]]]:

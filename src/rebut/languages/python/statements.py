@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 
 from rebut.core.record import dataclass
+from rebut.git.tree import Tree
 from rebut.languages.context import ProbeContext
 from rebut.languages.files import is_aside
-from rebut.languages.python.project import changed
+from rebut.languages.python.project import changed, outside_packages
 from rebut.languages.python.source import Source
 from rebut.languages.python.syntax import Def, Definition
 
-_ASIDE = re.compile(
-    r"(^|/)(examples?|bench\w*|scripts?|tools|migrations)/|(^|/)(\w*setup|versioneer|noxfile|tasks|manage)\.py$"
-)
+_ASIDE = re.compile(r"(^|/)(examples?|bench\w*|migrations)/")
+_TOOLING = re.compile(r"(^|/)(scripts?|tools)/|(^|/)(\w*setup|versioneer|noxfile|tasks|manage)\.py$")
 _ELSEWHERE = re.compile(r"TYPE_CHECKING|version_info|sys\.platform|os\.name|platform\.system|\bPY[23]|\bWIN(DOWS)?\b")
 _NO_COVER = re.compile(r"#\s*pragma:?[\w ]*\bno ?cover", re.IGNORECASE)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -33,6 +33,8 @@ class Statement:
     in_old_function: bool
     excused: bool
     """It is marked as not covered, or is for another platform or version, or only makes a `repr`."""
+    in_product: bool
+    """Elsewhere it is worth no finding, but still has to run for the change to count as tested."""
 
     @property
     def path(self) -> str:
@@ -44,27 +46,27 @@ class Statement:
         return isinstance(self.node, ast.Raise | ast.Assert)
 
 
-def is_product(path: str) -> bool:
-    return not (is_aside(path) or _ASIDE.search(path))
+def is_product(tree: Tree, path: str) -> bool:
+    return not (is_aside(path) or _ASIDE.search(path) or _TOOLING.search(outside_packages(tree, path)))
 
 
 def touched(context: ProbeContext) -> list[Statement]:
     """Ask through `ProbeContext.shared`. A statement's place in this list is its number in the tracer's log."""
     found = []
     for old, new in changed(context):
-        if not new or not new.tree or not is_product(new.path):
+        if not new or not new.tree or is_aside(new.path):
             continue
         before: dict[str, set[str]] = {}
         for function, node, _ in _walk(old, old.tree) if old and old.tree else ():
             before.setdefault(function, set()).add(_shape(node))
-        added = context.diff.added(new.path)
+        added, in_product = context.diff.added(new.path), is_product(context.diff.head, new.path)
         gaps = {line for h in context.diff.hunks(new.path) if not h.new for line in (h.new.start - 1, h.new.start)}
         for function, node, excused in _walk(new, new.tree):
             lines = range(node.lineno, max([node.lineno, *(part.end_lineno or 0 for part in _own_parts(node))]) + 1)
             if own := [line for line in lines if line in added] or [line for line in lines if line in gaps]:
                 shows = "repr" in function.rpartition(".")[2].split("_")
-                fresh = _shape(node) not in before.get(function, ())
-                found.append(Statement(new, function, node, lines, own[0], fresh, function in before, excused or shows))
+                fresh, is_old = _shape(node) not in before.get(function, ()), function in before
+                found.append(Statement(new, function, node, lines, own[0], fresh, is_old, excused or shows, in_product))
     return found
 
 

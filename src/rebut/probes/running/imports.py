@@ -67,7 +67,7 @@ def check(trial: Trial) -> Iterator[Signal]:
 
 def _is_module(tree: Tree, path: str) -> bool:
     names = stem_of("/".join(from_top_package(tree, path))).split("/")
-    return is_product(path) and all(name.isidentifier() and name != "__main__" for name in names)
+    return is_product(tree, path) and all(name.isidentifier() and name != "__main__" for name in names)
 
 
 def _is_nameless(tree: Tree, path: str, failure: Failure) -> bool:

@@ -13,7 +13,7 @@ def by_function(statements: Iterable[Statement]) -> list[list[Statement]]:
     """Functions that were there before come first, as they have callers who rely on them; then the larger change."""
     groups: dict[tuple[str, str], list[Statement]] = {}
     for statement in statements:
-        if statement.fresh and not statement.excused:
+        if statement.fresh and statement.in_product and not statement.excused:
             groups.setdefault((statement.path, statement.function), []).append(statement)
     return sorted(groups.values(), key=lambda group: (not group[0].in_old_function, -len(group)))
 

@@ -24,6 +24,7 @@ from typing import Any
 
 PLAN = json.loads(sys.argv[1])
 _declared: dict[str, Any] = {}
+_shared_includes: list[str] = []
 
 
 def _extension(name: str, sources: list[str], **options: Any) -> SimpleNamespace:
@@ -33,7 +34,8 @@ def _extension(name: str, sources: list[str], **options: Any) -> SimpleNamespace
 
 
 def _note(**settings: Any) -> None:
-    package = settings.get("ext_package")
+    package, includes = settings.get("ext_package"), settings.get("include_dirs") or ()
+    _shared_includes[:] = includes.split(os.pathsep) if isinstance(includes, str) else includes
     _declared.update({".".join(filter(None, (package, one.name))): one for one in settings.get("ext_modules") or ()})
 
 
@@ -112,7 +114,7 @@ def _compile(name: str, one: Any) -> None:
     is_cpp = any(source.endswith((".cc", ".cpp", ".cxx")) for source in sources)
     words = ["c++" if is_cpp else "cc", *shlex.split(sysconfig.get_config_var("CFLAGS") or ""), "-g0", "-fPIC"]
     words += ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared"]
-    words += [f"-I{folder}" for folder in (*one.include_dirs, sysconfig.get_path("include"))]
+    words += [f"-I{folder}" for folder in (*one.include_dirs, *_shared_includes, sysconfig.get_path("include"))]
     words += [f"-D{key}" + ("" if value in (None, []) else f"={value}") for key, value in _pairs(one.define_macros)]
     words += [*(f"-U{key}" for key in one.undef_macros), *one.extra_compile_args, *sources, *one.extra_objects]
     words += [*(f"-L{folder}" for folder in one.library_dirs), *(f"-l{library}" for library in one.libraries)]
