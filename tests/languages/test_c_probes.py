@@ -38,11 +38,15 @@ def test_weakened_tests(found):
         (GOOGLE, "  EXPECT", "  // EXPECT"),
         (GOOGLE, "EXPECT_EQ(n, 3)", "EXPECT_TRUE(true)"),
         (GOOGLE, GOOGLE, f"#if 0\n{GOOGLE}#endif\n"),
+        (GOOGLE, "  auto", "#if 0\n#else\n  GTEST_SKIP();\n#endif\n  auto"),
+        (GOOGLE.replace("  auto", "#ifdef _WIN32\n  GTEST_SKIP();\n#endif\n  auto"), "  EXPECT", "  // EXPECT"),
+        (CATCH, "n == 3", "true"),
         (CATCH, "[till]", "[.till]"),
         (CATCH, "[till]", "[!shouldfail]"),
         (CATCH, ', "[till]"', " * doctest::skip()"),
         (UNITY, "  int", "  TEST_IGNORE();\n  int"),
         (UNITY, "RUN_TEST(test_adds);", "UNITY_END();"),
+        (UNITY.replace("adds", "operator"), "  int", "  TEST_IGNORE();\n  int"),
         (PLAIN, "  assert", "  return 0;\n  assert"),
         (PLAIN, "int main(void) {", "#define NDEBUG\nint main(void) {"),
     ]
@@ -58,6 +62,15 @@ def test_weakened_tests(found):
     after = {path: text.replace(old, new).replace("Till", path[4:7]) for path, (text, old, new) in rows.items()}
     signals = found(before | {"till.h": CODE}, after)
     assert [one.partition(":")[0] for one in signals] == [f"weakened-test P2 {path}" for path in rows][: len(weakened)]
+
+
+def test_a_skip_for_some_builds_is_conditional(found):
+    guard = "#ifdef _WIN32\n#if 0\n#endif\n  %s;\n#endif\n"
+    after = {
+        "a_test.cc": GOOGLE.replace("  auto", guard % "GTEST_SKIP()" + "  auto"),
+        "b_test.cc": PLAIN.replace("  assert", guard % "return 0" + "  assert"),
+    }
+    assert found({"a_test.cc": GOOGLE, "b_test.cc": PLAIN}, after) == [f"weakened-test P3 {path}:1" for path in after]
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,8 @@ def test_components(side):
     [
         ("check: all\n\tcppcheck .\n.PHONY: test\ntest := 1\n", None),
         ("test: CFLAGS += -g\ncheck lint: t\n\t./t\n", "make -k check"),
+        ("test: $(SRC:.c=.o) ${T:%=run-%}\n\t./t\n", "make -k test"),
+        ("test: export $(A)_B:=$(C:.c=.o)\ncheck: t ## Try V=1\n\t./t\n", "make -k check"),
         ("test:\n\t./run.sh\n", "make -k && make -k test"),
         ("test: test.c\n\t$(CC) $< -o $@\n", "make -k test && ./test"),
         ("test: test.o a.o\ncheck: test\n\t./test\n", "make -k check"),

@@ -62,6 +62,15 @@ def test_a_pass_is_tested_only_if_the_changed_lines_ran(start, repo, rebut):
     assert report["level"] == "read" and [each[::3] for each in found(report)] == [("P2", "probe/check-broke")]
 
 
+def test_a_linter_passes_over_what_build_constraints_exclude(start, repo, rebut):
+    start({"go.mod": "module example.com/a\ngo 1.19\n", "a.go": "package a\n", "Makefile": "lint:\n\tgo vet ./...\n"})
+    repo.write({"tools/tools.go": "//go:build tools\n\npackage tools\n"})
+    report = review(rebut)
+    assert not found(report) and "go vet" in str(report["checked"]), report
+    repo.write({"a.go": "package a\nfunc F(n int) { n = n }\n"})
+    assert ("P1", "a.go", 2, "probe/check-broke") in found(review(rebut))
+
+
 def test_a_test_behind_an_old_crash_still_runs_in_a_member_of_the_workspace(start, repo, rebut):
     tests = """
         package app

@@ -44,6 +44,15 @@ def test_a_module_runs_with_what_it_uses_and_only_the_classes_asked_for(side_of)
     assert "-Dtest=" not in suite.launch(side.tree, [TILL_TEST, "core/src/test/java/Helper.java"], {}).command
 
 
+def test_where_a_script_starts(side_of):
+    side, [script] = side_of(SOURCES | POMS), LANGUAGE.scripts
+    for helper in ("void maintain() {}", "static void main(String[] a) {}"):
+        text = f"class Fake {{ {helper} }} class Proof {{ public static void\nmain (String[] a) {{}} }}"
+        assert script.command(text, side, CORE)[1][-1] == "Proof"
+    for more, folder in {"": "core", "// rebut: in app": "app", "import com.example.app.Receipt;": "app"}.items():
+        assert f"-pl ./{folder} " in script.command(f"package com.example;\n{more}", side, APP)[1][2]
+
+
 def test_an_installed_copy_never_stands_in_for_a_module(side_of, home):
     (home / ".m2/repository").mkdir(parents=True)
     alone = {

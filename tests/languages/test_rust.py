@@ -6,12 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.git.repo import Repo
+from rebut.languages.layout import layout_of
 from rebut.languages.machine import Machine
-from rebut.languages.rust import output
+from rebut.languages.rust import config, output
 from rebut.languages.rust.cfg import holds
-from rebut.languages.rust.downloaded import satisfies
+from rebut.languages.rust.downloaded import missing, satisfies
+from rebut.languages.rust.items import conditions_at
 from rebut.languages.rust.toml import written
 from rebut.languages.rust.toolchain import installed
+from rebut.languages.side import Side
 
 CODE = "pub fn total(a: u32, b: u32) -> u32 { a + b }\n"
 CHECK = "assert_eq!(total(1, 2), 3);"
@@ -26,9 +29,11 @@ WEAKENED = {
     TEST.replace(CHECK, f"return;\n{CHECK}"): "P2 `adds` was emptied",
     TEST.replace(CHECK, 'println!("{}", total(1, 2));'): "P2 `adds` no longer asserts anything",
     TEST.replace(CHECK, "assert_eq!(3, 3);"): "P2 `adds` has an assertion that cannot fail",
+    TEST.replace(CHECK, 'assert!(true, "later");'): "P2 `adds` has an assertion that cannot fail",
     TEST.replace("#[test]", ""): "P2 `adds` was deleted",
     "": "P2 `adds` was deleted",
     TEST.replace("adds", "sums"): None,
+    TEST.replace(CHECK, "assert_eq!(true, total(1, 2) == 3);"): None,
     TEST.replace("test", "tokio::test"): None,
     TEST.replace(CHECK, "is_sum(1, 2, 3);"): None,
     "#[should_panic]\n" + TEST.replace(CHECK, "total(u32::MAX, 1);"): None,
@@ -176,6 +181,39 @@ def test_conditions():
     assert holds('cfg(all(unix, any(feature = "a", windows), not(miri)))', ["a"]) is True
     assert holds('#[cfg(all(feature = "b", some_flag))]', ["a"]) is False
     assert holds("cfg(not(any(windows, some_flag)))") is None
+
+
+def test_a_condition_covers_a_whole_arm_or_field():
+    text = "fn f() { match k {\n#[cfg(a)]\n1 => {\nb()\n}\n_ => S {\n#[cfg(c)]\nd:\ne(),\ng: 1 } } }"
+    assert conditions_at(text, [4, 6, 9, 10]) == [["#[cfg(a)]"], [], ["#[cfg(c)]"], []]
+
+
+def test_no_login_is_left_in_the_address_of_a_source():
+    def settings(*logins):
+        schemes = "https", "sparse+http", "ssh"
+        urls = [f"{scheme}://{login}example.com/a" for scheme, login in zip(schemes, logins, strict=True)]
+        return {"source": {url: {"git": url} for url in urls}, "registries": {"a": {"index": "ssh://git@example.com"}}}
+
+    assert config.sources(settings("canary@", "me:can@ary@", "me:canary@")) == settings("", "", "")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"), [("1.0.0", "1.0.1", ["itoa"]), ("1.0.0 2.0.0", "1.0.0 2.0.0", [])]
+)
+def test_an_optional_crate_is_missed_only_in_place_of_one_in_use(repo, home, monkeypatch, before, after, expected):
+    def files(versions):
+        rows = (f'[[package]]\nname = "itoa"\nversion = "{one}"\nsource = "registry+a"\n' for one in versions.split())
+        wanted = f'[dependencies]\nitoa = {{ version = "{versions[-5:]}", optional = true }}\n'
+        return {"Cargo.toml": f'[package]\nname = "a"\n{wanted}', "Cargo.lock": "".join(rows), "src/lib.rs": CODE}
+
+    monkeypatch.setenv("CARGO_HOME", str(home / ".cargo"))
+    (cache := home / ".cargo/registry/cache/index").mkdir(parents=True)
+    (cache / "itoa-1.0.0.crate").touch()
+    frozen = Repo(repo.root, home / "rebut")
+    base, head = (frozen.tree(repo.tree(repo.commit(files(one)))) for one in (before, after))
+    names = missing(Side(head, layout_of(head), Machine(frozen), base, (base, head), None), "")
+    frozen.close()
+    assert names == expected
 
 
 @given(st.text(), st.text())

@@ -26,19 +26,25 @@ class Test:
     def __init__(self, source: Source, function: Function, name: str, is_dropped: bool) -> None:
         self.name, self.line, self.function = name, function.lines[0], function
         self._source, self._is_dropped = source, is_dropped
-        end = re.search(_STATEMENT + f"({_ENDS})", _outermost(function.body))
+        certain = _outermost(function.body)
+        for part in source.choices(function):
+            certain = certain[: part.start] + " " * len(certain[part]) + certain[part.stop :]
+        end = re.search(_STATEMENT + f"({_ENDS})", certain)
         self._reachable = function.body[: end.start(1) if end else None]
+        self._certain = certain[: len(self._reachable)]
 
     def text(self) -> str:
         return self._source.text[self.function.start : self.function.end] + "NDEBUG" * self._is_assert_off
 
     def skipped(self) -> tuple[str, str]:
         marks, body = self.function.parameters, self._reachable
-        if self._is_dropped or re.search(_MARKED, marks) or re.search(f"{_STATEMENT}({_SKIP})", _outermost(body)):
+        if self._is_dropped or re.search(_MARKED, marks) or re.search(f"{_STATEMENT}({_SKIP})", self._certain):
             return "always", self.name
-        return "sometimes" if re.search(rf"\b({_SKIP})", body) or re.search(
-            r"skip\((?!false)", marks
-        ) else "", self.name
+        # A return that is left here stands under an `#if`.
+        end = re.search(_STATEMENT + _ENDS, _outermost(body))
+        leaves = end and any(_CHECKS.fullmatch(name) for name, _ in _calls(body[end.end() :]))
+        may_skip = leaves or re.search(rf"\b({_SKIP})", body) or re.search(r"skip\((?!false)", marks)
+        return "sometimes" if may_skip else "", self.name
 
     def size(self) -> int:
         return len(re.findall(r"[^\s;][^;]*", self._reachable))
@@ -104,7 +110,7 @@ def _calls(body: str) -> Iterator[tuple[str, str]]:
 
 def _is_vacuous(name: str, arguments: str) -> bool:
     first, *rest = ("".join(one.split()) for one in arguments.split(","))
-    if re.search(r"(?i)eq", name):
+    if re.search(r"(?i)eq(ual|_|$)", name):
         return bool(re.fullmatch(r"\w+", first)) and rest[:1] == [first] and not re.search(r"(?i)not", name)
     if re.search(r"(?i)false", name):
         return first in ("0", "false")

@@ -5,6 +5,8 @@ import shlex
 
 _TARGETS = ("test", "check", "tests", "run-tests", "run_tests", "runtests", "unittest", "unit-tests")
 _LINTS = r"cppcheck|clang-(tidy|format)|lint\b|scan-build"
+# As in `test: CFLAGS += -g`, which is no rule.
+_ASSIGNS = r"[ \t]*(?:(?:export|override|private)[ \t]+)*(?:\$[({]\w+[)}]|[^\s$;=#])+[ \t]*[:+?!]*="
 
 
 def test_command(rules: str, directory: str, may_build: bool) -> str | None:
@@ -26,7 +28,7 @@ def test_command(rules: str, directory: str, may_build: bool) -> str | None:
 
 def _rule(rules: str, target: str) -> tuple[list[str], list[str]] | None:
     """What it needs, and the lines of its recipe."""
-    pattern = rf"(?m)^(?:[^\s:=][^:=\n]* )?{target}(?: [^:=\n]*)?::?(?![:=])([^;=\n]*)(;.*)?$((?:\n+\t.*)*)"
+    pattern = rf"(?m)^(?:[^\s:=][^:=\n]* )?{target}(?: [^:=\n]*)?::?(?![:=]|{_ASSIGNS})([^;\n]*)(;.*)?$((?:\n+\t.*)*)"
     if not (found := re.findall(pattern, rules)):
         return None
     lines = (line.strip("\t; ") for _, first, rest in found for line in [first, *rest.split("\n")])

@@ -62,6 +62,22 @@ class Source:
     def functions(self) -> list[Function]:
         return list(self._scan(self._code, _pairs(self._code) or {})) if self._code else []
 
+    def choices(self, function: Function) -> Iterator[slice]:
+        """The parts of its body that an `#if` in it keeps from some builds."""
+        written = self.text[function.end - 1 - len(function.body) : function.end - 1]
+        conditions: list[str] = []
+        start = 0
+        for found in _DIRECTIVE.finditer(_PROSE.sub(_blanked_prose, written)):
+            if not {"1", "true"}.issuperset(conditions):
+                yield slice(start, found.start())
+            start, condition = found.start(), found[2].strip()
+            if found[1].startswith("if"):
+                conditions.append(condition)
+            elif found[1].startswith("el") and conditions:
+                conditions[-1] = (condition or "1") if conditions[-1] in ("0", "false") else ""
+            elif found[1] == "endif":
+                del conditions[-1:]
+
     def _scan(self, code: str, pairs: dict[int, int]) -> Iterator[Function]:
         owners: list[str] = []
         start, head, skip_to, line, counted = 0, "", 0, 1, 0
@@ -95,7 +111,7 @@ def _named_call(head: str) -> re.Match[str] | None:
     calls = [call for call in _CALL.finditer(declaration) if not _NO_NAME.fullmatch(call[1])]
     ends = [call for call in calls[-3:] if _AFTER_PARAMETERS.fullmatch(declaration, call.end())]
     call = next((one for one in ends if not one[1].isupper()), ends[-1] if ends else None)
-    return None if not call or call[1] == "TEST_SUITE" or "operator" in declaration else call
+    return None if not call or call[1] == "TEST_SUITE" or re.search(r"\boperator\b", declaration) else call
 
 
 def _blank(text: str) -> str:

@@ -25,6 +25,11 @@ _NAMED = {
     "gofumpt": r"gofumpt -|id: go-fumpt",
     "gofmt": r"\bgofmt -|(\bgo|GO\w*[)}]) fmt\b|id: go-fmt",
 }
+# `./...` passes over a package that build constraints exclude, but to name one is an error.
+_ON_BUILT = (
+    'set --; for p in {}; do go list -find "$p" 2>&1 | grep -q "constraints exclude" || set -- "$@" "$p"; done;'
+    ' [ $# = 0 ] || {} "$@"'
+)
 
 
 @lru_cache(64)
@@ -54,6 +59,6 @@ def checks(side: Side, component: Component, changed: Sequence[str]) -> Iterator
     # The settings of golangci-lint can ask it to mend files.
     linters = {"golangci-lint": "golangci-lint run --fix=false", "staticcheck": "staticcheck", "go vet": "go vet"}
     for name in (name for name in linters if name in tools):
-        yield Check(name, "lint", folder, packages and f"{linters[name]} {packages}")
+        yield Check(name, "lint", folder, packages and _ON_BUILT.format(packages, linters[name]))
     for name in [name for name in ("gofumpt", "gofmt") if name in tools][:1]:
         yield Check(name, "format", folder, files and f'd=$({name} -d {files}); c=$?; echo "$d"; [ "$c$d" = 0 ]')

@@ -1,6 +1,7 @@
 """A script in Java: one source file with a `main`, on the class path of a component's tests."""
 
 import posixpath
+import re
 import shlex
 
 from rebut.core.job import NOT_RUN, SCRATCH, Component
@@ -42,20 +43,25 @@ _FROM_DEBUG_LOG = (
 class _Script(Script):
     def command(self, text: str, side: Side, component: Component) -> tuple[str, list[str]]:
         package, types = sources.package_of(text), sources.types_in(text)
-        start = sources.code_of(text).find("void main")
-        main = next((name for name, _, at in reversed(types) if at < start), "Proof")
+        starts = (found.start() for found in re.finditer(r"\bvoid\s+main\s*\(", sources.code_of(text)))
+        mains = [next((name for name, _, at in reversed(types) if at < start), "Proof") for start in starts]
+        main = mains[0] if mains and "Proof" not in mains else "Proof"
         file = next((name for name, words, _ in types if words.startswith("public")), main) + ".java"
-        build, more = _building(side, _holder(side, component, package))
+        build, more = _building(side, _holder(side, component, text))
         entry = ".".join(filter(None, (package, main)))
         return file, ["/bin/sh", "-c", _RUN.format(build=build, more=more), "sh", f"{SCRATCH}/{file}", entry]
 
 
-def _holder(side: Side, component: Component, package: str) -> Component:
-    """The component whose package the script declares, if the given one has no such package."""
-    ending, tree = f"/{package.replace('.', '/')}", side.tree
+def _holder(side: Side, component: Component, text: str) -> Component:
+    """The component whose package the script declares, unless the script asks for the given one or needs it."""
+    ending, tree = f"/{sources.package_of(text).replace('.', '/')}", side.tree
     alike = [one for one in side.layout.of("Java") if is_gradle(tree, one.folder) == is_gradle(tree, component.folder)]
     holders = [one for one in alike if any(posixpath.dirname(path).endswith(ending) for path in side.layout.code[one])]
-    return component if component in holders or not holders else holders[0]
+    if component in holders or not holders or re.search(r"(?m)^\W*rebut: in \S", text):
+        return component
+    classes = {posixpath.splitext(posixpath.basename(path))[0] for path in side.layout.code.get(component, [])}
+    is_used = not classes.isdisjoint(re.findall(r"\w+", sources.code_of(text)))
+    return component if is_used and set(holders) & set(side.layout.dependencies(component)) else holders[0]
 
 
 def _building(side: Side, component: Component) -> tuple[str, str]:

@@ -14,7 +14,10 @@ from rebut.languages.syntax.source import Case, Source
 
 _CHECK = re.compile(r"(?i)assert|expect|check|verify|ensure|^(panic|unreachable|bail|unwrap\w*|success|failure)$")
 _VACUOUS = re.compile(
-    r"\w+!\((true|!false|[^,]*\|\|true|true\|\|[^,]*|(?P<a>[\w.&]+)==(?P=a))[,)]|\w+_eq!\((?P<b>[\w.&\"]+),(?P=b)[,)]"
+    # In a macro that compares, what follows the comma is no message.
+    r"(?>(?P<compares>\w+_(eq|ne|that|matches)!)|\w+!)"
+    r"\((true|!false|[^,]*\|\|true|true\|\|[^,]*|(?P<a>[\w.&]+)==(?P=a))(?(compares),true)[,)]"
+    r"|\w+_eq!\((?P<b>[\w.&\"]+),(?P=b)[,)]"
 )
 _GUARD = re.compile(r"if [^{}]*\{\s*(e?println!.*;\s*)?return( Ok\(\(\)\))?;?\s*\}")
 # Tests use these on the way to what they check, so they are no assertions, though they may replace one.

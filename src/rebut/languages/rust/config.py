@@ -13,6 +13,8 @@ from rebut.languages.rust.toml import Table, merged, only, parsed, table, text_a
 
 FOLDER_SOURCES = "directory local-registry"
 _NAMES = ("config", "config.toml")
+# A user's name may be a token, except over SSH.
+_LOGIN = re.compile(r"(?i)(?<=://)(?:[^/]*:|(?<!ssh://))[^/]*@")
 
 
 def cargo_home() -> Path:
@@ -50,7 +52,7 @@ def sources(config: Table) -> Table:
     kept = {"source": f"replace-with registry git branch tag rev {FOLDER_SOURCES}", "registries": "index protocol"}
     return {
         section: {
-            name: {key: re.sub(r"(?<=://)[^/@]*:[^/@]*@", "", str(value)) for key, value in only(one, keys).items()}
+            _LOGIN.sub("", name): {key: _LOGIN.sub("", str(value)) for key, value in only(one, keys).items()}
             for name, one in table(config, section).items()
             if only(one, keys)
         }

@@ -124,11 +124,15 @@ class _Search:
     def _is_built(self, one: Dependency, with_tests: bool = False) -> bool:
         if (one.kind.startswith("dev") and not with_tests) or (one.platform and not holds(one.platform)):
             return False
-        return not one.spec.get("optional") or self._replaces_one_in_use(one.name)
+        return not one.spec.get("optional") or self._is_in_use(one)
 
-    def _replaces_one_in_use(self, name: str) -> bool:
+    def _is_in_use(self, one: Dependency) -> bool:
+        """It is downloaded, or a version that it replaces is. One that stays locked beside it says nothing."""
+        pinned = self._pinned(one)
+        beside = {own[:3] for own in self._locked.get(one.name, ()) if pinned and own != pinned}
         texts = (lock_text(self._side.machine, tree, self._root) for tree in self._side.compared)
-        return any(self._has(one) for text in texts for one in locked(text) if one.name == name)
+        versions = (own for text in texts for own in locked(text) if own.name == one.name)
+        return any(self._has(own) for own in versions if own[:3] not in beside)
 
     def _pinned(self, one: Dependency) -> Locked | None:
         fitting = (own for own in self._locked.get(one.name, ()) if satisfies(own.version, _requirement(one)))

@@ -7,6 +7,8 @@ from itertools import takewhile
 from rebut.languages.syntax.nodes import SgNode, find, kinds, parts
 
 _TEST = re.compile(r"(\w+::)*(\w*test|test_case|test_matrix|quickcheck)\b")
+# The grammar puts the attributes of these inside them.
+_HOLD_ATTRIBUTES = ("match_arm", "field_initializer")
 
 
 def attributes(node: SgNode) -> list[str]:
@@ -38,7 +40,9 @@ def conditions_at(text: str, lines: Sequence[int]) -> list[list[str]]:
     spans = []
     for mark in find(SgRoot(text, "rust").root(), kinds("attribute_item inner_attribute_item", regex=r"^#!?\[cfg\(")):
         after = (one for one in mark.next_all() if one.kind() != "attribute_item" and "comment" not in one.kind())
-        subject = next(after, None) if mark.kind() == "attribute_item" else mark.parent()
+        subject = mark.parent()
+        if mark.kind() == "attribute_item" and not (subject and subject.kind() in _HOLD_ATTRIBUTES):
+            subject = next(after, None)
         if subject:
             spans.append((range(mark.range().start.line + 1, subject.range().end.line + 2), mark.text()))
     return [[condition for span, condition in spans if line in span] for line in lines]
