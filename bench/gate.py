@@ -51,7 +51,7 @@ def main():
     may_open = counts["open"] + counts["shut needlessly"]
     print(f"{counts['steps']:,} steps in {time.monotonic() - began:,.0f} s; {counts['failed']} walks failed.")
     print(f"Open {counts['open']:,}, rightly shut {counts['shut']:,}, needlessly shut {counts['shut needlessly']:,}")
-    print(f"({counts['shut needlessly'] / may_open:.1%} of the times at which the oracle would open it).")
+    print(f"({counts['shut needlessly'] / max(may_open, 1):.1%} of the times at which the oracle would open it).")
     sys.exit(bool(counts["failed"]))
 
 

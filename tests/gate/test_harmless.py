@@ -137,7 +137,8 @@ def test_no_edit_of_a_token_or_a_string_is_harmless(suffix, chance):
             tokens[:] = [token.replace("_", "__") for token in tokens]
         case "lines":
             after.insert(chance.randrange(len(after)), after.pop(chance.randrange(len(after))))
-    assume(before != after)
+    # Python joins an empty string to its neighbour, and in JavaScript 1.0 is 1.
+    assume(before != after and (suffix, new) not in ((".py", '""'), (".js", "1.0")))
     assert not is_harmless(suffix, written(suffix, before, chance), written(suffix, after, chance))
 
 

@@ -195,7 +195,7 @@ def test_the_action_sets_up_the_sandbox_and_keeps_neither_its_cache_nor_leave_to
     for name, text in scripts.items():
         (programs / name).write_text(f"#!/bin/sh\n{text}\n")
         (programs / name).chmod(0o755)
-    event, arguments = {"pull_request": {"number": 7}}, "--profile probes --run --test-command true"
+    event, arguments = {"pull_request": {"number": 7}}, "--profile probes --run --test-command true --verbose"
     done = action("pull_request_target", event, path=str(programs), arguments=arguments, downloads="true")
     assert "may now download" in done.stdout and "Imported without an error" in done.stdout, done.stdout + done.stderr
     log = (tmp_path / "log").read_text()

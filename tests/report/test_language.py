@@ -65,7 +65,7 @@ def test_an_inconclusive_review(rebut, branch, model, reply):
 
 def test_waiting_for_the_host(rebut, branch):
     branch.write({"app.py": BUGGY})
-    assert chinese(rebut, "review", "--reviewer", "host", code=4).startswith("等待答复：")
+    assert chinese(rebut, "review", "--reviewer", "host", code=4).startswith("等待宿主智能体")
 
 
 @pytest.mark.parametrize(("first", "then"), [("en", "zh"), ("zh", "en")])
@@ -144,7 +144,7 @@ def test_a_breaker_and_the_decision_on_it(rebut, branch, model):
         if rebut.review()["breaker"]:
             break
     out = chinese(rebut, "show")
-    assert "熔断" in out and "可能的原因" in out
+    assert "熔断" in out and "建议" in out
     assert "人工决定继续评审" in chinese(rebut, "decide", "continue", "--why", "再试一次")
 
 

@@ -286,7 +286,7 @@ def test_a_new_p1_inherits_nothing_from_one_like_it(rebut, branch, model, cleare
     model.review, model.verify = says(FIRST), verifiers.get(cleared, rules("confirmed"))
     rebut.review()
     assert cleared != "waived" or rebut("waive", "F-001", "--why", "Trusted input.").code == 0
-    branch.write({"README.md": "A small shop.\n"})
+    branch.write({"other.py": "LIMIT = 3\n"})
     model.review, model.verify = says(*again), rules("confirmed")
     report = rebut.review()
     assert (report["verdict"], statuses(report)["F-002"]) == ("block", "confirmed")

@@ -203,7 +203,7 @@ def test_a_rejected_finding_stays_rejected_until_its_code_changes(rebut, branch,
     model.review, model.verify = says(BUG), rules("rejected", "def total(prices, discount=0):")
     assert rebut.review()["verdict"] == "pass"
     model.verify = rules("confirmed")
-    branch.write({"README.md": "Other.\n"})
+    branch.write({"other.py": "LIMIT = 3\n"})
     assert statuses(rebut.review()) == {"F-001": "rejected"}
     assert len(model.asked("verify")) == 1
     branch.write({"app.py": BUGGY.replace("discount=0", "discount=5")})

@@ -18,9 +18,10 @@ def test_the_dead_button_blocks_and_its_fix_is_demonstrated(rebut, model):
     result = rebut("demo")
     assert result.code == 0 and "replies are scripted" in result.out, result.out
     block, fix = result.out.split("The author mends")
-    assert all(words in block for words in ("Ran 5 tests", "OK", "BLOCK", "applyCode is not defined"))
+    assert all(words in block for words in ("Ran 5 tests", "OK", "BLOCK", "the script fails twice"))
+    assert "applyCode is not defined" in pages_in(result.out)[0]
     assert "PASS, demonstrated" in fix and ["data:image/png" in page for page in pages_in(result.out)] == [True, True]
-    pictures = set(re.findall(r"/\S+\.png", block))
+    pictures = set(re.findall(r"/\S+\.png", result.out))
     assert len(pictures) == 3 and all(Path(path).is_file() for path in pictures)
     assert not model.requests
 
