@@ -13,8 +13,8 @@ WEAK = 0.4
 """The weight of a term that remarks on different defects share too, where another weighs 1."""
 
 _HAN = "\u3400-\u9fff"
-_TOKEN = re.compile(rf"[^\W{_HAN}]+")
-_HAN_RUN = re.compile(f"[{_HAN}]+")
+# A range this wide is slow to compile, and a review with no finding needs none.
+_TOKEN, _HAN_RUN = rf"[^\W{_HAN}]+", f"[{_HAN}]+"
 _PART = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _CODE = re.compile(r"`[^`\n]+`|\b\w{2,}(?:\.[A-Za-z_]\w+)+|\b\w*(?:_\w|[a-z][A-Z]|\w\()\w*", re.ASCII)
 _ENDINGS = [
@@ -45,7 +45,7 @@ _KINDS = {
 _OPENERS = {phrase[0] for phrase in _KINDS}
 _KNOWN_HAN = {word for word in (*_FILLER, *_COMMON, *_OPENERS) if not word.isascii()}
 _NO_NAMES = {"self", "none", "null", "nil", "undefined", *_FILLER} - {"a"}
-_HAN_WORD = re.compile(f"({'|'.join(sorted(_KNOWN_HAN, key=len, reverse=True))})")
+_HAN_WORD = f"({'|'.join(sorted(_KNOWN_HAN, key=len, reverse=True))})"
 
 
 def terms(text: str, code: str = "", kind: float = 1) -> dict[str, float]:
@@ -74,20 +74,20 @@ def names(text: str) -> set[str]:
 
 def subjects(text: str) -> set[str]:
     """The tokens that could name a thing in the code."""
-    return {token for token in _TOKEN.findall(text) if token.lower() not in _NO_NAMES}
+    return {token for token in re.findall(_TOKEN, text) if token.lower() not in _NO_NAMES}
 
 
 def blank_out(text: str, tokens: frozenset[str]) -> str:
-    return _TOKEN.sub(lambda match: "" if match[0] in tokens else match[0], text)
+    return re.sub(_TOKEN, lambda match: "" if match[0] in tokens else match[0], text)
 
 
 def _words(text: str) -> Iterator[tuple[str, float]]:
     """Each word's stem, and how many mentions it counts for."""
-    for token in _TOKEN.findall(text):
+    for token in re.findall(_TOKEN, text):
         yield from _parts(token)
     # Chinese has no spaces: cut at the words that we know, and take each two neighbours in the rest for a word.
-    for run in _HAN_RUN.findall(text):
-        for piece in _HAN_WORD.split(run):
+    for run in re.findall(_HAN_RUN, text):
+        for piece in re.split(_HAN_WORD, run):
             if piece in _KNOWN_HAN:
                 yield piece, piece not in _FILLER
             else:

@@ -9,7 +9,7 @@ from rich.text import Text
 _WIDE = "\u2e80-\u9fff\uff01-\uff0d\uff0f\uff1a-\uff20\uff5b-\uffef"
 _OPENING, _CLOSING = "（“《「", "，。、；：？！）”》」"
 # What stays together: a number and its measure word, a wide character, or a word, each with its punctuation.
-_UNIT = re.compile(rf"[{_OPENING}]*(?:\d[\d,.]* ?[\u4e00-\u9fff]|[^\s{_WIDE}]+|[{_WIDE}])[{_CLOSING}]* *")
+_UNIT = rf"[{_OPENING}]*(?:\d[\d,.]* ?[\u4e00-\u9fff]|[^\s{_WIDE}]+|[{_WIDE}])[{_CLOSING}]* *"
 
 
 def wrap(text: Text, width: int) -> list[Text]:
@@ -29,7 +29,7 @@ def padded(text: str, width: int) -> str:
 
 def _breaks(line: str, width: int) -> list[int]:
     starts = [0]
-    for unit in _UNIT.finditer(line):
+    for unit in re.finditer(_UNIT, line):
         if line[starts[-1] : unit.start()].strip() and cell_len(line[starts[-1] : unit.end()].rstrip()) > width:
             starts.append(unit.start())
     return starts[1:]

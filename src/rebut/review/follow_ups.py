@@ -12,7 +12,6 @@ from rebut.llm.ask import Answer
 from rebut.llm.replies import ReviewReply
 from rebut.review.brief import Brief
 from rebut.review.context import ReviewContext
-from rebut.review.risks import planned
 from rebut.roles.prompts import Material
 
 _QUESTION = "The question to settle:"
@@ -27,6 +26,8 @@ def checks_for(
     plan, most = context.plan, context.plan.profile.follow_ups
     if not plan.profile.plans_checks:
         return chosen(questions, [], most)
+    from rebut.review.risks import planned
+
     hints = [signal for signal in brief.signals if not signal.severity]
     risks = planned(plan.change, hints, [claim for claim in claims if not claim.script])
     risks = [replace(check, question=context.ws.mask(check.question)) for check in risks]
