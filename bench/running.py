@@ -24,7 +24,7 @@ import samples
 from gitrepo import GitRepo
 
 REBUT = [sys.executable, "-m", "rebut"]
-REVIEW = [*REBUT, "review", "--profile", "probes", "--uncommitted"]
+REVIEW = [*REBUT, "review", "--profile", "probes", "--uncommitted", "--verbose"]
 
 
 def timed(command, root, env, expected=b""):
