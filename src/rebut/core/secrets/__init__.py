@@ -21,7 +21,7 @@ Spared = Callable[[str], Callable[[int, int], bool]]
 def find(text: str) -> Iterator[Secret]:
     """They may overlap. The surest come first."""
     searched = Text(text)
-    for search in (private_keys, forms, assignments, tables, strings):
+    for search in (private_keys, forms, assignments, tables, strings) if text else ():
         yield from search.find(searched)
 
 

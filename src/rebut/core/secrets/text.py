@@ -33,8 +33,12 @@ class Text:
 
     def places(self, words: str) -> Iterator[int]:
         """Where any of these words stands, in either case."""
-        for word in words.split():
-            yield from _places(self._lowered, word.encode()) if word.isascii() else _places(self.text, word)
+        for word in _searched(words):
+            if isinstance(word, bytes):
+                if self._lowered.find(word) >= 0:
+                    yield from _places(self._lowered, word)
+            elif word in self.text:
+                yield from _places(self.text, word)
 
     def runs(self, shortest: int) -> Iterator[tuple[int, int]]:
         """Unbroken stretches of the base64 alphabet."""
@@ -46,6 +50,11 @@ class Text:
     def before(self, at: int, most: int = REACH) -> str:
         """The line up to this place."""
         return self.text[max(0, at - most) : at].rpartition("\n")[2]
+
+
+@cache
+def _searched(words: str) -> list[bytes | str]:
+    return [word.encode() if word.isascii() else word for word in words.split()]
 
 
 @cache
