@@ -22,6 +22,7 @@ from scripted import Model, Stream, says
 from shop import BASE, BUG, BUGGY, statuses
 
 ALLOW = ("--allow", "main", "--allow", "spare")
+QUALITY = {"quality": 2}
 DOOMED = """
 import itertools, os, sys
 from rebut.cli.main import main
@@ -53,7 +54,7 @@ def run(folder):
     result = Counter(dict.fromkeys(("kills", "other_endings", "finished_calls_paid_again", "not_in_ledger"), 0))
     for point in count():
         os.environ["REBUT_HOME"] = str(home := folder / str(point))
-        configure({"main": main.settings("openai"), "spare": spare.settings("anthropic")})
+        configure({"main": main.settings("openai") | QUALITY, "spare": spare.settings("anthropic") | QUALITY})
         main.requests.clear(), spare.requests.clear()
         command = [sys.executable, "-c", DOOMED, str(point), "review", *ALLOW]
         done = subprocess.run(command, cwd=repo.root, env=os.environ | {"PYTHONPATH": SOURCE}, capture_output=True)

@@ -34,6 +34,7 @@ def test_only_clean_evidence_for_every_promise_demonstrates(cases):
         ("assert.ok(true);", "asserts-nothing"),
         ("assert.equal(typeof shop.total, 'function');", "asserts-nothing"),
         ("su expire a.db\nexit 0", "asserts-nothing"),
+        ("fn main() -> io::Result<()> {\n    shop::total(&[]);\n    Ok(())\n}", "asserts-nothing"),
         ("with mock.patch('shop.total', return_value=1):\n    assert bill() == 1", "mocks"),
         ("vi.spyOn(shop, 'total');\nassert.equal(bill(), 1);", "mocks"),
         ("npm test || exit 1", "reruns-tests"),

@@ -167,6 +167,18 @@ def test_the_projects_own_checks(start, repo, review, monkeypatch):
     assert not found(report) and "`ruff check`, which fails with and without" in " ".join(report["not_checked"])
 
 
+def test_a_project_below_tools_is_linted(start, repo, review):
+    make_venv(repo.root / ".venv")
+    (pylint := repo.root / ".venv/bin/pylint").write_text('#!/bin/sh\n! grep -Hn "import os" "$@"\n')
+    pylint.chmod(0o755)
+    files = {"pyproject.toml": "[project]\nname = 'shop'\n[tool.pylint]\n", "shop.py": CODE, "test_shop.py": UNITTEST}
+    start({f"tools/cli/{name}": text for name, text in files.items()})
+    report = review(edited(repo, "tools/cli/shop.py", "def total", "import os\ndef total"))
+    assert [title for _, title, *_ in found(report)] == [
+        "`pylint` (tools/cli/) passed before this change and now fails"
+    ]
+
+
 @pytest.mark.parametrize("by_policy", [True, False])
 def test_checks_that_the_policy_or_pre_commit_names(start, repo, review, by_policy):
     make_venv(repo.root / ".venv")

@@ -4,6 +4,7 @@ import string
 import pytest
 
 from cli import configure
+from rebut.probes import secret
 
 BODY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=128))
 TOKEN = f"ghp_{BODY[:36]}"
@@ -53,12 +54,16 @@ def test_one_secret_in_a_file_of_secrets_hides_no_other(found):
     assert sorted(signals) == ["secret P1 .env:1", "secret P1 .env:2", "secret P2 .env:0"]
 
 
-def test_a_waiver_holds_for_its_value_alone(branch, rebut):
+@pytest.mark.parametrize("stored_by_place", [False, True])
+def test_a_waiver_holds_for_its_value_alone(branch, rebut, monkeypatch, stored_by_place):
     def verdict(text):
         branch.write({"a.py": text})
         return rebut.review("--profile", "probes")["verdict"]
 
-    assert verdict(f"T = ['{TOKEN}']\n") == "block"
+    with monkeypatch.context() as patch:
+        if stored_by_place:
+            patch.setattr(secret, "digest", lambda values: "token")
+        assert verdict(f"T = ['{TOKEN}']\n") == "block"
     configure()
     rebut("waive", "F-001", "--why", "It is revoked")
     assert verdict(f"X = 1\nT = ['{TOKEN}']\n") != "block"

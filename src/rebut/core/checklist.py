@@ -16,9 +16,11 @@ _MARKER = rf"""(?x)(?:(?:
 _NAMED = r"(?i)acceptance|criteria|done when|definition of done|^(ACs?|DoD)\W*$|验收|完成标准"
 _BARE_NAME = r"(?i)acceptance criteria|done when|definition of done|验收标准|完成标准"
 _OTHER_TOPIC = (
-    r"(?i)(notes?|out of scope|not in scope|non-?goals?|later|future|references?|links?|background|context|design"
-    r"|implementation|risks?|open questions|备注|参考|背景|非目标)"
-    r"( (notes?|details?|work|info\w*|docs?|doc\w+|plan|\(.*\)|(and|&|for|on|to) .*))?\W*$"
+    r"(?i)(notes?|out of scope|not in scope|non-?goals?|later|future|references?|implementation|open questions"
+    r"|备注|参考|非目标)\b"
+    # These also begin the names of features, such as "Background jobs".
+    r"|(links?|background|context|design|risks?|背景)"
+    r"( (notes?|details?|work|info\w*|doc\w*|plan|ideas?|hints?|[(/&].*|(and|for|on|to) .*))?\W*$"
 )
 _POINTER = r"(?i)(see|refer to|cf|thanks?)\b|参见|详见"
 _HIDDEN = r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1|<!--.*?-->"

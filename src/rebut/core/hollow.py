@@ -9,7 +9,7 @@ from rebut.messages import Message
 _COMMENT = re.compile(r"(?m)^\s*(#(?!include)|//).*$")
 _CHECK = re.compile(
     r"(?i)\bassert|\bexpect\b|\bexit\s*(\(\s*[^\s0)]|[1-9$])|\b(raises?|throw|panic|abort)\b|\.(fatal|error)f?\("
-    r"|\b((not)?(deep)?(strict)?equal|doesnot(match|throw|reject)|rejects|throws)\(|(?<![\w.])(ok|match)\("
+    r"|\b((not)?(deep)?(strict)?equal|doesnot(match|throw|reject)|rejects|throws)\(|(?<![\w.])(?-i:ok|match)\("
     r"|\breturn [1-9]|(^|[\s;&|!])(\[\[?|test|grep|diff|cmp) |\.wait_for(?!_timeout|_load_state)"
 )
 _IMPORT = re.compile(r"""\s*(from [\w.]+ import [\w, ]+|import [\w{}*, ]+( from ["'][^"']+["'])?);?\s*$""")

@@ -57,6 +57,10 @@ def check(context: ProbeContext) -> Iterator[Signal]:
             yield from _as_file(context, file, {signal.line for signal in signals})
 
 
+def is_by_value(subject: str) -> bool:
+    return bool(re.fullmatch(r"[\da-f]{6} \d+", subject))
+
+
 def _in_text(context: ProbeContext, file: FileChange) -> Iterator[Signal]:
     if not (added := context.diff.added(file.path)):
         return

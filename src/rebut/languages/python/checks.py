@@ -104,7 +104,7 @@ def _to_check(tree: Tree, tool: _Tool, home: str, changed: list[str]) -> list[st
     patterns = re.findall(r"[^\s,]+", " ".join(str(one) for key in keys for one in listed(settings.get(key))))
     for pattern in map(posixpath.normpath, patterns):
         files = [path for path in files if not any(_matches(way, pattern) for way in (path, *ancestors(path)))]
-    return [path for path in files if tool.name != "pylint" or is_product(tree, posixpath.join(home, path))]
+    return [path for path in files if tool.name != "pylint" or is_product(tree, posixpath.join(home, path), home)]
 
 
 def _matches(path: str, pattern: str) -> bool:
@@ -128,9 +128,8 @@ def _products(side: Side, home: str, component: Component) -> list[str]:
     """Its packages and modules, with paths from `home`."""
     top = posixpath.join(component.folder, "")
     inner = {one.folder for one in side.layout.of("Python")} - {component.folder}
-    code = [
-        path for path in side.layout.code[component] if path.endswith((".py", ".pyi")) and is_product(side.tree, path)
-    ]
+    sources = (path for path in side.layout.code[component] if path.endswith((".py", ".pyi")))
+    code = [path for path in sources if is_product(side.tree, path, home)]
     tops = {path: top + re.findall(r"(?:src/|lib/)?[^/]+", path.removeprefix(top))[0] for path in code}
     own = {path if any(is_within(one, folder) for one in inner) else folder for path, folder in tops.items()}
     return sorted(posixpath.relpath(path, home or ".") for path in own)

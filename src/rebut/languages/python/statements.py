@@ -46,8 +46,10 @@ class Statement:
         return isinstance(self.node, ast.Raise | ast.Assert)
 
 
-def is_product(tree: Tree, path: str) -> bool:
-    return not (is_aside(path) or _ASIDE.search(path) or _TOOLING.search(outside_packages(tree, path)))
+def is_product(tree: Tree, path: str, home: str = "") -> bool:
+    """`home` is the folder of its project, which may itself lie in one such as `tools`."""
+    own, outer = (each.removeprefix(f"{home}/") for each in (path, outside_packages(tree, path)))
+    return not (is_aside(own) or _ASIDE.search(own) or _TOOLING.search(outer))
 
 
 def touched(context: ProbeContext) -> list[Statement]:

@@ -16,11 +16,13 @@ from rebut.git.old_tests import with_old_tests
 from rebut.messages import Message, Text
 from rebut.probes.injection import steering
 from rebut.probes.linters import HINTING
+from rebut.probes.secret import is_by_value
 from rebut.probes.static import Probed, probe_change, probe_context, signal_key
 from rebut.review.context import ReviewContext, StageResult
 from rebut.review.work import Work
 from rebut.tracking import anchors
 from rebut.tracking.fingerprints import closed
+from rebut.tracking.secrets import dismissed, values_at
 
 if TYPE_CHECKING:
     from rebut.probes.running.suite import Asked
@@ -37,7 +39,7 @@ def probe(context: ReviewContext, so_far: StageResult) -> StageResult:
     if line := steering(context.round.purpose or ""):
         title, quote = Message("review.steering-title"), Message("review.steering-quote", text=line)
         probed.signals.append(("injection", Signal(title, quote, "P2", 8, "", 0, "purpose")))
-    probed.signals = _masked(context, probed.signals)
+    probed.signals = _masked(context, _as_ruled(context, probed.signals))
     own = [finding for finding in so_far.known.reported if not (context.runner and _by_running(finding))]
     earlier, not_checked = _recheck(context, own, probed)
     found = _findings(context, probed)
@@ -90,6 +92,24 @@ def run_tests(work: Work, change: Change, asked: "Asked") -> Probed | None:
     from rebut.probes.running.suite import run_probes
 
     return run_probes(probe_context(change, work.policy), work.runner, asked, lambda s: work.progress(_TESTS, s, False))
+
+
+def _as_ruled(work: Work, signals: list[tuple[str, Signal]]) -> list[tuple[str, Signal]]:
+    """A stored ruling may name a secret by its place in the file, where the probe goes by its value."""
+    if all(name != "secret" for name, _ in signals):
+        return signals
+    subjects = {
+        (finding.file, frozenset(values)): subject
+        for finding, values in dismissed(work.ws)
+        for key in finding.history.probes[:1]
+        if not is_by_value(subject := key.split("|")[1])
+    }
+
+    def named(signal: Signal) -> Signal:
+        values = frozenset(values_at(work.change.head.tree, signal.file, signal.line))
+        return replace(signal, subject=subjects.get((signal.file, values), signal.subject))
+
+    return [(name, named(signal) if subjects and name == "secret" else signal) for name, signal in signals]
 
 
 def _failures(work: Work, probed: Probed) -> dict[str, Text]:

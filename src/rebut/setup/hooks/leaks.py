@@ -8,11 +8,11 @@ from rebut.core import secrets
 from rebut.core.signal import Signal
 from rebut.git import history
 from rebut.git.diff import Diff
-from rebut.git.target import REPOSITORY
 from rebut.languages.context import ProbeContext
 from rebut.messages import Message, Text
 from rebut.probes import secret
 from rebut.project.workspace import Workspace
+from rebut.tracking.secrets import dismissed, values_at
 
 
 class Leak(NamedTuple):
@@ -54,7 +54,7 @@ class _FalseAlarms:
         self._ws, self._tip = ws, ws.repo.tree(tip)
 
     def include(self, diff: Diff, signal: Signal) -> bool:
-        values = _values(diff, signal.file, signal.line)
+        values = values_at(diff.head, signal.file, signal.line)
         return all((signal.file, value) in self._dismissed for value in values) or self._marked(diff, signal, values)
 
     def _marked(self, diff: Diff, signal: Signal, values: set[str]) -> bool:
@@ -65,19 +65,11 @@ class _FalseAlarms:
             return False
         last = history.all_new(self._ws.repo, {path: self._tip.entries[path]})
         # A signal with no line is about the whole file.
-        return not any(not s.line or values & _values(last, path, s.line) for s in _signals(last))
+        return not any(not s.line or values & values_at(last.head, path, s.line) for s in _signals(last))
 
     @cached_property
     def _dismissed(self) -> set[tuple[str, str]]:
-        repo, found = self._ws.repo, set()
-        for finding in self._ws.reviews.findings(REPOSITORY):
-            if finding.kind != "secret" or finding.status not in ("waived", "rejected") or not finding.file:
-                continue
-            ruled_in = finding.history.open_in[-1]
-            if repo.has(ruled_in) and (entry := repo.tree(ruled_in).entries.get(finding.file)):
-                diff = history.all_new(repo, {finding.file: entry})
-                found |= {(finding.file, value) for value in _values(diff, finding.file, finding.line or 0)}
-        return found
+        return {(finding.file or "", value) for finding, values in dismissed(self._ws) for value in values}
 
 
 def _signals(diff: Diff) -> list[Signal]:
@@ -87,13 +79,6 @@ def _signals(diff: Diff) -> list[Signal]:
 
 def _in_text(ws: Workspace, data: bytes, place: Message) -> list[Leak]:
     return [Leak(signal.title, place) for signal in _signals(history.as_file(ws.repo, "text", data))]
-
-
-def _values(diff: Diff, path: str, line: int) -> set[str]:
-    """The secrets that begin on that line. A file of secrets has no line, and is known by its blob."""
-    text = diff.head.text(path) or ""
-    found = {text[each.start : each.end] for each in secrets.find(text) if text.count("\n", 0, each.start) + 1 == line}
-    return found or {diff.head.entries[path].oid}
 
 
 def _line(signal: Signal) -> str:
