@@ -66,8 +66,22 @@ def test_a_waiver_holds_for_its_value_alone(branch, rebut, monkeypatch, stored_b
         assert verdict(f"T = ['{TOKEN}']\n") == "block"
     configure()
     rebut("waive", "F-001", "--why", "It is revoked")
-    assert verdict(f"X = 1\nT = ['{TOKEN}']\n") != "block"
+    assert "block" not in [verdict(f"X = {n}\nT = ['{TOKEN}']\n") for n in (1, 2)]
     assert verdict(f"T = ['{OTHER}']\n") == verdict(f"T = ['{TOKEN}', '{OTHER}']\n") == "block"
+
+
+def test_a_waiver_stored_by_place_does_not_pass_to_the_secret_that_was_below(branch, rebut, monkeypatch):
+    text = f"T = '{TOKEN}'\nU = '{OTHER}'\n"
+    branch.write({"a.py": text})
+    with monkeypatch.context() as patch:
+        patch.setattr(secret, "digest", lambda values: "token")
+        rebut.review("--profile", "probes")
+    configure()
+    rebut("waive", "F-001", "--why", "It is revoked")
+    for n in (1, 2):
+        branch.write({"a.py": f"X = {n}\n{text}"})
+        findings = rebut.review("--profile", "probes")["findings"]
+        assert [each["line"] for each in findings if each["status"] == "confirmed"] == [3]
 
 
 @pytest.mark.parametrize(

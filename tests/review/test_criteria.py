@@ -109,7 +109,9 @@ def test_any_text_can_be_read(text):
     assert all(name == f"C{number}" for number, name in enumerate(listed_criteria(text), 1))
 
 
-@pytest.mark.parametrize("other", ["Design notes", "Future enhancements:", "Out of scope items", "Notes / assumptions"])
+@pytest.mark.parametrize(
+    "other", ["Design decisions", "Future enhancements:", "Out of scope items", "Notes / assumptions"]
+)
 def test_a_group_that_only_begins_like_another_topic_holds_criteria(other):
     groups = "**Export**\n- A file\n\n**Background jobs**\n- A retry\n\nLink sharing:\n- A link\n\n"
     groups += f"**{other}**\n- A hint\n"

@@ -20,7 +20,8 @@ _OTHER_TOPIC = (
     r"|备注|参考|非目标)\b"
     # These also begin the names of features, such as "Background jobs".
     r"|(links?|background|context|design|risks?|背景)"
-    r"( (notes?|details?|work|info\w*|doc\w*|plan|ideas?|hints?|[(/&].*|(and|for|on|to) .*))?\W*$"
+    r"(,.*| (notes?|details?|work|info\w*|doc\w*|plan|ideas?|hints?|considerations?|decisions?|mock-?ups?|reading"
+    r"|assessment|analysis|[(/&].*|(and|for|on|to) .*))?\W*$"
 )
 _POINTER = r"(?i)(see|refer to|cf|thanks?)\b|参见|详见"
 _HIDDEN = r"(?ms)^[ \t]*(```|~~~).*?^[ \t]*\1|<!--.*?-->"

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from rebut.core import paths, secrets
@@ -57,6 +57,11 @@ def check(context: ProbeContext) -> Iterator[Signal]:
             yield from _as_file(context, file, {signal.line for signal in signals})
 
 
+def mark_of(values: Iterable[str]) -> str:
+    """Cut short, so as not to give a value away."""
+    return digest(sorted(_LAYOUT.sub("", value) for value in values))[:6]
+
+
 def is_by_value(subject: str) -> bool:
     return bool(re.fullmatch(r"[\da-f]{6} \d+", subject))
 
@@ -87,8 +92,8 @@ def _in_text(context: ProbeContext, file: FileChange) -> Iterator[Signal]:
             continue
         rated = ((_severity(file.path, value, each), each.kind) for value, each in new.items())
         severity, kind = min(rated, key=lambda pair: pair[0] or "P3")
-        # A waiver follows the subject, so it has to tell values apart. It is cut short so as not to give one away.
-        mark = digest(sorted(_LAYOUT.sub("", value) for value in new))[:6]
+        # A waiver follows the subject, so it has to tell values apart.
+        mark = mark_of(new)
         copies[mark] += 1
         yield Signal(
             Message("leaks.secret", kind=_KINDS.get(kind, kind)),

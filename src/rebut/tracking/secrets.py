@@ -6,6 +6,7 @@ from rebut.core import secrets
 from rebut.core.finding import Finding
 from rebut.git.target import REPOSITORY
 from rebut.git.tree import Tree
+from rebut.probes.secret import mark_of
 from rebut.project.workspace import Workspace
 
 
@@ -16,11 +17,28 @@ def dismissed(ws: Workspace) -> Iterator[tuple[Finding, set[str]]]:
             continue
         ruled_in = finding.history.open_in[-1]
         if ws.repo.has(ruled_in) and finding.file in (tree := ws.repo.tree(ruled_in)).entries:
-            yield finding, values_at(tree, finding.file, finding.line or 0)
+            yield finding, _ruled_on(ws, tree, finding.file, finding)
+
+
+def _ruled_on(ws: Workspace, tree: Tree, path: str, finding: Finding) -> set[str]:
+    """The finding's line has followed later edits, and says nothing of `tree`. Empty if several lines fit."""
+    if not finding.line:
+        return {tree.entries[path].oid}
+    text = tree.text(path) or ""
+    by_line, masked = _by_line(text), ws.mask(text).split("\n")
+    marked = [each for each in by_line.values() if any(f"|{mark_of(each)} " in key for key in finding.history.probes)]
+    quoted = [each for line, each in by_line.items() if finding.quote in masked[line - 1]]
+    first, *others = marked or quoted or [set()]
+    return first if all(each == first for each in others) else set()
+
+
+def _by_line(text: str) -> dict[int, set[str]]:
+    found: dict[int, set[str]] = {}
+    for each in secrets.find(text):
+        found.setdefault(text.count("\n", 0, each.start) + 1, set()).add(text[each.start : each.end])
+    return found
 
 
 def values_at(tree: Tree, path: str, line: int) -> set[str]:
     """The secrets that begin on that line. A file of secrets has no line, and is known by its blob."""
-    text = tree.text(path) or ""
-    found = {text[each.start : each.end] for each in secrets.find(text) if text.count("\n", 0, each.start) + 1 == line}
-    return found or {tree.entries[path].oid}
+    return _by_line(tree.text(path) or "").get(line) or {tree.entries[path].oid}
