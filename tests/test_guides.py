@@ -193,8 +193,14 @@ def test_monorepo(guide, repo, rebut, home, monkeypatch):
     guide.run("rebut allow --downloads", person=True)
 
 
-def test_local_model(guide, branch, scripted, tmp_path):
-    program, weights = installed("llama-cpp", "bin/llama-server", "model.gguf")
+@pytest.fixture
+def llama_cpp():
+    """Skips before the guide has begun."""
+    return installed("llama-cpp", "bin/llama-server", "model.gguf")
+
+
+def test_local_model(llama_cpp, guide, branch, scripted, tmp_path):
+    program, weights = llama_cpp
     # The real server has to accept the options. Its model is too small to review, so a scripted one takes over.
     command, _ = guide.command("llama-server")
     words = [weights if word == "model.gguf" else word for word in shlex.split(command)[1:]]

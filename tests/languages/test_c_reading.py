@@ -1,9 +1,11 @@
 """Build files and the output of tools, read without a toolchain."""
 
 import json
+import shutil
 
 import pytest
 
+from projects import needs
 from rebut.git.repo import Repo
 from rebut.languages.c import LANGUAGE
 from rebut.languages.c.makefile import test_command as command_of
@@ -65,6 +67,7 @@ def test_the_target_that_runs_tests(rules, command):
     assert command_of(rules, "", False) == command
 
 
+@needs(shutil.which("cmake"), "cmake")
 def test_options_come_from_the_users_build_or_a_preset(side, repo):
     rules = """
         project(zip)

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from projects import needs_sandbox
 from rebut.core import rule_text
 from scripted import edits, finding, proves, rules, says, when_present
 from shop import BASE, BUG, BUGGY
@@ -139,6 +140,7 @@ def test_a_rule_alone_dismisses_no_defect_that_a_script_shows(rebut, based, mode
     )
 
 
+@needs_sandbox
 def test_specialists_share_the_rules_as_a_prefix_and_the_fixer_gets_them(rebut, based, model):
     based({"AGENTS.md": AGENTS}).write({"app.py": LOUD})
     model.review, model.fix = when_present(breach()), edits(("app.py", PRINT, "prices = list(prices)"))
