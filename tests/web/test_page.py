@@ -249,6 +249,9 @@ def test_code_runs_unless_the_box_is_cleared(rebut, branch, model, page, visit, 
     expect(box).not_to_be_checked()
     box.check()
     press(page, "Start")
-    expect(page.locator("dialog[open], #work")).to_have_count(0)
+    expect(form(page)).to_have_count(0)
+    # Or the page may still show the first review, and no work.
+    page.reload()
+    expect(page.locator("#work")).to_have_count(0)
     expect(page.locator("#activity")).to_contain_text("block")
     assert shown(rebut)["code_ran"] and shown(rebut)["next"][0]["command"] == "rebut review"
