@@ -1,7 +1,5 @@
 """A ruling on a secret holds for its value. No record has the value, so it is read from the tree that was ruled on."""
 
-from collections.abc import Iterator
-
 from rebut.core import secrets
 from rebut.core.finding import Finding
 from rebut.git.target import REPOSITORY
@@ -10,18 +8,16 @@ from rebut.probes.secret import mark_of
 from rebut.project.workspace import Workspace
 
 
-def dismissed(ws: Workspace) -> Iterator[tuple[Finding, set[str]]]:
-    """The secret probe's findings that were waived or rejected, each with its values."""
-    for finding in ws.reviews.findings(REPOSITORY):
-        if finding.kind != "secret" or finding.status not in ("waived", "rejected") or not finding.file:
-            continue
-        ruled_in = finding.history.open_in[-1]
-        if ws.repo.has(ruled_in) and finding.file in (tree := ws.repo.tree(ruled_in)).entries:
-            yield finding, _ruled_on(ws, tree, finding.file, finding)
+def dismissed(ws: Workspace) -> list[Finding]:
+    """The secret probe's findings that were waived or rejected."""
+    return [f for f in ws.reviews.findings(REPOSITORY) if f.kind == "secret" and f.status in ("waived", "rejected")]
 
 
-def _ruled_on(ws: Workspace, tree: Tree, path: str, finding: Finding) -> set[str]:
-    """The finding's line has followed later edits, and says nothing of `tree`. Empty if several lines fit."""
+def ruled_on(ws: Workspace, finding: Finding) -> set[str]:
+    """Its values; none if several lines fit. Its own line has followed later edits, and is of no use here."""
+    path, ruled_in = finding.file, finding.history.open_in[-1]
+    if not path or not ws.repo.has(ruled_in) or path not in (tree := ws.repo.tree(ruled_in)).entries:
+        return set()
     if not finding.line:
         return {tree.entries[path].oid}
     text = tree.text(path) or ""

@@ -22,7 +22,7 @@ from rebut.review.context import ReviewContext, StageResult
 from rebut.review.work import Work
 from rebut.tracking import anchors
 from rebut.tracking.fingerprints import closed
-from rebut.tracking.secrets import dismissed, values_at
+from rebut.tracking.secrets import dismissed, ruled_on, values_at
 
 if TYPE_CHECKING:
     from rebut.probes.running.suite import Asked
@@ -99,8 +99,8 @@ def _as_ruled(work: Work, signals: list[tuple[str, Signal]]) -> list[tuple[str, 
     if all(name != "secret" for name, _ in signals):
         return signals
     subjects = {
-        (finding.file, frozenset(values)): subject
-        for finding, values in dismissed(work.ws)
+        (finding.file, frozenset(ruled_on(work.ws, finding))): subject
+        for finding in dismissed(work.ws)
         for key in finding.history.probes[:1]
         if not is_by_value(subject := key.split("|")[1])
     }

@@ -12,7 +12,7 @@ from rebut.languages.context import ProbeContext
 from rebut.messages import Message, Text
 from rebut.probes import secret
 from rebut.project.workspace import Workspace
-from rebut.tracking.secrets import dismissed, values_at
+from rebut.tracking.secrets import dismissed, ruled_on, values_at
 
 
 class Leak(NamedTuple):
@@ -69,7 +69,7 @@ class _FalseAlarms:
 
     @cached_property
     def _dismissed(self) -> set[tuple[str, str]]:
-        return {(finding.file or "", value) for finding, values in dismissed(self._ws) for value in values}
+        return {(each.file or "", value) for each in dismissed(self._ws) for value in ruled_on(self._ws, each)}
 
 
 def _signals(diff: Diff) -> list[Signal]:
